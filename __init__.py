@@ -1,0 +1,30 @@
+"""glTF BRDF: check, repair and bake materials against glTF's own formulas.
+
+Importing this package imports neither bpy nor numpy.
+"""
+
+from typing import Any
+
+from . import nodes as nodes
+
+
+def register() -> None:
+    from . import addon
+
+    addon.register()
+
+
+def unregister() -> None:
+    from . import addon
+
+    addon.unregister()
+
+
+def _group_export() -> Any:
+    from .export_hook.groups import GroupExport
+
+    return GroupExport()
+
+
+# The stock exporter looks for this name on every enabled add-on.
+glTF2ExportUserExtensions = [_group_export]

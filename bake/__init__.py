@@ -1,0 +1,1 @@
+"""Surface maps, slices, lookup tables and environments."""

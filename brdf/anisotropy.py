@@ -1,0 +1,34 @@
+"""KHR_materials_anisotropy: a GGX lobe stretched along one direction (Burley 2012)."""
+
+import math
+
+import numpy as np
+
+from .algebra import TINY, Scalar, Vector, cross, dot, mix, normalize
+from .microfacet import alpha_of
+
+
+def anisotropic_terms(
+    normal: Vector,
+    direction: Vector,
+    light: Vector,
+    view: Vector,
+    roughness: Scalar,
+    strength: Scalar,
+) -> tuple[Scalar, Scalar]:
+    """D and V. V is not clamped as in the extension's sample code, so strength 0 is plain GGX."""
+    across = normalize(cross(normal, direction))
+    alpha_b = alpha_of(roughness)
+    alpha_t = mix(alpha_b, 1.0, strength * strength)
+
+    def stretched2(v: Vector, along_t: Scalar, along_b: Scalar) -> Scalar:
+        t, b, n = dot(direction, v) * along_t, dot(across, v) * along_b, dot(normal, v)
+        return t * t + b * b + n * n
+
+    half = normalize(light + view)
+    spread = np.maximum(stretched2(half, 1 / alpha_t, 1 / alpha_b), 1e-6)  # H is zero when L = -V
+    distribution = (dot(normal, half) > 0) / (math.pi * alpha_t * alpha_b * spread * spread)
+
+    masking = np.abs(dot(normal, light)) * np.sqrt(stretched2(view, alpha_t, alpha_b))
+    shadowing = np.abs(dot(normal, view)) * np.sqrt(stretched2(light, alpha_t, alpha_b))
+    return distribution, 0.5 / np.maximum(masking + shadowing, TINY)

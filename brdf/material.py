@@ -1,0 +1,185 @@
+"""The whole glTF material: coat over sheen and emission, over a mix of metal and dielectric."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from . import sheen
+from .algebra import Scalar, Vector, dot, max3, mix
+from .anisotropy import anisotropic_terms
+from .clearcoat import coat_lobe, coat_reflectance
+from .formulas import SPEC, Formulas
+from .iridescence import film_fresnel
+from .microfacet import (
+    Angles,
+    Lobe,
+    alpha_of,
+    f0_of,
+    ggx_distribution,
+    ggx_lobe,
+    schlick_fresnel,
+    separable_visibility,
+    smith_visibility,
+)
+from .parameters import Parameters
+
+
+def dielectric_f0(ior: Scalar, specular_color: Vector) -> Vector:
+    return np.minimum(f0_of(ior) * specular_color, 1.0)
+
+
+def emission(p: Parameters, view: Vector, formulas: Formulas = SPEC) -> Vector:
+    """Radiance towards the eye with no light on the surface."""
+    if p.unlit:
+        return p.base_color
+    dimming = coat_reflectance(p.clearcoat, dot(p.clearcoat_normal, view), p.ior, formulas)
+    return p.emissive_color * (p.emissive_strength * (1 - dimming))
+
+
+class Shading:
+    """A material's answer to one light and eye direction at each point.
+
+    Both are unit vectors that point away from the surface. Each layer is worked out when it is
+    first asked for, and the sums skip layers that are switched off at every point.
+    """
+
+    def __init__(
+        self, parameters: Parameters, light: Vector, view: Vector, formulas: Formulas = SPEC
+    ) -> None:
+        self.p, self.light, self.view, self.formulas = parameters, light, view, formulas
+
+    @cached_property
+    def brdf(self) -> Vector:
+        """Every lobe, without a cosine."""
+        if self.p.unlit:
+            return np.zeros_like(self.base)
+        if not np.any(self.p.clearcoat):
+            return self.base
+        return self.base * self.attenuation + self.clearcoat.brdf
+
+    @cached_property
+    def reflected(self) -> Vector:
+        """Radiance under a directional light of intensity 1. Each lobe takes its own cosine."""
+        if self.p.unlit:
+            return self.brdf
+        base = self.base * np.abs(self.angles.n_dot_l)
+        if not np.any(self.p.clearcoat):
+            return base
+        return base * self.attenuation + self.clearcoat.brdf * np.abs(self.coat_angles.n_dot_l)
+
+    @cached_property
+    def angles(self) -> Angles:
+        return Angles.between(self.p.normal, self.light, self.view)
+
+    @cached_property
+    def coat_angles(self) -> Angles:
+        if self.p.clearcoat_normal is self.p.normal:
+            return self.angles
+        return Angles.between(self.p.clearcoat_normal, self.light, self.view)
+
+    @cached_property
+    def clearcoat(self) -> Lobe:
+        p = self.p
+        return coat_lobe(self.coat_angles, p.clearcoat, p.clearcoat_roughness, p.ior, self.formulas)
+
+    @property
+    def attenuation(self) -> Scalar:
+        """What the coat leaves of the base."""
+        return 1 - self.clearcoat.fresnel
+
+    @cached_property
+    def base(self) -> Vector:
+        """Everything below the coat."""
+        p = self.p
+        base = self.diffuse + self.specular.brdf
+        if np.any(p.transmission) or np.any(p.diffuse_transmission):
+            base = base + self.transmitted
+        if np.any(p.sheen_color):
+            base = base * self.sheen_scale + self.sheen
+        return base
+
+    @cached_property
+    def specular(self) -> Lobe:
+        """The lobe that metal and dielectric share, so mixing them mixes their Fresnel terms."""
+        p, angles = self.p, self.angles
+        metal = self._filmed(schlick_fresnel(p.base_color, angles.v_dot_h), p.base_color, angles)
+        fresnel = mix(self._dielectric_fresnel, metal, p.metallic)
+        if not np.any(p.anisotropy):
+            return ggx_lobe(angles, p.roughness, fresnel)
+        distribution, visibility = anisotropic_terms(
+            p.normal, p.anisotropy_direction, self.light, self.view, p.roughness, p.anisotropy
+        )
+        if self.formulas.viewer_shortcuts:
+            visibility = np.minimum(visibility, 1.0)
+        return Lobe(distribution, angles.reflects(visibility), fresnel)
+
+    @cached_property
+    def diffuse(self) -> Vector:
+        """Lambert, for the light that the dielectric neither reflects nor transmits."""
+        p = self.p
+        share = (1 - p.metallic) * (1 - p.transmission) * (1 - p.diffuse_transmission) / math.pi
+        return p.base_color * (
+            self._entering(self._dielectric_fresnel) * self.angles.reflects(share)
+        )
+
+    @cached_property
+    def transmitted(self) -> Vector:
+        """Light from behind a thin wall: the reflection lobe of its mirror image, plus Lambert."""
+        p = self.p
+        mirrored = Angles.between(
+            p.normal, self.light - 2 * self.angles.n_dot_l * p.normal, self.view
+        )
+        alpha = alpha_of(p.roughness)
+        visibility = smith_visibility if self.formulas.viewer_shortcuts else separable_visibility
+        btdf = ggx_distribution(mirrored.n_dot_h, alpha, mirrored.sin2_h) * visibility(
+            mirrored.n_dot_l, mirrored.n_dot_v, alpha
+        )
+        scattered = p.diffuse_transmission_color * (p.diffuse_transmission / math.pi)
+        under = mix(scattered, p.base_color * btdf, p.transmission)
+        entering = self._entering(self._dielectric_fresnel_at(mirrored))
+        return under * entering * mirrored.reflects(1 - p.metallic)
+
+    @cached_property
+    def sheen(self) -> Vector:
+        angles, alpha = self.angles, sheen.alpha_of(self.p.sheen_roughness)
+        visibility = sheen.charlie_visibility(angles.n_dot_l, angles.n_dot_v, alpha)
+        if self.formulas.viewer_shortcuts:
+            visibility = np.minimum(visibility, 1.0)
+        distribution = sheen.charlie_distribution(angles.n_dot_h, alpha)
+        return self.p.sheen_color * angles.reflects(distribution * visibility)
+
+    @property
+    def sheen_scale(self) -> Scalar:
+        """What the sheen leaves of the layers below it."""
+        if self.formulas.viewer_shortcuts:
+            return 1.0
+        p, angles = self.p, self.angles
+        taken = (sheen.albedo(c, p.sheen_roughness) for c in (angles.n_dot_l, angles.n_dot_v))
+        return np.maximum(1 - max3(p.sheen_color) * np.maximum(*taken), 0.0)
+
+    @cached_property
+    def _dielectric_fresnel(self) -> Vector:
+        return self._dielectric_fresnel_at(self.angles)
+
+    def _dielectric_fresnel_at(self, angles: Angles) -> Vector:
+        p = self.p
+        f0 = dielectric_f0(p.ior, p.specular_color)
+        under_film = f0 if self.formulas.viewer_shortcuts else f0 * p.specular
+        return self._filmed(p.specular * schlick_fresnel(f0, angles.v_dot_h), under_film, angles)
+
+    def _filmed(self, fresnel: Vector, f0: Vector, angles: Angles) -> Vector:
+        """`fresnel` with the iridescent film laid over it."""
+        p = self.p
+        if not np.any(p.iridescence):
+            return fresnel
+        viewer = self.formulas.viewer_shortcuts
+        f0 = np.minimum(f0 if viewer else f0 + 1e-4, 0.9999)  # an F0 of 1 is an infinite IOR
+        cosine = angles.n_dot_v if viewer else angles.v_dot_h
+        film = film_fresnel(f0, cosine, p.iridescence_ior, p.iridescence_thickness)
+        return mix(fresnel, film, p.iridescence)
+
+    def _entering(self, fresnel: Vector) -> Scalar:
+        """The share of light that passes the dielectric's surface."""
+        per_channel = self.formulas.viewer_shortcuts and not np.any(self.p.iridescence)
+        return np.maximum(1 - (fresnel if per_channel else max3(fresnel)), 0.0)

@@ -1,0 +1,1 @@
+"""What the add-on does inside the stock exporter."""

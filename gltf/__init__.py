@@ -1,0 +1,1 @@
+"""A glTF file, read by the specification: geometry, and material parameters at surface points."""

@@ -1,0 +1,1 @@
+"""Asks Cycles what a material does at given points."""

@@ -1,0 +1,1 @@
+"""One result, written as text, JSON, HTML or JUnit."""

@@ -1,0 +1,26 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of other people's test files, which lies beside the checkout."""
+    if not (SHARED / "data").is_dir():
+        pytest.skip("the third-party test files in ../shared are absent")
+    return SHARED
+
+
+@pytest.fixture
+def scene():
+    """An empty scene in a new file."""
+    import bpy
+
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    return bpy.context.scene

@@ -1,0 +1,1 @@
+"""Compares what Cycles shades with against what the exported file holds."""

@@ -1,0 +1,96 @@
+"""What a check finds. Plain data, which crosses from the background Blender to its caller."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Severity = Literal["error", "warning", "note"]
+Verdict = Literal["pass", "fail", "unchecked"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    severity: Severity
+    input: str
+    """The shader's socket, or "Surface" when the fault lies outside one Principled BSDF."""
+    node_path: tuple[str, ...]
+    """The names of the group nodes that lead to the node at fault, then its own. May be empty."""
+    loss: float
+    area: float
+    """The share of the material's surface on which the difference can be seen."""
+    message: str
+    remedy: str
+
+    @property
+    def node(self) -> str | None:
+        return self.node_path[-1] if self.node_path else None
+
+
+@dataclass(frozen=True)
+class LossMap:
+    """Where on one object the loss lies."""
+
+    object: str
+    points: bytes
+    """float32 rows of x, y, z, nx, ny, nz, loss: world positions and normals, as exported."""
+    spacing: float
+    """The mean distance between neighbouring points."""
+
+
+@dataclass(frozen=True)
+class Pictures:
+    """Square 8-bit PNG files of the material on its worst object, and SVG plots."""
+
+    blender: bytes
+    gltf: bytes
+    difference: bytes
+    loss: bytes
+    lobes: str
+
+
+@dataclass(frozen=True)
+class MaterialResult:
+    name: str
+    """`Material.name_full`."""
+    export_loss: float | None
+    model_gap: float | None
+    coverage: float
+    """The share of the exported surface that could be measured."""
+    complete: bool
+    """Whether enough of it could be measured for a pass."""
+    findings: tuple[Finding, ...] = ()
+    objects: tuple[str, ...] = ()
+    """The objects that use it, by `Object.name_full`, worst first."""
+    pictures: Pictures | None = None
+    loss_maps: tuple[LossMap, ...] = field(default=(), repr=False)
+
+    @property
+    def verdict(self) -> Verdict:
+        if any(finding.severity == "error" for finding in self.findings):
+            return "fail"
+        return "pass" if self.complete else "unchecked"
+
+
+@dataclass(frozen=True)
+class FileResult:
+    path: str
+    error: str | None = None
+    """Why the file could not be checked at all."""
+    materials: tuple[MaterialResult, ...] = ()
+    """Worst first."""
+
+
+@dataclass(frozen=True)
+class Report:
+    blender: str
+    formulas: str
+    tolerance: float
+    files: tuple[FileResult, ...]
+
+    @property
+    def exit_status(self) -> int:
+        """0 if all passed, 1 if a material failed, 2 if something could not be checked."""
+        verdicts = {material.verdict for file in self.files for material in file.materials}
+        if "unchecked" in verdicts or any(file.error for file in self.files):
+            return 2
+        return 1 if "fail" in verdicts else 0
