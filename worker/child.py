@@ -1,0 +1,90 @@
+"""The background Blender's side: runs one job for each line on standard input."""
+
+import importlib
+import os
+import pickle
+import shutil
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from ..errors import BrdfError
+from .channel import JOB_FILE, MESSAGE_FILE, send
+
+PACKAGE = __name__.removesuffix(".worker.child")
+
+serving = False
+"""Whether this process is a worker."""
+
+
+def resolve(function: str) -> Callable[..., Any]:
+    module, name = function.split(":")
+    return getattr(importlib.import_module(f"{PACKAGE}.{module}"), name)
+
+
+def serve(scratch: Path) -> None:
+    """Runs jobs until the parent kills this process, or dies."""
+    import bpy
+
+    from ..export_hook import entry
+
+    global serving
+    serving = True
+    bpy.context.preferences.filepaths.use_scripts_auto_execute = False
+    entry.register()  # The add-on itself is not registered, so exports here are not validated.
+
+    folders = [scratch]
+    requests = threading.Semaphore(0)
+    threading.Thread(target=_watch, args=(_take_stdin(), requests, folders), daemon=True).start()
+    with (scratch / MESSAGE_FILE).open("ab") as messages:
+
+        def note_folder(event: str, arguments: tuple[Any, ...]) -> None:
+            # `outputs.staged` works inside the user's folder, where a kill must leave nothing.
+            if event == "tempfile.mkdtemp":
+                folders.append(Path(arguments[0]).absolute())
+                send(messages, "folder", folders[-1])
+
+        sys.addaudithook(note_folder)
+        while requests.acquire():
+            _run_job(scratch / JOB_FILE, messages)
+
+
+def _run_job(job: Path, messages: BinaryIO) -> None:
+    def progress(share: float, step: str) -> None:
+        send(messages, "progress", (float(share), step))
+
+    try:
+        function, args, kwargs = pickle.loads(job.read_bytes())
+        send(messages, "result", resolve(function)(*args, progress=progress, **kwargs))
+    except Exception as error:
+        traceback.print_exc()
+        send(messages, "error", (_describe(error), traceback.format_exc()))
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, BrdfError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "the background Blender ran out of memory"
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    text = " ".join(str(error).split())
+    return f"{type(error).__name__}: {text} ({Path(place.filename).name}, line {place.lineno})"
+
+
+def _take_stdin() -> BinaryIO:
+    """Moves the parent's pipe off descriptor 0. On Windows a read there stalls DLL loading."""
+    pipe = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    return pipe
+
+
+def _watch(pipe: BinaryIO, requests: threading.Semaphore, folders: list[Path]) -> None:
+    for _ in pipe:
+        requests.release()
+    # The pipe closes only if the parent died, so nobody else is left to clean up.
+    for folder in folders:
+        shutil.rmtree(folder, ignore_errors=True)
+    os._exit(1)

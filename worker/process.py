@@ -1,0 +1,123 @@
+"""The parent's side of one background Blender."""
+
+import pickle
+import shutil
+import signal
+import tempfile
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any, Self
+
+from ..errors import BrdfError
+from ..progress import Progress, silent
+from .channel import JOB_FILE, MESSAGE_FILE, receive
+from .launch import LOG_FILE, launch
+
+POLL_SECONDS = 0.01
+_FULL_DISK_BYTES = 1 << 20
+
+
+class Worker:
+    """A background Blender that runs one job at a time. Closing it ends it and leaves nothing.
+
+    It starts at once, so that Blender loads while the caller prepares the job.
+    """
+
+    scratch: Path
+    """A folder that lasts as long as the worker, and is its temporary folder."""
+
+    def __init__(self) -> None:
+        self._outcome: tuple[str, Any] | None = None
+        self._folders: list[Path] = []
+        try:
+            with ExitStack() as stack:
+                self.scratch = Path(tempfile.mkdtemp(prefix="gltf-brdf-"))
+                self._folders.append(self.scratch)
+                stack.callback(self._remove_folders)
+                self._messages = stack.enter_context((self.scratch / MESSAGE_FILE).open("w+b"))
+                self._process = stack.enter_context(launch(self.scratch))
+                stack.callback(self._end_process)
+                self._cleanup = stack.pop_all()
+        except OSError as error:
+            raise BrdfError(f"cannot start a background Blender: {error}") from error
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def submit(self, function: str, /, *args: Any, **kwargs: Any) -> None:
+        """Starts a job and returns at once."""
+        self._outcome = None
+        try:
+            (self.scratch / JOB_FILE).write_bytes(pickle.dumps((function, args, kwargs)))
+        except OSError as error:
+            self._outcome = (
+                "error",
+                (f"cannot write to {self.scratch.parent}: {error.strerror}", ""),
+            )
+            return
+        assert self._process.stdin
+        with suppress(OSError):  # It has died, and `poll` will say how.
+            self._process.stdin.write(b"\n")
+
+    def poll(self, progress: Progress = silent) -> bool:
+        """Relays the job's progress and says whether it has ended. Never blocks."""
+        alive = self.alive  # Asked first, or its last words could be missed.
+        for kind, value in receive(self._messages):
+            if kind == "progress":
+                progress(*value)
+            elif kind == "folder":
+                self._folders.append(value)
+            else:
+                self._outcome = kind, value
+        if not alive and not self._outcome:
+            log = (self.scratch / LOG_FILE).read_text(encoding="utf-8", errors="replace")
+            self._outcome = "error", (_cause_of_death(self._process.returncode, log), log[-2000:])
+        return self._outcome is not None
+
+    def result(self) -> Any:
+        """What the ended job returned. Raises a BrdfError if it failed."""
+        assert self._outcome
+        kind, value = self._outcome
+        if kind == "result":
+            return value
+        message, details = value
+        if shutil.disk_usage(self.scratch).free < _FULL_DISK_BYTES:
+            message = f"the disk that holds {self.scratch.parent} is full: {message}"
+        error = BrdfError(message)
+        error.add_note(details)
+        raise error
+
+    def wait(self, progress: Progress = silent) -> Any:
+        """Blocks until the job ends, and gives its result."""
+        while not self.poll(progress):
+            time.sleep(POLL_SECONDS)
+        return self.result()
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    def _end_process(self) -> None:
+        self._process.kill()  # Nothing in it needs saving, and Blender is slow to shut down.
+        self._process.wait()
+        self._folders += [value for kind, value in receive(self._messages) if kind == "folder"]
+
+    def _remove_folders(self) -> None:
+        for folder in self._folders:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _cause_of_death(status: int, log: str) -> str:
+    if status == -9:
+        return "the background Blender was killed, perhaps for lack of memory"
+    if status < 0:
+        return f"the background Blender crashed ({signal.strsignal(-status)})"
+    last_words = log.strip().rpartition("\n")[2]
+    return f"the background Blender stopped with status {status}: {last_words}".removesuffix(": ")
