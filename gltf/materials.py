@@ -1,0 +1,119 @@
+"""A material's parameters at surface points, read row by row from the property table."""
+
+from typing import Any
+
+import numpy as np
+import pygltflib
+
+from ..brdf.algebra import Vector, mix, normalize
+from ..brdf.parameters import Parameters
+from ..errors import BrdfError
+from . import schema
+from .document import Document
+from .properties import PROPERTIES, Property
+from .surface import Points
+from .textures import Lookup, Sampling, Texture, read_slot
+
+_SPECIFIED = Lookup()
+
+
+def read(document: Document, index: int | None) -> "Material":
+    """One of the document's materials. None gives the default one."""
+    return document.once(("material", index), lambda: Material(document, index))
+
+
+class Material:
+    """Values outside the specification's ranges are read as they stand."""
+
+    def __init__(self, document: Document, index: int | None) -> None:
+        self.json: dict[str, Any] = {} if index is None else document.get("materials", index)
+        self._where = where = document.where("materials", index or 0)
+        unnamed = "Default" if index is None else f"Material_{index}"
+        self.name: str = schema.member(self.json, "name", str, "", where) or unnamed
+        self.double_sided: bool = schema.member(self.json, "doubleSided", bool, False, where)
+        self.alpha_cutoff: float = schema.member(self.json, "alphaCutoff", float, 0.5, where)
+        self.alpha_mode: str = schema.member(self.json, "alphaMode", str, pygltflib.OPAQUE, where)
+        if self.alpha_mode not in pygltflib.MATERIAL_ALPHAMODES:
+            raise BrdfError(f"{where}.alphaMode must be OPAQUE, MASK or BLEND")
+        self._extensions = schema.member(self.json, "extensions", dict, {}, where)
+
+        self.textures: dict[str, Texture] = {}
+        """The fields that have a texture."""
+        self._factors: dict[str, np.ndarray] = {}
+        self._strengths: dict[str, float] = {}
+        for row in PROPERTIES.values():
+            owner = self._owner(row)
+            self._factors[row.field] = np.array(self._factor(row, owner), np.float32)[..., None]
+            if row.texture and owner.get(row.texture) is not None:
+                slot, at = owner[row.texture], f"{where}.{row.texture}"
+                self.textures[row.field] = read_slot(document, slot, at)
+                key = "scale" if row.is_normal else "strength"
+                self._strengths[row.field] = schema.member(slot, key, float, 1.0, at)
+        film = self._owner(PROPERTIES["iridescence_thickness"])
+        self._thinnest = schema.member(film, "iridescenceThicknessMinimum", float, 100.0, where)
+
+    def at(self, points: Points, lookup: Lookup = _SPECIFIED) -> Parameters:
+        sampling = Sampling(points, lookup)
+        values: dict[str, Any] = dict(self._factors)
+        values["normal"] = values["clearcoat_normal"] = points.normal
+        for field in self.textures:
+            if field != "anisotropy_direction" and self._varies(field):
+                values[field] = self._textured(PROPERTIES[field], points, sampling)
+
+        if points.instance.primitive.has("COLOR_0"):
+            values["base_color"] = values["base_color"] * points.color[:3]
+            values["alpha"] = values["alpha"] * points.color[3]
+        if self.alpha_mode == pygltflib.OPAQUE:
+            values["alpha"] = np.ones(1, np.float32)
+        elif self.alpha_mode == pygltflib.MASK:
+            values["alpha"] = (values["alpha"] >= self.alpha_cutoff).astype(np.float32)
+
+        del values["anisotropy_direction"]  # its factor is an angle
+        if self._factors["anisotropy"].any():
+            values["anisotropy_direction"] = self._anisotropy_direction(points, sampling)
+        return Parameters(**values, unlit="KHR_materials_unlit" in self._extensions)
+
+    def _owner(self, row: Property) -> dict[str, Any]:
+        if not row.owner:
+            return self.json
+        parent = self._extensions if row.owner.startswith("KHR_") else self.json
+        return schema.member(parent, row.owner, dict, {}, self._where)
+
+    def _factor(self, row: Property, owner: dict[str, Any]) -> Any:
+        if row.factor is None or owner.get(row.factor) is None:
+            return row.default
+        value, where = owner[row.factor], f"{self._where}.{row.factor}"
+        if row.factor == "baseColorFactor":
+            rgba = schema.sized(schema.decode(list[float], value, where), (1.0,) * 4, where)
+            return rgba[:3] if row.is_color else rgba[3]
+        if isinstance(row.default, tuple):
+            return schema.sized(schema.decode(list[float], value, where), row.default, where)
+        return schema.decode(float, value, where)
+
+    def _varies(self, field: str) -> bool:
+        """Whether the field's texture has any effect."""
+        if field == "alpha" and self.alpha_mode == pygltflib.OPAQUE:
+            return False
+        return field == "iridescence_thickness" or bool(self._factors[field].any())
+
+    def _textured(self, row: Property, points: Points, sampling: Sampling) -> np.ndarray:
+        texture, factor = self.textures[row.field], self._factors[row.field]
+        texel = sampling.read(texture, row.channels, srgb=row.is_color)
+        if row.is_normal:
+            tangent_space = 2 * texel - 1
+            tangent_space[:2] *= self._strengths[row.field]
+            return points.mapped_normal(tangent_space, texture.tex_coord)
+        if row.field == "occlusion":
+            return mix(1.0, texel[0], self._strengths[row.field])
+        if row.field == "iridescence_thickness":
+            return mix(self._thinnest, factor, texel[0])
+        return factor * (texel if row.is_color else texel[0])
+
+    def _anisotropy_direction(self, points: Points, sampling: Sampling) -> Vector:
+        own = self.textures.get("anisotropy_direction")
+        x, y = (1.0, 0.0) if own is None else 2 * sampling.read(own, "RG") - 1
+        rotation = self._factors["anisotropy_direction"]
+        cos, sin = np.cos(rotation), np.sin(rotation)
+        framing = self.textures.get("normal", own)
+        tangent, bitangent = points.tangent_frame(framing.tex_coord if framing else 0)
+        return normalize(tangent * (x * cos - y * sin) + bitangent * (x * sin + y * cos))

@@ -1,0 +1,125 @@
+"""What a file draws: each primitive at each place where it stands."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+import pygltflib
+
+from ..brdf.algebra import cross, dot
+from . import accessors, schema
+from .document import Document
+from .nodes import NEUTRAL, Y_UP_TO_Z_UP, Hierarchy, compose
+from .primitive import Primitive
+
+MAX_INSTANCES = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Instance:
+    names: tuple[str, ...]
+    """The node's name, then those of its ancestors."""
+    node: int
+    matrix: np.ndarray
+    """From the primitive's space to Blender's world axes."""
+    primitive: Primitive
+
+    @cached_property
+    def handedness(self) -> int:
+        """-1 when the matrix mirrors, which makes clockwise triangles the front."""
+        return -1 if np.linalg.det(self.matrix[:3, :3]) < 0 else 1
+
+    @cached_property
+    def normal_matrix(self) -> np.ndarray:
+        """The inverse transpose times |determinant|, which a flattened object has too."""
+        linear = self.matrix[:3, :3]
+        return cross(linear[:, [1, 2, 0]], linear[:, [2, 0, 1]]) * self.handedness
+
+    def areas(self) -> np.ndarray:
+        """The area of each triangle in the world."""
+        vectors = self.normal_matrix @ self.primitive.area_vectors
+        return np.sqrt(dot(vectors, vectors))
+
+    def bounds(self) -> np.ndarray:
+        """(2, 3): a box in the world that holds the primitive's own box."""
+        ends = self.primitive.bounds[:, None] * self.matrix[:3, :3]
+        return np.sort(ends, axis=0).sum(axis=2) + self.matrix[:3, 3]
+
+
+def instances(
+    document: Document, *, y_up: bool = True, morph: bool = True, all_scenes: bool = True
+) -> list[Instance]:
+    """One for each primitive of each node or GPU instance, in the order of the nodes.
+
+    Skins are applied in the pose that the nodes hold, and default morph weights if `morph`.
+    `y_up=False` says that the file's axes are already Blender's.
+    """
+    hierarchy = Hierarchy(document, y_up)
+    axes = Y_UP_TO_Z_UP if y_up else np.eye(4)
+
+    @cache
+    def primitives(mesh: int, weights: tuple[float, ...], skin: int | None) -> list[Primitive]:
+        source = document.get("meshes", mesh, pygltflib.Mesh)
+        weights = (weights or tuple(source.weights)) if morph else ()
+        joints = None if skin is None else axes.T @ _joint_matrices(document, hierarchy, skin)
+        where = document.where("meshes", mesh)
+        return [
+            Primitive(
+                document, part, where, weights, joints if "JOINTS_0" in part.attributes else None
+            )
+            for part in source.primitives
+        ]
+
+    found: list[Instance] = []
+    for index in hierarchy.shown(all_scenes):
+        node, where = hierarchy.nodes[index], document.where("nodes", index)
+        if node.mesh is None:
+            continue
+        weights = schema.member(document.json["nodes"][index], "weights", list[float], [], where)
+        parts = primitives(node.mesh, tuple(weights), node.skin)
+        places = hierarchy.matrices[index : index + 1]
+        if copies := schema.extension(node.extensions, "EXT_mesh_gpu_instancing", where):
+            attributes = schema.member(copies, "attributes", dict[str, int], {}, where)
+            places = hierarchy.in_range(places @ _copy_matrices(document, attributes))
+        _check_count(document, len(found) + len(places) * len(parts))
+        for matrix in places:
+            for part in parts:
+                skinned = node.skin is not None and part.has("JOINTS_0")  # its joints place it
+                found.append(
+                    Instance(hierarchy.names[index], index, axes if skinned else matrix, part)
+                )
+    return found
+
+
+def _check_count(document: Document, count: int) -> None:
+    if count > MAX_INSTANCES:
+        raise document.error(f"it draws more than {MAX_INSTANCES:,} primitives")
+
+
+def _copy_matrices(document: Document, attributes: dict[str, int]) -> np.ndarray:
+    """The transforms of EXT_mesh_gpu_instancing, relative to their node."""
+    given = {
+        key: accessors.floats(document, attributes[key.upper()], (len(default),))
+        for key, default in NEUTRAL.items()
+        if key.upper() in attributes
+    }
+    count, *others = {values.shape[1] for values in given.values()} or {1}
+    if others:
+        raise document.error("the attributes of its GPU instances differ in length")
+    _check_count(document, count)
+    columns = (given.get(key, np.array(default)[:, None]) for key, default in NEUTRAL.items())
+    return compose(*(column * np.ones(count) for column in columns))
+
+
+def _joint_matrices(document: Document, hierarchy: Hierarchy, index: int) -> np.ndarray:
+    """(J, 4, 4) from the bind pose to the world."""
+    skin = document.get("skins", index, pygltflib.Skin)
+    if not skin.joints:
+        raise document.error(f"skins[{index}] has no joints")
+    matrices = hierarchy.matrices[[hierarchy.existing(joint) for joint in skin.joints]]
+    if skin.inverseBindMatrices is None:
+        return matrices
+    unbind = accessors.floats(document, skin.inverseBindMatrices, (16,)).reshape(4, 4, -1).T
+    if len(unbind) < len(matrices):
+        raise document.error(f"skins[{index}] has fewer inverse bind matrices than joints")
+    return hierarchy.in_range(matrices @ unbind[: len(matrices)])

@@ -1,0 +1,185 @@
+"""A material's texture slot: its transform, wrapping, filtering and colour decoding."""
+
+import math
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+import pygltflib
+
+from ..brdf.algebra import mix
+from ..brdf.color import srgb_to_linear
+from . import images, schema
+from .document import Document
+from .surface import Points
+
+_LAYOUTS = {1: (0, 0, 0, None), 2: (0, 0, 0, 1), 3: (0, 1, 2, None), 4: (0, 1, 2, 3)}
+"""Where R, G, B and A lie in an image of so many channels."""
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """Departures from the specified lookup, for judging what a texture could not help."""
+
+    shift: tuple[float, float] = (0.0, 0.0)
+    """Moves each lookup by this many texels along the mesh's U and V."""
+    reach: float = math.inf
+    """The most that `shift` may move along each axis, in the mesh's UV units."""
+    decode_after_filter: bool = False
+    """Filters sRGB texels before decoding them, as Cycles does."""
+
+
+@dataclass(frozen=True)
+class Transform:
+    """KHR_texture_transform: scale, then rotate, then offset."""
+
+    offset: tuple[float, ...] = (0.0, 0.0)
+    rotation: float = 0.0
+    scale: tuple[float, ...] = (1.0, 1.0)
+
+    @property
+    def linear(self) -> np.ndarray:
+        cos, sin = math.cos(self.rotation), math.sin(self.rotation)
+        return np.array([[cos, sin], [-sin, cos]]) * self.scale
+
+
+@dataclass(frozen=True)
+class Sampler:
+    wrap: tuple[int, int] = (pygltflib.REPEAT, pygltflib.REPEAT)
+    nearest: bool = False
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """The texels under each point: one, or the four corners of a cell and the place within it."""
+
+    texels: tuple[np.ndarray, ...]
+    within: tuple[np.ndarray, ...] = ()
+
+    def filter(self, values: list[np.ndarray]) -> np.ndarray:
+        if not self.within:
+            return values[0]
+        right, down = self.within
+        return mix(mix(values[0], values[1], right), mix(values[2], values[3], right), down)
+
+
+@dataclass(frozen=True)
+class Texture:
+    document: Document
+    image: int
+    tex_coord: int
+    transform: Transform
+    sampler: Sampler
+
+    def texels(self) -> np.ndarray:
+        """The image. Holding on to it keeps it from being decoded again."""
+        return images.texels(self.document, self.image)
+
+    @cached_property
+    def size(self) -> tuple[int, int]:
+        """Width and height."""
+        height, width, _ = self.texels().shape
+        return width, height
+
+    def footprint(self, uv: np.ndarray, lookup: Lookup) -> Footprint:
+        size = np.array(self.size)
+        to_texels = self.transform.linear * size[:, None]
+        texel = 1 / np.maximum(np.hypot(*to_texels), 1e-30)
+        shift = np.clip(texel * lookup.shift, -lookup.reach, lookup.reach)
+        origin = self.transform.offset * size + to_texels @ shift
+        if not self.sampler.nearest:
+            origin -= 0.5  # texel centres
+
+        u, v = uv.astype(np.float64)
+        cells, within = [], []
+        for (along_u, along_v), start in zip(to_texels, origin, strict=True):
+            place = np.clip(u * along_u + v * along_v + start, -1e15, 1e15)
+            cell = np.floor(place)
+            cells.append(cell.astype(np.int64))
+            within.append((place - cell).astype(np.float32))
+
+        steps = (0,) if self.sampler.nearest else (0, 1)
+        columns, rows = (
+            [_wrap(cell + step, length, mode) for step in steps]
+            for cell, length, mode in zip(cells, self.size, self.sampler.wrap, strict=True)
+        )
+        starts = [row * self.size[0] for row in rows]
+        texels = tuple(start + column for start in starts for column in columns)
+        return Footprint(texels, () if self.sampler.nearest else tuple(within))
+
+
+class Sampling:
+    """Reads textures at one set of points. Textures that are laid out alike share the search."""
+
+    def __init__(self, points: Points, lookup: Lookup) -> None:
+        self._points, self._lookup = points, lookup
+        self._footprints: dict[Any, Footprint] = {}
+
+    def read(self, texture: Texture, channels: str, srgb: bool = False) -> np.ndarray:
+        """(len(channels), N) linear float32. `channels` is some of "RGBA"."""
+        key = (texture.tex_coord, texture.transform, texture.sampler, texture.size)
+        if key not in self._footprints:
+            uv = self._points.uv(texture.tex_coord)
+            self._footprints[key] = texture.footprint(uv, self._lookup)
+        footprint, image = self._footprints[key], texture.texels()
+
+        depth, largest = image.shape[2], np.iinfo(image.dtype).max
+        taps = [image.reshape(-1, depth).take(texels, axis=0) for texels in footprint.texels]
+        decode_first = srgb and not self._lookup.decode_after_filter
+        values = np.ones((len(channels), len(self._points)), np.float32)
+        for value, channel in zip(values, channels, strict=True):
+            if (stored := _LAYOUTS[depth]["RGBA".index(channel)]) is None:
+                continue
+            codes = [tap[:, stored] for tap in taps]
+            if decode_first:
+                value[:] = footprint.filter([_srgb_table(largest).take(code) for code in codes])
+            else:
+                value[:] = footprint.filter([code.astype(np.float32) for code in codes]) / largest
+        return srgb_to_linear(values) if srgb and not decode_first else values
+
+
+@cache
+def _srgb_table(largest: int) -> np.ndarray:
+    return srgb_to_linear(np.arange(largest + 1) / largest).astype(np.float32)
+
+
+def _wrap(cells: np.ndarray, length: int, mode: int) -> np.ndarray:
+    if mode == pygltflib.CLAMP_TO_EDGE:
+        return np.clip(cells, 0, length - 1)
+    period = length if mode == pygltflib.REPEAT else 2 * length
+    cells = cells - cells // period * period  # several times as fast as numpy's %
+    return cells if mode == pygltflib.REPEAT else np.minimum(cells, period - 1 - cells)
+
+
+def read_slot(document: Document, slot: dict[str, Any], where: str) -> Texture:
+    info = schema.decode(pygltflib.TextureInfo, slot, where)
+    moved = schema.extension(info.extensions, "KHR_texture_transform", where)
+
+    def pair(key: str, default: tuple[float, ...]) -> tuple[float, ...]:
+        numbers = schema.member(moved, key, list[float], None, where)
+        return schema.sized(numbers, default, f"{where}.{key}")
+
+    transform = Transform(
+        pair("offset", Transform.offset),
+        schema.member(moved, "rotation", float, 0.0, where),
+        pair("scale", Transform.scale),
+    )
+    tex_coord = schema.member(moved, "texCoord", int, info.texCoord, where)
+
+    texture = document.get("textures", info.index, pygltflib.Texture)
+    where = document.where("textures", info.index)
+    webp = schema.extension(texture.extensions, "EXT_texture_webp", where)
+    image = schema.member(webp, "source", int, texture.source, where)
+    if image is None:
+        raise document.error(f"textures[{info.index}] has no PNG, JPEG or WebP image")
+    return Texture(document, image, tex_coord, transform, _sampler(document, texture.sampler))
+
+
+def _sampler(document: Document, index: int | None) -> Sampler:
+    if index is None:
+        return Sampler()
+    sampler = document.get("samplers", index, pygltflib.Sampler)
+    if not {sampler.wrapS, sampler.wrapT} <= set(pygltflib.WRAPPING_MODES):
+        raise document.error(f"samplers[{index}] has an unknown wrap mode")
+    return Sampler((sampler.wrapS, sampler.wrapT), sampler.magFilter == pygltflib.NEAREST)
