@@ -1,0 +1,86 @@
+"""Pixels to files. Arrays are (channels, height, width), top row first, and are never converted."""
+
+import tempfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import numpy as np
+import OpenImageIO as oiio
+
+from ..errors import BrdfError
+
+_BAND_ROWS = 128
+"""Rows interleaved at a time, so that a large map is never copied whole."""
+
+_ROUNDING = 0.5 / 65535
+"""What a 16-bit PNG rounds away in any case."""
+
+
+def write_image(
+    path: Path, pixels: np.ndarray, notes: Mapping[str, str], *, compress: bool = False
+) -> list[Path]:
+    """Writes linear data with 1, 3 or 4 channels as a float EXR or a 16-bit PNG, by its suffix.
+
+    `notes` become metadata. A PNG holds 0 to 1, so brighter colours are divided by their peak,
+    which is recorded as the note "scale" and in a text file beside the image. `compress` makes an
+    EXR smaller and several times slower to write. Returns the files written.
+    """
+    if path.suffix.lower() == ".png":
+        return _write_png(path, pixels, notes)
+    attributes = {**notes, "compression": "zip:1" if compress else "none"}
+    _write(path, pixels, "float", attributes, lambda band: band)
+    return [path]
+
+
+def png_bytes(pixels: np.ndarray) -> bytes:
+    """An 8-bit PNG of values that are already encoded and run from 0 to 1. Alpha is straight."""
+    with tempfile.TemporaryDirectory() as folder:  # OpenImageIO's Python API only writes files
+        path = Path(folder, "image.png")
+        _write(path, pixels, "uint8", _PNG, lambda band: band)
+        return path.read_bytes()
+
+
+_PNG = {"oiio:UnassociatedAlpha": 1, "png:compressionLevel": 2, "png:filter": 32}  # 32 is "up"
+
+
+def _write_png(path: Path, pixels: np.ndarray, notes: Mapping[str, str]) -> list[Path]:
+    low, high = float(pixels.min()), float(pixels[:3].max())
+    if not (low >= -_ROUNDING and high < np.inf):
+        raise BrdfError(f"{path.name}: a PNG cannot hold values from {low:g} to {high:g}; use EXR")
+    scale = high if high > 1 + _ROUNDING else 1.0
+    divisors = np.array([scale, scale, scale, 1.0], np.float32)[: len(pixels)]
+    attributes = {**notes, "scale": f"{scale:.9g}", **_PNG}
+    _write(path, pixels, "uint16", attributes, lambda band: band / divisors)
+    if scale == 1:
+        return [path]
+    notice = path.with_suffix(".scale.txt")
+    text = f"{scale:.9g}\nMultiply the colours of {path.name} by this number to get their values.\n"
+    notice.write_text(text, encoding="utf-8")
+    return [path, notice]
+
+
+def _write(
+    path: Path,
+    pixels: np.ndarray,
+    sample_type: str,
+    attributes: Mapping[str, object],
+    encode: Callable[[np.ndarray], np.ndarray],
+) -> None:
+    channels, height, width = pixels.shape
+    spec = oiio.ImageSpec(width, height, channels, sample_type)
+    for name, value in attributes.items():
+        spec.attribute(name, value)
+    output = oiio.ImageOutput.create(path.suffix[1:].lower())
+
+    def check(succeeded: bool) -> None:
+        if not succeeded:
+            raise BrdfError(f"cannot write {path.name}: {' '.join(output.geterror().split())}")
+
+    check(output.open(str(path), spec))
+    try:
+        for top in range(0, height, _BAND_ROWS):
+            band = np.stack(list(pixels[:, top : top + _BAND_ROWS]), axis=-1, dtype=np.float32)
+            check(output.write_scanlines(top, top + len(band), 0, encode(band)))
+    finally:
+        closed = output.close()
+    check(closed)
