@@ -4,7 +4,9 @@
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -15,10 +17,31 @@ MIN_ALPHA = 1e-4
 """A perfect mirror has no finite D. glTF asks for a floor and names none: this is roughness 0.01."""
 
 
+def term(formula: Callable[..., Any]) -> Callable[..., Any]:
+    """Marks a formula that a number type may take whole, as shader sockets do with a node group.
+
+    If an argument has a method `apply_term(formula, *arguments)`, that method gives the result.
+    """
+
+    @wraps(formula)
+    def dispatch(*arguments: Any, **named: Any) -> Any:
+        for argument in arguments:
+            if hasattr(argument, "apply_term"):
+                return argument.apply_term(dispatch, *arguments, **named)
+        return formula(*arguments, **named)
+
+    return dispatch
+
+
+def sine_squared(cosine: Scalar) -> Scalar:
+    return np.maximum((1 - cosine) * (1 + cosine), 0.0)
+
+
 def alpha_of(roughness: Scalar) -> Scalar:
     return np.maximum(roughness * roughness, MIN_ALPHA)
 
 
+@term
 def ggx_distribution(n_dot_h: Scalar, alpha: Scalar, sin2_h: Scalar | None = None) -> Scalar:
     """Trowbridge-Reitz density of microfacet normals (Walter et al. 2007).
 
@@ -26,7 +49,7 @@ def ggx_distribution(n_dot_h: Scalar, alpha: Scalar, sin2_h: Scalar | None = Non
     vectors pass that squared sine as `sin2_h`.
     """
     if sin2_h is None:
-        sin2_h = np.maximum((1 - n_dot_h) * (1 + n_dot_h), 0.0)
+        sin2_h = sine_squared(n_dot_h)
     alpha2 = alpha * alpha
     spread = np.maximum(sin2_h + n_dot_h * n_dot_h * alpha2, TINY)  # H is zero when L = -V
     return alpha2 * (n_dot_h > 0) / (math.pi * spread * spread)
@@ -37,6 +60,7 @@ def _smith_root(cosine: Scalar, alpha: Scalar) -> Scalar:
     return np.sqrt(alpha2 + (1 - alpha2) * cosine * cosine)
 
 
+@term
 def smith_visibility(n_dot_l: Scalar, n_dot_v: Scalar, alpha: Scalar) -> Scalar:
     """Height-correlated Smith masking and shadowing, divided by 4 N·L N·V (Heitz 2014)."""
     n_dot_l, n_dot_v = np.abs(n_dot_l), np.abs(n_dot_v)
@@ -55,6 +79,7 @@ def separable_visibility(n_dot_l: Scalar, n_dot_v: Scalar, alpha: Scalar) -> Sca
     return 1 / ((n_dot_l + _smith_root(n_dot_l, alpha)) * (n_dot_v + _smith_root(n_dot_v, alpha)))
 
 
+@term
 def schlick_fresnel(f0: Any, cosine: Scalar) -> Any:
     """Reflectance that rises from `f0` head-on to 1 at grazing angles (Schlick 1994)."""
     grazing = saturate(1 - np.abs(cosine))

@@ -1,0 +1,238 @@
+"""Swaps Principled BSDFs for glTF PBR nodes and back, keeping what feeds them."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..gltf.properties import PROPERTIES
+from . import PBR, ensure_group, identity
+from .feeds import Port, live_link, read
+from .inputs import TOOLTIPS
+from .rewire import add_before, carry, multiply, scale
+
+_PAIRS = {
+    row.principled: row.label for row in map(PROPERTIES.get, TOOLTIPS) if row and row.principled
+}
+"""Each Principled socket's counterpart on glTF PBR."""
+
+_UNMATCHED = {
+    "Subsurface Weight": (0, None),
+    "Diffuse Roughness": (0, None),
+    "Thin Film Thickness": (0, None),
+    "Coat IOR": (1.5, "Coat Weight"),
+    "Coat Tint": (1, "Coat Weight"),
+}
+"""Principled sockets with no counterpart: the value that does nothing, and the layer's weight."""
+
+_SETTINGS_GROUP = "glTF Material Output"
+"""The stock exporter's group, which holds the occlusion of a Principled material."""
+
+
+@dataclass
+class Conversion:
+    """What became of one material."""
+
+    material: str
+    nodes: int = 0
+    """How many shader nodes were swapped."""
+    notes: list[str] = field(default_factory=list)
+    """What has no counterpart, or looks different now."""
+
+
+def convert(
+    materials: Iterable[Any], to_gltf: bool = True, keep_grazing: bool = False
+) -> list[Conversion]:
+    """Converts the shaders of each material, those inside its own node groups too.
+
+    A Specular IOR Level under 0.5 becomes Specular, from which the glTF importer makes it. With
+    `keep_grazing` it goes into Specular Color, which leaves grazing reflections as bright as before.
+    """
+    results = []
+    for material in dict.fromkeys(materials):
+        result = Conversion(material.name)
+        for node in _shaders(material.node_tree, to_gltf):
+            if not (material.is_editable and node.id_data.is_editable):
+                result.notes.append(f'"{node.name}" is linked from a library and was left alone')
+                continue
+            result.notes += _lost_animation(node)
+            result.notes += _to_gltf(node, keep_grazing) if to_gltf else _to_principled(node)
+            result.nodes += 1
+        results.append(result)
+    return results
+
+
+def _shaders(tree: Any, principled: bool) -> list[Any]:
+    found = []
+    for node in tree.nodes if tree else ():
+        if node.type == "BSDF_PRINCIPLED" if principled else identity.is_gltf_pbr(node):
+            found.append(node)
+        elif node.type == "GROUP" and identity.group_name(node.node_tree) is None:
+            found += _shaders(node.node_tree, principled)
+    return list(dict.fromkeys(found))
+
+
+def _to_gltf(old: Any, keep_grazing: bool) -> list[str]:
+    notes = list(_unmatched(old))
+    new = _successor(old, "ShaderNodeGroup")
+    new.node_tree = ensure_group(PBR)
+    for principled, label in _PAIRS.items():
+        carry(old.inputs[principled], new.inputs[label])
+        _unlink(old.inputs[principled])
+    multiply(new.inputs["Sheen Color"], old.inputs["Sheen Weight"])
+    scale(new.inputs["Anisotropy Rotation"], math.tau)
+    notes += _split_level(new, keep_grazing)
+    _take_occlusion(new)
+    tangent = live_link(old.inputs["Tangent"])
+    spare = tangent.from_node if tangent and tangent.from_node.type == "TANGENT" else None
+    _replace(old, new)
+    if spare and not spare.outputs[0].links:
+        new.id_data.nodes.remove(spare)
+    return notes
+
+
+def _split_level(node: Any, keep_grazing: bool) -> list[str]:
+    """Shares twice the Specular IOR Level, now on Specular, between that and Specular Color."""
+    specular, color = node.inputs["Specular"], node.inputs["Specular Color"]
+    level = read(Port(specular))
+    doubled = 2 * float(level.factor[0])
+    if keep_grazing and level.constant != 0:
+        scale(specular, 2)
+        multiply(color, specular)
+        _unlink(specular)
+        specular.default_value = 1
+        return []
+    excess = max(doubled, 1.0)  # Specular stops at 1
+    scale(specular, 2 / excess)
+    scale(color, excess)
+    if level.varying or 0 < doubled < 1:
+        return ["Specular below 1 dims grazing reflections too, unlike Specular IOR Level"]
+    return []
+
+
+def _to_principled(old: Any) -> list[str]:
+    new = _successor(old, "ShaderNodeBsdfPrincipled")
+    has_sheen, stretched = (_differs(old.inputs[name], 0) for name in ("Sheen Color", "Anisotropy"))
+    notes = []
+    if _differs(old.inputs["Specular"], 0) and _differs(old.inputs["Specular"], 1):
+        notes.append("Specular IOR Level does not dim grazing reflections as Specular did")
+    if _differs(old.inputs["Transmission"], 0):
+        notes.append("Transmission now refracts, where glTF has a thin wall")
+    for principled, label in _PAIRS.items():
+        if label != "Sheen Color" or has_sheen:
+            carry(old.inputs[label], new.inputs[principled])
+        _unlink(old.inputs[label])
+    new.inputs["Sheen Weight"].default_value = float(has_sheen)
+    scale(new.inputs["Anisotropic Rotation"], 1 / math.tau)
+    _join_level(new)
+    if stretched:  # unlinked, the Principled BSDF's tangent circles the object's Z axis
+        tangent = add_before(new.inputs["Tangent"], "ShaderNodeTangent")
+        tangent.direction_type = "UV_MAP"
+        new.id_data.links.new(tangent.outputs[0], new.inputs["Tangent"])
+    _give_occlusion(old)
+    _replace(old, new)
+    return notes
+
+
+def _join_level(node: Any) -> None:
+    """Halves the level, and moves into it what a tint has above 1, as far as there is room."""
+    level, tint = node.inputs["Specular IOR Level"], node.inputs["Specular Tint"]
+    specular = read(Port(level)).factor[0]
+    excess = float(np.clip(read(Port(tint)).factor.max(), 1, 2)) if specular == 1 else 1.0
+    scale(level, excess / 2)
+    scale(tint, 1 / excess)
+
+
+def _unmatched(node: Any) -> Iterator[str]:
+    inputs = node.inputs
+    for name, (neutral, layer) in _UNMATCHED.items():
+        if _differs(inputs[name], neutral) and (layer is None or _differs(inputs[layer], 0)):
+            yield f"{name} has no counterpart on glTF PBR"
+    if _differs(inputs["Metallic"], 0) and _differs(inputs["Specular Tint"], 1):
+        yield "Specular Tint no longer tints the edges of metal"
+    if _differs(inputs["Transmission Weight"], 0):
+        yield "Transmission is now through a thin wall, which does not refract"
+    tangent = read(Port(inputs["Tangent"])).source
+    follows_uv = tangent and getattr(tangent.socket.node, "direction_type", "") == "UV_MAP"
+    if _differs(inputs["Anisotropic"], 0) and not follows_uv:
+        yield "Tangent has no counterpart on glTF PBR: anisotropy now follows the UV map"
+
+
+def _lost_animation(node: Any) -> list[str]:
+    """Notes for the keyframes and drivers that go with `node` when it is removed."""
+    animation = node.id_data.animation_data
+    if animation is None:
+        return []
+    layers = animation.action.layers if animation.action and animation.action_slot else ()
+    bags = [strip.channelbag(animation.action_slot) for layer in layers for strip in layer.strips]
+    curves = [*animation.drivers, *(curve for bag in bags if bag for curve in bag.fcurves)]
+    paths = {curve.data_path for curve in curves}
+    return [
+        f"The animation of {socket.name} was not carried over"
+        for socket in node.inputs
+        if f"{socket.path_from_id()}.default_value" in paths
+    ]
+
+
+def _settings_node(tree: Any) -> Any:
+    groups = (node for node in tree.nodes if node.type == "GROUP" and node.node_tree)
+    named = (n for n in groups if n.node_tree.name.startswith((_SETTINGS_GROUP, "glTF Settings")))
+    return next((node for node in named if "Occlusion" in node.inputs), None)
+
+
+def _take_occlusion(node: Any) -> None:
+    settings = _settings_node(node.id_data)
+    if settings is None or not live_link(occlusion := settings.inputs["Occlusion"]):
+        return
+    node.id_data.links.new(live_link(occlusion).from_socket, node.inputs["Occlusion"])
+    defaults = settings.node_tree.interface.items_tree
+    others = (socket for socket in settings.inputs if socket != occlusion)
+    if not any(_differs(socket, defaults[socket.name].default_value) for socket in others):
+        node.id_data.nodes.remove(settings)
+
+
+def _give_occlusion(node: Any) -> None:
+    occlusion = node.inputs["Occlusion"]
+    if not _differs(occlusion, 1):
+        return
+    settings = _settings_node(node.id_data)
+    if settings is None:
+        from io_scene_gltf2.blender.com.material_helpers import create_settings_group
+
+        settings = node.id_data.nodes.new("ShaderNodeGroup")
+        existing = bpy.data.node_groups.get(_SETTINGS_GROUP)
+        settings.node_tree = existing or create_settings_group(_SETTINGS_GROUP)
+        settings.parent, settings.location = node.parent, (node.location.x, node.location.y + 200)
+    carry(occlusion, settings.inputs["Occlusion"])
+
+
+def _differs(socket: Any, neutral: Any) -> bool:
+    feed = read(Port(socket))
+    return bool(feed.varying) or not np.allclose(feed.factor, np.resize(neutral, 3))
+
+
+def _unlink(socket: Any) -> None:
+    for link in socket.links:
+        socket.id_data.links.remove(link)
+
+
+def _successor(old: Any, kind: str) -> Any:
+    new = old.id_data.nodes.new(kind)
+    for name in ("parent", "location", "width", "label", "mute", "select"):
+        setattr(new, name, getattr(old, name))
+    return new
+
+
+def _replace(old: Any, new: Any) -> None:
+    tree = old.id_data
+    for link in old.outputs[0].links:
+        is_muted = link.is_muted
+        tree.links.new(new.outputs[0], link.to_socket).is_muted = is_muted
+    if tree.nodes.active == old:
+        tree.nodes.active = new
+    tree.nodes.remove(old)
+    if new.type == "GROUP":
+        new.name = PBR

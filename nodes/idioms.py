@@ -1,0 +1,60 @@
+"""The node patterns that stand for glTF's settings, as Blender's glTF importer builds them."""
+
+from .feeds import Feed, Port
+
+
+def alpha_clip(alpha: Feed) -> tuple[Feed, float | None]:
+    """The alpha before it is clipped, and the cutoff, which is None if nothing clips it."""
+    step = alpha.source
+    if step is None:
+        return alpha, None
+    if step.operation == "ROUND":
+        return step.input(0), 0.5
+    inverted = step.operation == "SUBTRACT" and step.input(0).constant == 1
+    comparison = step.input(1).source if inverted else step
+    if comparison and comparison.operation in ("GREATER_THAN", "LESS_THAN"):
+        kept, cutoff = comparison.input(0), comparison.input(1)
+        if (comparison.operation == "LESS_THAN") != inverted:
+            kept, cutoff = cutoff, kept
+        if cutoff.constant is not None:
+            return kept, cutoff.constant
+    return alpha, None
+
+
+def occlusion_strength(occlusion: Feed) -> float | None:
+    """How far a Mix node takes the occlusion from white towards its texture."""
+    blend = occlusion.source
+    node = blend and blend.socket.node
+    if not (blend and node and node.type == "MIX" and node.blend_type == "MIX"):
+        return None
+    kind = "Color" if node.data_type == "RGBA" else "Float"
+    if (amount := blend.input("Factor_Float").constant) is not None:
+        for side, strength in (("A", amount), ("B", 1 - amount)):
+            if blend.input(f"{side}_{kind}").constant == 1:
+                return min(max(strength, 0.0), 1.0)
+    return None
+
+
+def normal_scale(normal: Feed) -> float | None:
+    """The strength of a Normal Map node."""
+    source = normal.source
+    return source.input(0).constant if source and source.socket.node.type == "NORMAL_MAP" else None
+
+
+def anisotropy_rotation(rotation: Feed) -> tuple[float, Port | None]:
+    """The constant part of an angle, and the input that takes glTF's direction texture, if any.
+
+    The pattern is: texture, Multiply Add (to -1..1), Separate XYZ, Arctan2, Add.
+    """
+    if rotation.constant is not None:
+        return rotation.constant, None
+    offset, step = 0.0, rotation.source
+    if step and step.operation == "ADD":
+        for constant, other in ((step.input(0), step.input(1)), (step.input(1), step.input(0))):
+            if constant.constant is not None:
+                offset, step = constant.constant, other.source
+    split = step.input(0).source if step and step.operation == "ARCTAN2" else None
+    signed = split.input(0).source if split and split.socket.node.type == "SEPXYZ" else None
+    if signed and signed.operation == "MULTIPLY_ADD":
+        return offset, Port(signed.socket.node.inputs[0], signed.groups)
+    return offset, None
