@@ -1,0 +1,52 @@
+"""One shader node with its inputs' values at some surface points."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..brdf.algebra import Scalar
+from ..brdf.parameters import take
+
+PRINCIPLED = "BsdfPrincipled"
+GLTF_PBR = "glTF PBR"
+EMISSION = "Emission"
+TRANSPARENT = "BsdfTransparent"
+
+NORMAL_INPUTS = ("Normal", "Coat Normal", "Clearcoat Normal")
+DIRECTION_INPUTS = (*NORMAL_INPUTS, "Tangent")
+
+
+@dataclass(frozen=True)
+class Closure:
+    """A material is the weighted sum of its closures."""
+
+    kind: str
+    """The node's type without "ShaderNode", or `GLTF_PBR`."""
+    inputs: dict[str, np.ndarray]
+    """By socket name, shaped like the fields of `Parameters`. Directions are in world space."""
+    weight: Scalar
+    settings: tuple[tuple[str, str], ...] = ()
+    """The node's drop-down menus, such as its distribution."""
+    index: int = 0
+    """Which of the material's `Shader.leaves` it is."""
+
+    def map(self, function: Callable[[np.ndarray], np.ndarray]) -> "Closure":
+        inputs = {name: function(value) for name, value in self.inputs.items()}
+        return replace(self, inputs=inputs, weight=function(self.weight))
+
+    def take(self, points: np.ndarray | slice) -> "Closure":
+        return self.map(lambda value: take(value, points))
+
+    def with_inputs(self, inputs: dict[str, object]) -> "Closure":
+        """A copy with other values on those of `inputs` that this node has."""
+        changed = {name: column(value) for name, value in inputs.items() if name in self.inputs}
+        return replace(self, inputs=self.inputs | changed)
+
+
+def column(value: object) -> np.ndarray:
+    """A socket's number, vector or colour as a constant. An array stays as it is."""
+    if isinstance(value, np.ndarray):
+        return value
+    array = np.array(value, np.float32)
+    return array[:3, None] if array.ndim else array[None]

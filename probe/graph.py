@@ -1,0 +1,105 @@
+"""Follows links through reroutes, muted nodes and node groups, as Cycles does."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from ..nodes.identity import is_gltf_pbr
+
+
+@dataclass(frozen=True)
+class Place:
+    """A node, and the group nodes that lead to it from the material's own tree."""
+
+    node: Any
+    groups: tuple[Any, ...] = ()
+
+    @property
+    def kind(self) -> str:
+        return self.node.bl_idname.removeprefix("ShaderNode")
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(node.name for node in (*self.groups, self.node))
+
+    def input(self, key: str | int) -> "Port":
+        return Port(self.node.inputs[key], self.groups)
+
+    def inputs(self) -> list["Port"]:
+        return [Port(socket, self.groups) for socket in self.node.inputs if socket.enabled]
+
+
+@dataclass(frozen=True)
+class Port:
+    """A socket, and the group nodes that lead to it."""
+
+    socket: Any
+    groups: tuple[Any, ...] = ()
+
+    @property
+    def place(self) -> Place:
+        return Place(self.socket.node, self.groups)
+
+
+def feeder(socket: Any) -> Any:
+    """The output that feeds an input within its own tree, or None."""
+    if not socket.is_linked:
+        return None
+    link = socket.links[0]
+    return link.from_socket if link.is_valid and not link.is_muted else None
+
+
+def _by_identifier(sockets: Any, identifier: str) -> Any:
+    return next((socket for socket in sockets if socket.identifier == identifier), None)
+
+
+def _behind(output: Port) -> Port | None:
+    """The input that a pass-through output repeats; itself if it computes; None if it is dead."""
+    socket, groups = output.socket, output.groups
+    node = socket.node
+    if node.type == "REROUTE":
+        found = node.inputs[0]
+    elif node.mute:
+        found = next((k.from_socket for k in node.internal_links if k.to_socket == socket), None)
+    elif node.type == "GROUP_INPUT" and groups:
+        found, groups = _by_identifier(groups[-1].inputs, socket.identifier), groups[:-1]
+    elif hasattr(node, "node_tree") and not is_gltf_pbr(node):
+        nodes = node.node_tree.nodes if node.node_tree else ()
+        exits = (n.inputs for n in nodes if n.type == "GROUP_OUTPUT" and n.is_active_output)
+        found, groups = _by_identifier(next(exits, ()), socket.identifier), (*groups, node)
+    else:
+        return output
+    return Port(found, groups) if found else None
+
+
+def trail(port: Port) -> list[Port]:
+    """The inputs that carry a value to `port`, nearest first, then the output that computes it.
+
+    Where nothing computes it, the last entry is the input whose own value is used.
+    """
+    ports = [port]
+    while socket := feeder(ports[-1].socket):
+        behind = _behind(Port(socket, ports[-1].groups))
+        if behind is None:
+            break
+        ports.append(behind)
+        if behind.socket.is_output:
+            break
+    return ports
+
+
+def source(port: Port) -> Port | None:
+    """The output that computes the value of an input, or None for a plain value."""
+    last = trail(port)[-1]
+    return last if last.socket.is_output else None
+
+
+def upstream(*ports: Port, skip: str | None = None) -> Iterator[Port]:
+    """Every output on which these inputs depend, nearest first, not passing inputs named `skip`."""
+    queue, seen = list(ports), set()
+    for port in queue:
+        output = source(port)
+        if output and output not in seen:
+            seen.add(output)
+            yield output
+            queue.extend(p for p in output.place.inputs() if p.socket.name != skip)

@@ -1,0 +1,109 @@
+"""Rewires a material so that a render returns the values of its sockets. This is not undone."""
+
+from typing import Any
+
+import bpy
+
+from .graph import Port, feeder
+from .shader import Shader, Tap
+
+OBJECT_NUMBER = "gltf_brdf_probe"
+"""The custom property by which a hit names its object."""
+
+WITNESS_AOVS = {"probe_who": "COLOR", "probe_where": "COLOR"}
+"""(material, object, instancer) and (two barycentric weights, ray length). The material's number
+is negative on a back face."""
+
+_MAX_SAMPLES = 128  # of the Ambient Occlusion and Bevel nodes, which are noisy
+
+
+def tap_aovs(shader: Shader) -> list[tuple[str, str]]:
+    """The name and type of each tap's AOV. All materials share the names."""
+    kinds = ["VALUE" if _is_scalar(tap) else "COLOR" for tap in shader.taps]
+    return [(f"probe_{kind}_{kinds[:i].count(kind)}", kind) for i, kind in enumerate(kinds)]
+
+
+def _is_scalar(tap: Tap) -> bool:
+    return isinstance(tap, Port) and tap.socket.type in ("VALUE", "INT", "BOOLEAN")
+
+
+def witness_group() -> Any:
+    """A black, opaque shader that reports what was hit, and where."""
+    tree = bpy.data.node_groups.new("Probe witness", "ShaderNodeTree")
+    tree.interface.new_socket("Material", in_out="INPUT", socket_type="NodeSocketFloat")
+    tree.interface.new_socket("Shader", in_out="OUTPUT", socket_type="NodeSocketShader")
+
+    def node(kind: str, *inputs: Any, **settings: Any) -> Any:
+        new = tree.nodes.new(kind)
+        for name, value in settings.items():
+            setattr(new, name, value)
+        for socket, value in zip(new.inputs, inputs, strict=False):
+            if isinstance(value, bpy.types.NodeSocket):
+                tree.links.new(value, socket)
+            else:
+                socket.default_value = value
+        return new.outputs
+
+    geometry = node("ShaderNodeNewGeometry")
+    side = node("ShaderNodeMath", geometry["Backfacing"], -2, 1, operation="MULTIPLY_ADD")
+    material = node("ShaderNodeMath", node("NodeGroupInput")[0], side[0], operation="MULTIPLY")
+    numbers = [
+        node("ShaderNodeAttribute", attribute_type=kind, attribute_name=OBJECT_NUMBER)[2]
+        for kind in ("OBJECT", "INSTANCER")
+    ]
+    u, v, _ = node("ShaderNodeSeparateXYZ", geometry["Parametric"])
+    length = node("ShaderNodeLightPath")["Ray Length"]
+    for name, parts in zip(WITNESS_AOVS, ((material[0], *numbers), (u, v, length)), strict=True):
+        node("ShaderNodeOutputAOV", node("ShaderNodeCombineXYZ", *parts)[0], aov_name=name)
+    node("NodeGroupOutput", node("ShaderNodeHoldout")[0])
+    return tree
+
+
+def instrument(shader: Shader, number: int, witness: Any) -> None:
+    """Hangs an AOV on every tap and puts the witness in place of the surface.
+
+    With its own shaders gone, no transparency, emission or volume can disturb the render.
+    """
+    material = shader.material
+    for output in shader.sources:
+        if output.socket.node.type in ("AMBIENT_OCCLUSION", "BEVEL"):
+            output.socket.node.samples = _MAX_SAMPLES
+    if material.displacement_method != "BUMP":
+        material.displacement_method = "BUMP"  # the exported surface is not displaced
+    if material.node_tree is None or (bpy.app.version < (5, 0) and not material.use_nodes):
+        material.use_nodes = True
+    trees = {(): material.node_tree}
+
+    def own_tree(groups: tuple[Any, ...]) -> Any:
+        """A group's tree, copied, since an AOV in a shared one would fire for all its users."""
+        if groups not in trees:
+            node = own_tree(groups[:-1]).nodes[groups[-1].name]
+            trees[groups] = node.node_tree = node.node_tree.copy()
+        return trees[groups]
+
+    def own_input(port: Port) -> Any:
+        node = own_tree(port.groups).nodes[port.socket.node.name]
+        return next(s for s in node.inputs if s.identifier == port.socket.identifier)
+
+    for tap, (name, kind) in zip(shader.taps, tap_aovs(shader), strict=True):
+        if isinstance(tap, Port):
+            tree, value = own_tree(tap.groups), feeder(own_input(tap))
+        else:
+            tree = trees[()]
+            value = tree.nodes.new("ShaderNodeNewGeometry").outputs[tap]
+        aov = tree.nodes.new("ShaderNodeOutputAOV")
+        aov.aov_name = name
+        tree.links.new(value, aov.inputs[kind.title()])
+
+    if shader.output:
+        output = own_input(shader.output.input("Surface")).node
+    else:
+        output = trees[()].get_output_node("CYCLES")
+        output = output or trees[()].nodes.new("ShaderNodeOutputMaterial")
+    tree = output.id_data
+    group = tree.nodes.new("ShaderNodeGroup")
+    group.node_tree = witness
+    group.inputs[0].default_value = number
+    tree.links.new(group.outputs[0], output.inputs["Surface"])
+    if output.inputs["Volume"].is_linked:
+        tree.links.remove(output.inputs["Volume"].links[0])

@@ -1,0 +1,67 @@
+"""Finds the Blender objects behind the nodes of an exported file, by their names."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import bpy
+
+_GEOMETRY = ("MESH", "CURVE", "SURFACE", "FONT", "META")
+
+
+@dataclass(frozen=True)
+class Owner:
+    """What a scene must hold for one node's surface to be in it."""
+
+    shown: frozenset[Any]
+    holders: frozenset[Any]
+    """The objects whose geometry it may be: one, unless libraries share a name. Empty if unknown."""
+    instancer: Any = None
+    """The outermost object that instances it."""
+
+    @cached_property
+    def name(self) -> str:
+        """The object to select in the viewport, or "" if none is known."""
+        if self.instancer:
+            return self.instancer.name_full
+        return min((obj.name_full for obj in self.holders), default="")
+
+    @cached_property
+    def materials(self) -> frozenset[Any]:
+        """The materials in the slots of these objects."""
+        slots = (slot for obj in self.holders or self.shown for slot in obj.material_slots)
+        return frozenset(slot.material for slot in slots if slot.material)
+
+
+class Owners:
+    def __init__(self) -> None:
+        self._in_scenes = frozenset(obj for scene in bpy.data.scenes for obj in scene.objects)
+        self._named = defaultdict(list)
+        for obj in bpy.data.objects:
+            self._named[obj.name].append(obj)
+        self._known: dict[tuple[str, ...], Owner] = {}
+
+    def of(self, names: tuple[str, ...]) -> Owner:
+        """The owner of a node, given its name and then those of its ancestors."""
+        if names not in self._known:
+            self._known[names] = self._find(names)
+        return self._known[names]
+
+    def _find(self, names: tuple[str, ...]) -> Owner:
+        chain = [obj for name in names for obj in self._named.get(name, ())]
+        holders = frozenset(o for o in self._named.get(names[0], ()) if o.type in _GEOMETRY)
+        placed = [obj for obj in chain if obj in self._in_scenes]
+        instancers = [obj for obj in placed if obj not in holders and _instances(obj)]
+        if holders or instancers:
+            shown = holders & self._in_scenes | frozenset(instancers)
+            return Owner(shown or holders, holders, instancers[-1] if instancers else None)
+        if placed:  # GPU instances, which the exporter merges into their parent's node
+            return Owner(frozenset((placed[0], *placed[0].children_recursive)), holders)
+        return Owner(self._in_scenes - {o for o in self._in_scenes if o.type == "LIGHT"}, holders)
+
+
+def _instances(obj: Any) -> bool:
+    return obj.instance_type != "NONE" or any(
+        modifier.type in ("NODES", "PARTICLE_SYSTEM") for modifier in obj.modifiers
+    )

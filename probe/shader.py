@@ -1,0 +1,219 @@
+"""A material's tree as a sum of closures, and the sockets whose values only Cycles knows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..brdf.algebra import Vector, dot, normalize, saturate
+from ..nodes.identity import is_gltf_pbr
+from .closure import EMISSION, GLTF_PBR, NORMAL_INPUTS, TRANSPARENT, Closure, column
+from .graph import Place, Port, source, trail, upstream
+
+Tap = Port | str
+"""An input whose value is to be measured, or the name of an output of the Geometry node."""
+
+Value = np.ndarray | int
+"""A constant, or an index into `Shader.taps`."""
+
+# Cycles ignores these inputs while the one on the left is 0, and so what feeds them is unused.
+_GATES = {
+    "Coat Weight": ("Coat Roughness", "Coat IOR", "Coat Tint", "Coat Normal"),
+    "Sheen Weight": ("Sheen Roughness", "Sheen Tint"),
+    "Emission Strength": ("Emission Color",),
+    "Anisotropic": ("Anisotropic Rotation", "Tangent"),
+    "Anisotropy": ("Rotation", "Tangent"),
+    "Subsurface Weight": ("Subsurface Radius", "Subsurface Scale", "Subsurface Anisotropy"),
+}
+_SETTINGS = ("distribution", "component", "fresnel_type", "subsurface_method", "falloff", "model")
+
+# Nodes that give the same values on every copy of a mesh, wherever it stands and whoever owns it.
+_PLACELESS_TYPES = frozenset(
+    ["BLACKBODY", "BRIGHTCONTRAST", "CLAMP", "COMBINE_COLOR", "COMBXYZ", "CURVE_FLOAT", "CURVE_RGB", "CURVE_VEC", "FRESNEL", "GAMMA", "HUE_SAT", "INVERT", "LAYER_WEIGHT", "MAPPING", "MAP_RANGE", "MATH", "MIX", "MIX_RGB", "RGB", "RGBTOBW", "SEPARATE_COLOR", "SEPXYZ", "TANGENT", "TEX_BRICK", "TEX_CHECKER", "TEX_GABOR", "TEX_GRADIENT", "TEX_IMAGE", "TEX_MAGIC", "TEX_NOISE", "TEX_VORONOI", "TEX_WAVE", "TEX_WHITE_NOISE", "VALTORGB", "VALUE", "VECTOR_ROTATE", "VECT_MATH", "VERTEX_COLOR", "WAVELENGTH"]
+)
+_VIEW_TYPES = frozenset(("CAMERA", "FRESNEL", "LAYER_WEIGHT"))
+_VIEW_OUTPUTS = frozenset(("Camera", "Incoming", "Reflection", "Window"))
+
+
+def depends_on_view(output: Port) -> bool:
+    node = output.socket.node
+    is_geometry = node.type in ("NEW_GEOMETRY", "TEX_COORD")
+    return node.type in _VIEW_TYPES or (is_geometry and output.socket.name in _VIEW_OUTPUTS)
+
+
+def depends_on_placement(output: Port) -> bool:
+    node = output.socket.node
+    if getattr(node, "from_instancer", False):
+        return True
+    match node.type:
+        case "TEX_COORD":
+            return bool(node.object) or output.socket.name not in ("UV", "Generated", "Object")
+        case "ATTRIBUTE":
+            return node.attribute_type != "GEOMETRY"
+        case "NORMAL_MAP":
+            return "WORLD" in node.space
+    return node.type != "UVMAP" and node.type not in _PLACELESS_TYPES
+
+
+@dataclass(frozen=True)
+class Leaf:
+    """A shader node that reaches the material's output."""
+
+    kind: str
+    place: Place | None
+    inputs: dict[str, Value]
+    settings: tuple[tuple[str, str], ...] = ()
+    shares: tuple[tuple[Value, bool], ...] = ()
+    """The factor of each Mix Shader on the way, and whether the way takes its second input."""
+    joint: Place | None = None
+    """The last Mix Shader or Add Shader on the way."""
+    is_volume: bool = False
+
+
+class Shader:
+    """The structure of one material. Reading it changes nothing."""
+
+    def __init__(self, material: Any) -> None:
+        self.material = material
+        self.taps: list[Tap] = []
+        self.leaves: list[Leaf] = []
+        self.output: Place | None = None
+        self.displacement: Port | None = None
+
+        if bpy.app.version < (5, 0) and not material.use_nodes:
+            inputs = {"Color": column(material.diffuse_color), "Roughness": column(0)}
+            self.leaves = [Leaf("BsdfDiffuse", None, {**inputs, "Normal": column((0, 0, 0))})]
+        elif material.node_tree and (output := _output(material.node_tree)):
+            self.output = output
+            self.displacement = source(output.input("Displacement"))
+            surface = list(self._walk(output.input("Surface"), (), None, is_volume=False))
+            volume = list(self._walk(output.input("Volume"), (), None, is_volume=True))
+            if volume and not surface:
+                surface = [Leaf(TRANSPARENT, None, {"Color": column((1, 1, 1))})]
+            self.leaves = surface + volume
+
+    @cached_property
+    def sources(self) -> list[Port]:
+        """Every output that the measured values depend on."""
+        ports = [tap for tap in self.taps if isinstance(tap, Port)]
+        if self.output and self.displacement:
+            ports.append(self.output.input("Displacement"))
+        return list(upstream(*ports))
+
+    def uses(self, *node_types: str) -> bool:
+        return any(output.socket.node.type in node_types for output in self.sources)
+
+    @property
+    def has_bump(self) -> bool:
+        return bool(self.displacement) or self.uses("BUMP")
+
+    @cached_property
+    def depends_on_placement(self) -> bool:
+        return any(map(depends_on_placement, self.sources))
+
+    @cached_property
+    def depends_on_view(self) -> bool:
+        return any(map(depends_on_view, self.sources))
+
+    def closures(
+        self, tapped: Sequence[np.ndarray], normal: Vector, *, volume: bool = False
+    ) -> list[Closure]:
+        """The closures that have any weight, given the taps' values and the vertex normal."""
+
+        def get(value: Value) -> np.ndarray:
+            return tapped[value] if isinstance(value, int) else value
+
+        closures = []
+        for index, leaf in enumerate(self.leaves):
+            weight = column(1)
+            for factor, is_second in leaf.shares:
+                share = saturate(get(factor))
+                weight = weight * (share if is_second else 1 - share)
+            if leaf.is_volume == volume and np.any(weight):
+                inputs = {name: get(value) for name, value in leaf.inputs.items()}
+                inputs |= {n: _unit_or(inputs[n], normal) for n in NORMAL_INPUTS if n in inputs}
+                closures.append(Closure(leaf.kind, inputs, weight, leaf.settings, index))
+        return closures
+
+    def _walk(
+        self, port: Port, shares: tuple, joint: Place | None, *, is_volume: bool
+    ) -> Iterator[Leaf]:
+        output = source(port)
+        if output is None:
+            return
+        place = output.place
+        if output.socket.type != "SHADER":  # a colour wired straight to a shader input glows
+            inputs = {"Color": self._tap(port), "Strength": column(1)}
+            yield Leaf(EMISSION, place, inputs, (), shares, joint, is_volume)
+        elif place.kind == "AddShader":
+            for branch in place.inputs():
+                yield from self._walk(branch, shares, joint or place, is_volume=is_volume)
+        elif place.kind == "MixShader":
+            factor = self._value(place.input(0))
+            for is_second in (False, True):
+                if isinstance(factor, int) or (factor > 0 if is_second else factor < 1):
+                    way = (*shares, (factor, is_second))
+                    branch = place.input(1 + is_second)
+                    yield from self._walk(branch, way, joint or place, is_volume=is_volume)
+        else:
+            node = place.node
+            kind = GLTF_PBR if is_gltf_pbr(node) else place.kind.replace("Background", EMISSION)
+            settings = tuple((key, getattr(node, key)) for key in _SETTINGS if hasattr(node, key))
+            yield Leaf(kind, place, self._inputs(place), settings, shares, joint, is_volume)
+
+    def _inputs(self, place: Place) -> dict[str, Value]:
+        ports = {p.socket.name: p for p in place.inputs() if p.socket.type != "STRING"}
+        unused: set[str] = set()
+        for gate in _GATES.keys() & ports.keys():
+            value = _constant(ports[gate])
+            if value is not None and not value.any():
+                unused.update(_GATES[gate])
+
+        inputs: dict[str, Value] = {}
+        for name, port in ports.items():
+            if name in unused:
+                inputs[name] = column(port.socket.default_value)
+            elif name == "Tangent" and place.kind != "Group" and not source(port):
+                inputs[name] = self._tap("Tangent")
+            elif name in NORMAL_INPUTS and not source(port):
+                inputs[name] = self._tap("Normal") if self.displacement else column((0, 0, 0))
+            else:
+                inputs[name] = self._value(port)
+        return inputs
+
+    def _value(self, port: Port) -> Value:
+        constant = _constant(port)
+        return self._tap(port) if constant is None else constant
+
+    def _tap(self, tap: Tap) -> int:
+        if tap not in self.taps:
+            self.taps.append(tap)
+        return self.taps.index(tap)
+
+
+def _output(tree: Any, groups: tuple[Any, ...] = ()) -> Place | None:
+    """The Material Output that Cycles uses. It may lie inside a group."""
+    if node := tree.get_output_node("CYCLES"):
+        return Place(node, groups)
+    inner = (n for n in tree.nodes if n.type == "GROUP" and n.node_tree and not n.mute)
+    return next(filter(None, (_output(n.node_tree, (*groups, n)) for n in inner)), None)
+
+
+def _constant(port: Port) -> np.ndarray | None:
+    """The value of an input that nothing computes and no change of socket type converts."""
+    ports = trail(port)
+    last = ports[-1].socket
+    if last.is_output or any(p.socket.type != last.type for p in ports):
+        return None
+    return column(last.default_value)
+
+
+def _unit_or(normal: Vector, vertex_normal: Vector) -> Vector:
+    """Cycles takes a zero normal, such as an unlinked one, for the vertex normal."""
+    is_set = dot(normal, normal) > 0
+    if not is_set.any():
+        return vertex_normal
+    return np.where(is_set, normalize(normal), vertex_normal)

@@ -1,0 +1,283 @@
+"""Reads the inputs of materials at points on the real objects, many objects to a render."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..brdf.algebra import Vector, dot, tangent_frame
+from ..gltf.surface import Points
+from .closure import Closure
+from .instrument import OBJECT_NUMBER, WITNESS_AOVS, instrument, tap_aovs, witness_group
+from .owners import Owner
+from .portal import Portal
+from .pose import Pose, take_pose
+from .shader import Shader
+
+_MAX_PIXELS = 1 << 20
+_MAX_AOVS = 24  # many more overflow the shader stack of Cycles 4.5, which then writes zeros
+_MEAN_VIEW_COSINE = 2 / 3  # over a surface seen from every side
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """Points on one exported surface."""
+
+    points: Points
+    owner: Owner
+    shaders: tuple[Shader, ...]
+    """The materials that may be there."""
+    varied_views: bool = True
+    """Each point is seen from another side. Otherwise all are seen at one middling angle."""
+    wears: bool = False
+    """The object has another material now, and is dressed in this one to be measured."""
+
+    @cached_property
+    def bounds(self) -> np.ndarray:
+        return self.points.instance.bounds()
+
+    @cached_property
+    def size(self) -> float:
+        return float(np.linalg.norm(self.bounds[1] - self.bounds[0]))
+
+    @cached_property
+    def ulp(self) -> float:
+        """The precision with which Cycles holds these positions."""
+        return float(np.spacing(np.float32(np.abs(self.bounds).max())))
+
+    @cached_property
+    def views(self) -> Vector:
+        face = self.points.face_normal
+        if not any(shader.depends_on_view for shader in self.shaders):
+            return face
+        normal = np.where(dot(self.points.normal, face) > 0, self.points.normal, face)
+        step = np.arange(len(self.points)) * self.varied_views
+        cosine = np.sqrt(1 - 0.93 * (step * 0.7548777 % 1))
+        cosine = cosine if self.varied_views else np.full_like(cosine, _MEAN_VIEW_COSINE)
+        sine, azimuth = np.sqrt(1 - cosine**2), step * 2.3999632
+        x, y = tangent_frame(normal)
+        views = normal * cosine + x * (sine * np.cos(azimuth)) + y * (sine * np.sin(azimuth))
+        return np.where(dot(views, face) > 0.2, views, face)
+
+    @property
+    def bump_pixel(self) -> float | None:
+        """A pixel's width for Bump nodes, rounded so that like objects can share a render."""
+        if not any(shader.has_bump for shader in self.shaders):
+            return None
+        return 16.0 ** round(math.log(max(self.size / 512, 1000 * self.ulp), 16))
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One material's inputs at those points of a target where it was found."""
+
+    shader: Shader
+    indices: np.ndarray
+    points: Points
+    tapped: Sequence[np.ndarray] = ()
+
+    def closures(self, *, volume: bool = False) -> list[Closure]:
+        return self.shader.closures(self.tapped, self.points.normal, volume=volume)
+
+    def take(self, chosen: np.ndarray | slice) -> "Sample":
+        tapped = [values[..., chosen] for values in self.tapped]
+        return Sample(self.shader, self.indices[chosen], self.points.take(chosen), tapped)
+
+
+@dataclass
+class Reading:
+    samples: list[Sample] = field(default_factory=list)
+    covered: int = 0
+    """How many points lie under another face of the same object, where nobody can see them."""
+
+    @property
+    def found(self) -> int:
+        return sum(len(sample.indices) for sample in self.samples)
+
+
+class Prober:
+    """Takes over the open file: it rewires materials and re-poses objects for good."""
+
+    def __init__(self) -> None:
+        self._home = bpy.context.scene
+        self._numbers = {obj: number for number, obj in enumerate(bpy.data.objects, 1)}
+        self._shaders: dict[Any, Shader] = {}
+        self._instrumented: dict[Shader, int] = {}
+        self._posed: Pose | None = None
+
+    def shader(self, material: Any) -> Shader:
+        if material not in self._shaders:
+            self._shaders[material] = Shader(material)
+        return self._shaders[material]
+
+    def read(self, targets: Sequence[Target], pose: Pose) -> list[Reading]:
+        readings: dict[Target, Reading] = {}
+        by_pixel, dressed = defaultdict(list), defaultdict(list)
+        for target in targets:
+            if len(target.shaders) == 1 and not target.shaders[0].taps:  # nothing to measure
+                everywhere = np.arange(len(target.points))
+                readings[target] = Reading([Sample(target.shaders[0], everywhere, target.points)])
+            elif not target.shaders or not len(target.points):
+                readings[target] = Reading()
+            elif target.wears:
+                dressed[target.shaders[0]].append(target)
+            else:
+                by_pixel[target.bump_pixel].append(target)
+        if len(by_pixel) > 1 and (flat := by_pixel.pop(None, None)):
+            next(iter(by_pixel.values())).extend(flat)
+        if (by_pixel or dressed) and pose != self._posed:
+            take_pose(pose, self._portal.scene)
+            self._posed = pose
+        for pixel, group in by_pixel.items():
+            for batch in _batches(group):
+                readings |= self._read_apart(batch, pose, pixel or 1.0)
+        for shader, group in dressed.items():
+            self._portal.scene.view_layers[0].material_override = shader.material
+            readings |= self._read_apart(group, pose, group[0].bump_pixel or 1.0)
+            self._portal.scene.view_layers[0].material_override = None
+        return [readings[target] for target in targets]
+
+    @cached_property
+    def _portal(self) -> Portal:
+        for obj, number in self._numbers.items():
+            obj[OBJECT_NUMBER] = float(number)
+        portal = Portal()
+        # View Layer attributes look in the view layer, the scene and the world, in that order.
+        for holder in (self._home.world, self._home, self._home.view_layers[0]):
+            for key, value in holder.items() if holder else ():
+                if not hasattr(value, "keys"):
+                    portal.scene[key] = value
+        render = portal.scene.render
+        render.fps, render.fps_base = self._home.render.fps, self._home.render.fps_base
+        if self._home.render.use_simplify:  # the exporter sees the viewport's subdivision
+            render.use_simplify = True
+            render.simplify_subdivision_render = self._home.render.simplify_subdivision
+        return portal
+
+    @cached_property
+    def _witness(self) -> Any:
+        return witness_group()
+
+    def _read_apart(self, targets: list[Target], pose: Pose, pixel: float) -> dict[Target, Reading]:
+        """Of objects in the same place one takes every hit, so those get renders of their own."""
+        readings = self._render(targets, pose, pixel)
+        if len({target.owner for target in targets}) == 1:
+            return readings
+        blocked = [t for t, r in readings.items() if r.found + r.covered < 0.99 * len(t.points)]
+        groups = _disjoint_groups(blocked)
+        if len(groups) == 1 and len(blocked) == len(targets):
+            return readings  # nothing was in the way
+        if groups:
+            prototypes = {obj for t in targets if t.owner.instancer for obj in t.owner.holders}
+            for group in groups:
+                unwanted = prototypes.difference(*(target.owner.holders for target in group))
+                _set_visible(unwanted, False)
+                readings |= self._render(group, pose, pixel)
+                _set_visible(unwanted, True)
+        return readings
+
+    def _render(self, targets: list[Target], pose: Pose, pixel: float) -> dict[Target, Reading]:
+        owners = dict.fromkeys(target.owner for target in targets)
+        shaders = dict.fromkeys(shader for target in targets for shader in target.shaders)
+        neighbours = (self.shader(m) for owner in owners for m in owner.materials)
+        for shader in (*shaders, *neighbours):
+            if shader not in self._instrumented:
+                self._instrumented[shader] = len(self._instrumented) + 1
+                instrument(shader, self._instrumented[shader], self._witness)
+
+        shown = {obj for owner in owners for obj in owner.shown}
+        scenery = set()
+        if any(shader.uses("AMBIENT_OCCLUSION") for shader in shaders):
+            scenery = {obj for obj in self._home.objects if obj.type == "MESH"} - shown
+        self._portal.show(shown | scenery)
+        _set_visible(scenery, False)
+
+        offsets = [max(16 * t.ulp, t.size * (1e-3 if pose.quantized else 1e-5)) for t in targets]
+        views = np.hstack([target.views for target in targets])
+        origins = np.hstack(
+            [t.points.position + t.views * d for t, d in zip(targets, offsets, strict=True)]
+        )
+        aovs = [*WITNESS_AOVS.items(), *sorted({a for s in shaders for a in tap_aovs(s)})]
+        passes: dict[str, np.ndarray] = {}
+        for start in range(0, len(aovs), _MAX_AOVS):
+            passes |= self._portal.render(origins, -views, dict(aovs[start:][:_MAX_AOVS]), pixel)
+        _set_visible(scenery, True)
+
+        readings, start = {}, 0
+        for target, offset in zip(targets, offsets, strict=True):
+            end = start + len(target.points)
+            own = {name: values[..., start:end] for name, values in passes.items()}
+            readings[target], start = self._confirm(target, own, offset), end
+        return readings
+
+    def _confirm(self, target: Target, passes: dict[str, np.ndarray], offset: float) -> Reading:
+        """Keeps the hits that are on the right object, material, side and triangle."""
+        (material, holder, instancer), (u, v, length) = (passes[name] for name in WITNESS_AOVS)
+        owner = target.owner
+        is_own = (material != 0) & (length < 1.9 * offset)
+        if owner.holders:
+            is_own &= np.isin(holder, [self._numbers[obj] for obj in owner.holders])
+        if owner.instancer:
+            is_own &= np.isin(instancer, [self._numbers[obj] for obj in owner.shown])
+        is_there = is_own & (length > 0.1 * offset)
+
+        # A face in the same plane is told by its barycentric weights, unless so many of them
+        # disagree that the file must have been triangulated differently.
+        weights = target.points.weights
+        hit = np.stack([u, v, 1 - u - v])
+        error = np.maximum(abs(hit.min(0) - weights.min(0)), abs(hit.max(0) - weights.max(0)))
+        agrees = error < 0.02
+        if (agrees & is_there).sum() > 0.4 * is_there.sum():
+            is_there &= agrees
+
+        reading = Reading()
+        for number in np.unique(material[is_there]):
+            shader = next((s for s in target.shaders if self._instrumented[s] == number), None)
+            if shader:
+                indices = np.flatnonzero(is_there & (material == number))
+                whole = len(indices) == len(material)
+                points = target.points if whole else target.points.take(indices)
+                tapped = [np.nan_to_num(passes[name][..., indices]) for name, _ in tap_aovs(shader)]
+                reading.samples.append(Sample(shader, indices, points, tapped))
+        reading.covered = int(is_own.sum()) - reading.found
+        return reading
+
+
+def _set_visible(objects: Iterable[Any], visible: bool) -> None:
+    for obj in objects:
+        obj.visible_camera = visible
+
+
+def _batches(targets: list[Target]) -> Iterator[list[Target]]:
+    batch: list[Target] = []
+    pixels = 0
+    for target in targets:
+        if batch and pixels + len(target.points) > _MAX_PIXELS:
+            yield batch
+            batch, pixels = [], 0
+        batch.append(target)
+        pixels += len(target.points)
+    yield batch
+
+
+def _disjoint_groups(targets: list[Target]) -> list[list[Target]]:
+    """Splits targets so that within a group the boxes of different owners do not touch."""
+    by_owner = defaultdict(list)
+    for target in targets:
+        by_owner[target.owner].append(target)
+    members = list(by_owner.values())
+    low = np.array([np.min([t.bounds[0] - 1e-3 * t.size for t in m], axis=0) for m in members])
+    high = np.array([np.max([t.bounds[1] + 1e-3 * t.size for t in m], axis=0) for m in members])
+
+    groups: dict[int, list[Target]] = defaultdict(list)
+    chosen = np.zeros(len(members), int)
+    for i, member in enumerate(members):
+        touching = ((low[:i] <= high[i]) & (high[:i] >= low[i])).all(axis=1)
+        chosen[i] = min(set(range(len(groups) + 1)) - set(chosen[:i][touching]))
+        groups[chosen[i]].extend(member)
+    return list(groups.values())

@@ -1,0 +1,197 @@
+"""What each of Blender's shader nodes means in glTF's parameters, and the way back."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..brdf.algebra import Scalar, Vector, cross, dot, max3, normalize, saturate
+from ..brdf.parameters import Parameters
+from ..gltf.properties import PROPERTIES
+from .closure import EMISSION, GLTF_PBR, PRINCIPLED, TRANSPARENT, Closure, column
+
+FOREIGN_INPUTS: dict[str, object] = {
+    "Coat IOR": 1.5,
+    "Coat Tint": (1, 1, 1),
+    "Diffuse Roughness": 0,
+}
+"""Principled inputs that glTF lacks, with the values at which they do nothing."""
+
+_ZERO, _ONE, _BLACK = column(0), column(1), column((0, 0, 0))
+
+
+def literal(closure: Closure, tangent: Vector) -> Parameters:
+    """One closure's own values as glTF parameters, leaving out what has no counterpart.
+
+    `tangent` is that of the UV map, from which the glTF PBR group measures its anisotropy.
+    """
+    inputs = closure.inputs
+    if closure.kind == PRINCIPLED:
+        return _in_range(_principled(inputs))
+    if closure.kind == GLTF_PBR:
+        values = {
+            row.field: inputs[row.label] for row in PROPERTIES.values() if row.label in inputs
+        }
+        values["anisotropy_direction"] = _turned(
+            tangent, inputs["Normal"], inputs["Anisotropy Rotation"], inputs["Anisotropy"]
+        )
+        return _in_range(Parameters(**values))
+    return _in_range(_simple(closure))
+
+
+def _principled(inputs: dict[str, np.ndarray]) -> Parameters:
+    values = {row.field: inputs[row.principled] for row in PROPERTIES.values() if row.principled}
+    level, film = np.maximum(inputs["Specular IOR Level"], 0), inputs["Thin Film Thickness"]
+    ior = np.maximum(inputs["IOR"], 1e-5)
+    values |= {
+        "ior": np.maximum(ior, 1 / ior),  # both reflect alike
+        # The level scales F0 alone. Only as it nears 0 does the grazing reflection go too.
+        "specular": np.minimum(level / 0.025, 1),
+        "specular_color": inputs["Specular Tint"] * (2 * np.maximum(level, 0.025)),
+        "sheen_color": inputs["Sheen Tint"] * saturate(inputs["Sheen Weight"]),
+        "iridescence": (film > 0.1).astype(np.float32),
+        "anisotropy_direction": _turned(
+            inputs["Tangent"],
+            inputs["Normal"],
+            2 * math.pi * inputs["Anisotropic Rotation"],
+            inputs["Anisotropic"],
+        ),
+    }
+    return Parameters(**values)
+
+
+def _simple(closure: Closure) -> Parameters:
+    """The BSDFs that are one lobe of the glTF material, or nearly."""
+    inputs, kind = closure.inputs, closure.kind
+    color = inputs.get("Color", inputs.get("Base Color", _BLACK))
+    normal = inputs.get("Normal", column((0, 0, 1)))
+    matte = Parameters(
+        color, metallic=_ZERO, specular=_ZERO, normal=normal, clearcoat_normal=normal
+    )
+    if kind in ("BsdfAnisotropic", "BsdfMetallic"):
+        if "Extinction" in inputs:
+            n, k = inputs["IOR"], inputs["Extinction"]
+            color = ((n - 1) ** 2 + k * k) / ((n + 1) ** 2 + k * k)
+        return replace(
+            matte, base_color=color, metallic=_ONE, specular=_ONE, roughness=inputs["Roughness"]
+        )
+    if kind in ("BsdfGlass", "BsdfRefraction"):
+        # These tint at each wall; glTF's base colour is the tint of the way in and out.
+        return replace(
+            matte,
+            base_color=color * color,
+            transmission=_ONE,
+            roughness=inputs["Roughness"],
+            ior=np.maximum(inputs["IOR"], 1),
+            specular=_ONE if kind == "BsdfGlass" else _ZERO,
+            specular_color=color,
+        )
+    if kind == "BsdfSheen":
+        return replace(
+            matte, base_color=_BLACK, sheen_color=color, sheen_roughness=inputs["Roughness"]
+        )
+    is_black = kind in (
+        "BsdfTranslucent",
+        "BsdfRayPortal",
+        "EeveeSpecular",
+    )  # in Cycles, from the front
+    return replace(matte, base_color=_BLACK) if is_black else matte
+
+
+def _turned(tangent: Vector, normal: Vector, angle: Scalar, strength: Scalar) -> Vector:
+    if not np.any(strength):
+        return column((1, 0, 0))
+    across = normalize(cross(normal, tangent))
+    return cross(across, normal) * np.cos(angle) + across * np.sin(angle)
+
+
+_CLAMPED = [
+    row
+    for row in PROPERTIES.values()
+    if not row.is_normal and row.minimum >= 0 and row.field not in ("base_color", "emissive_color")
+]
+
+
+def _in_range(p: Parameters) -> Parameters:
+    """Clamps as Cycles does, and gathers emission into its colour.
+
+    Cycles lets a base colour pass 1, and so that stays.
+    """
+    values = {row.field: getattr(p, row.field).clip(row.minimum, row.maximum) for row in _CLAMPED}
+    values["base_color"] = np.maximum(p.base_color, 0)
+    return plain_emission(replace(p, **values))
+
+
+def plain_emission(p: Parameters) -> Parameters:
+    """The same material with an emissive strength of 1, so that two can be compared."""
+    color = (
+        np.maximum(p.emissive_color * p.emissive_strength, 0)
+        if p.emissive_strength.any()
+        else _BLACK
+    )
+    return replace(p, emissive_color=color, emissive_strength=_ONE)
+
+
+def reflectors(closures: Sequence[Closure]) -> list[Closure]:
+    return [closure for closure in closures if closure.kind not in (EMISSION, TRANSPARENT)]
+
+
+def transparency(closures: Sequence[Closure]) -> Vector:
+    """The share of what lies behind the surface that shows through it."""
+    total = _BLACK
+    for closure in closures:
+        if closure.kind == TRANSPARENT:
+            total = total + closure.weight * closure.inputs["Color"]
+        elif "Alpha" in closure.inputs:
+            total = total + closure.weight * (1 - saturate(closure.inputs["Alpha"]))
+    return total
+
+
+def glow(closures: Sequence[Closure]) -> Vector:
+    """The radiance of the Emission shaders."""
+    emitters = (c for c in closures if c.kind == EMISSION)
+    return sum((c.inputs["Color"] * (c.weight * c.inputs["Strength"]) for c in emitters), _BLACK)
+
+
+def as_principled(p: Parameters, like: Closure | None = None) -> list[Closure]:
+    """The Principled BSDFs that shade as these parameters ask.
+
+    Whatever glTF does not speak of, such as multiple scattering, is set as in `like`.
+    """
+    settings = dict(like.settings if like else ())
+    scale = np.maximum(max3(p.specular_color), 1e-6)
+    inputs = {
+        row.principled: getattr(p, row.field) for row in PROPERTIES.values() if row.principled
+    }
+    inputs |= {name: column(value) for name, value in FOREIGN_INPUTS.items()}
+    inputs |= {
+        "IOR": np.where(p.ior == 0, 1000, p.ior).astype(np.float32),
+        "Specular IOR Level": 0.5 * p.specular * scale,
+        "Specular Tint": p.specular_color / scale,
+        "Sheen Weight": max3(p.sheen_color),
+        "Sheen Tint": p.sheen_color / np.maximum(max3(p.sheen_color), 1e-6),
+        "Thin Film Thickness": p.iridescence_thickness * (p.iridescence > 0.5),
+        "Tangent": p.anisotropy_direction,
+        "Anisotropic Rotation": _ZERO,
+        "Subsurface Weight": _ZERO,
+        "Thin Wall": like.inputs.get("Thin Wall", _ZERO) if like else _ZERO,
+    }
+    distribution = "GGX" if settings.get("distribution") in ("GGX", "BECKMANN") else "MULTI_GGX"
+    return without_edge_tint(Closure(PRINCIPLED, inputs, _ONE, (("distribution", distribution),)))
+
+
+def without_edge_tint(closure: Closure) -> list[Closure]:
+    """A Principled BSDF whose Specular Tint, like glTF's specular colour, spares its metal."""
+    metallic = saturate(closure.inputs["Metallic"])
+    if not np.any(metallic * (closure.inputs["Specular Tint"] != 1)):
+        return [closure]
+    metal = closure.with_inputs({"Metallic": 1, "Specular Tint": (1, 1, 1)})
+    return [
+        replace(metal, weight=closure.weight * metallic),
+        replace(closure.with_inputs({"Metallic": 0}), weight=closure.weight * (1 - metallic)),
+    ]
+
+
+def mean3(color: Vector) -> Scalar:
+    return dot(color, (1 / 3, 1 / 3, 1 / 3))

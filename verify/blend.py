@@ -1,0 +1,25 @@
+"""Verifies one .blend file. It takes over this Blender, so it runs in the worker."""
+
+import tempfile
+from pathlib import Path
+
+import bpy
+
+from .. import export
+from ..blendfile import open_blend
+from ..progress import Progress, part, silent
+from .check import check_export
+from .options import VerifyOptions
+from .result import FileResult
+
+
+def verify_blend(path: Path, options: VerifyOptions, progress: Progress = silent) -> FileResult:
+    progress(0.0, "Opening the file")
+    open_blend(path)
+    export_options = export.options_for(bpy.context.scene, options.export_options)
+    with tempfile.TemporaryDirectory() as folder:
+        progress(0.1, "Exporting")
+        exported = options.against or export.export_for_checking(Path(folder), export_options)
+        progress(0.4, "Measuring materials")
+        check = check_export(exported, export_options, options, part(progress, 0.4, 1.0))
+    return FileResult(str(path), materials=tuple(checked.result for checked in check.materials))
