@@ -23,7 +23,7 @@ _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 
 
 def floats(document: Document, index: int, widths: Container[int] = range(17)) -> np.ndarray:
-    """An accessor as (components, count) float32. `widths` are the numbers of components allowed."""
+    """An accessor as (components, count) float32. `widths` are the component counts allowed."""
     accessor = document.get("accessors", index, pygltflib.Accessor)
     stored = _elements(document, index, accessor, widths)
     values = stored.T.astype(np.float32, order="C")

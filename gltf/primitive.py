@@ -113,7 +113,7 @@ class Primitive:
         return np.argsort(x | y << 1 | z << 2, kind="stable")
 
     def tangents(self, uv_set: int) -> np.ndarray:
-        """(4, T, 3) MikkTSpace tangent and handedness at each corner, for a mesh without TANGENT."""
+        """(4, T, 3) MikkTSpace tangent and handedness at each corner, for want of TANGENT."""
         if uv_set not in self._tangents:
             name = f"TEXCOORD_{uv_set}"
             positions, triangles = self.attribute("POSITION"), self.triangles

@@ -28,7 +28,7 @@ _NOUNS = {
 
 
 def decode(kind: Any, value: Any, where: str) -> Any:
-    """`value` as a `kind`, which is a type hint or a pygltflib class. `where` names it in errors."""
+    """`value` as a `kind`: a type hint or a pygltflib class. `where` names it in errors."""
     return _decoder(kind)(value, where)
 
 
