@@ -1,5 +1,6 @@
 """Pixels to files. Arrays are (channels, height, width), top row first, and are never converted."""
 
+import json
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -15,19 +16,22 @@ _BAND_ROWS = 128
 _ROUNDING = 0.5 / 65535
 """What a 16-bit PNG rounds away in any case."""
 
+_PNG = {"oiio:UnassociatedAlpha": 1, "png:compressionLevel": 2, "png:filter": 32}  # 32 is "up"
+
 
 def write_image(
     path: Path, pixels: np.ndarray, notes: Mapping[str, str], *, compress: bool = False
 ) -> list[Path]:
     """Writes linear data with 1, 3 or 4 channels as a float EXR or a 16-bit PNG, by its suffix.
 
-    `notes` become metadata. A PNG holds 0 to 1, so brighter colours are divided by their peak,
-    which is recorded as the note "scale" and in a text file beside the image. `compress` makes an
-    EXR smaller and several times slower to write. Returns the files written.
+    `notes` become the metadata "gltf_brdf.NAME". A PNG holds 0 to 1, so brighter colours are
+    divided by their peak, which becomes the note "scale". As few programs show a PNG's metadata,
+    NAME.png.json repeats it. `compress` makes an EXR smaller and several times slower to write.
+    Returns the files written.
     """
     if path.suffix.lower() == ".png":
         return _write_png(path, pixels, notes)
-    attributes = {**notes, "compression": "zip:1" if compress else "none"}
+    attributes = {**_prefixed(notes), "compression": "zip:1" if compress else "none"}
     _write(path, pixels, "float", attributes, lambda band: band)
     return [path]
 
@@ -40,23 +44,22 @@ def png_bytes(pixels: np.ndarray) -> bytes:
         return path.read_bytes()
 
 
-_PNG = {"oiio:UnassociatedAlpha": 1, "png:compressionLevel": 2, "png:filter": 32}  # 32 is "up"
-
-
 def _write_png(path: Path, pixels: np.ndarray, notes: Mapping[str, str]) -> list[Path]:
     low, high = float(pixels.min()), float(pixels[:3].max())
     if not (low >= -_ROUNDING and high < np.inf):
         raise BrdfError(f"{path.name}: a PNG cannot hold values from {low:g} to {high:g}; use EXR")
     scale = high if high > 1 + _ROUNDING else 1.0
     divisors = np.array([scale, scale, scale, 1.0], np.float32)[: len(pixels)]
-    attributes = {**notes, "scale": f"{scale:.9g}", **_PNG}
+    attributes = {**_prefixed({**notes, "scale": f"{scale:.9g}"}), **_PNG}
     _write(path, pixels, "uint16", attributes, lambda band: band / divisors)
-    if scale == 1:
-        return [path]
-    notice = path.with_suffix(".scale.txt")
-    text = f"{scale:.9g}\nMultiply the colours of {path.name} by this number to get their values.\n"
-    notice.write_text(text, encoding="utf-8")
-    return [path, notice]
+    beside = path.with_name(f"{path.name}.json")
+    beside.write_text(json.dumps({**notes, "scale": scale}, indent=2) + "\n", encoding="utf-8")
+    return [path, beside]
+
+
+def _prefixed(notes: Mapping[str, str]) -> dict[str, str]:
+    """EXR has its own meanings for plain names such as "channels" and "view"."""
+    return {f"gltf_brdf.{name}": text for name, text in notes.items()}
 
 
 def _write(

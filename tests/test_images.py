@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import OpenImageIO as oiio
 import pytest
@@ -21,15 +23,15 @@ def noise(channels):
 @pytest.mark.parametrize("compress", [False, True])
 def test_exr_keeps_every_bit_and_the_notes(tmp_path, channels, compress):
     pixels = noise(channels) * 1e6
-    write_image(tmp_path / "é.exr", pixels, {"holds": "N·V"}, compress=compress)
+    write_image(tmp_path / "é.exr", pixels, {"channels": "N·V"}, compress=compress)
     found, spec = read(tmp_path / "é.exr")
     assert np.array_equal(found, pixels)
-    assert spec.getattribute("holds") == "N·V"
+    assert spec.getattribute("gltf_brdf.channels") == "N·V"
 
 
 @pytest.mark.parametrize("channels", [1, 3, 4])
 def test_png_is_linear_and_has_16_bits(tmp_path, channels):
-    assert write_image(tmp_path / "a.png", noise(channels), {}) == [tmp_path / "a.png"]
+    write_image(tmp_path / "a.png", noise(channels), {})
     assert np.abs(read(tmp_path / "a.png")[0] - noise(channels)).max() < 0.51 / 65535
 
 
@@ -38,8 +40,8 @@ def test_png_is_scaled_rather_than_clipped_and_says_so(tmp_path):
     pixels[:3] *= 40
     image, notice = write_image(tmp_path / "a.png", pixels, {})
     found, spec = read(image)
-    scale = float(notice.read_text().splitlines()[0])
-    assert float(spec.getattribute("scale")) == scale
+    scale = json.loads(notice.read_text())["scale"]
+    assert float(spec.getattribute("gltf_brdf.scale")) == pytest.approx(scale)
     assert np.abs(found[:3] * scale - pixels[:3]).max() < 40 / 65535
     assert np.abs(found[3] - pixels[3]).max() < 1 / 65535
 
