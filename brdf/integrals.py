@@ -1,6 +1,6 @@
 """The lobes integrated over all light directions.
 
-Roughness has no floor here, unlike in `microfacet.alpha_of`: a mirror's D is infinite, but its
+GGX's α has no floor here, unlike in `microfacet.alpha_of`: a mirror's D is infinite, but its
 integral is not. Tables have a row for each roughness and a column for each N·V, both in (0, 1].
 """
 
@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from . import sheen
 from .microfacet import ggx_distribution, schlick_fresnel, smith_visibility
 from .quadrature import (
     cosine_mean,
@@ -36,14 +37,15 @@ def split_sum(n_dot_v: np.ndarray, roughness: np.ndarray, order: int = 40) -> np
         phi, d_phi = crowded_at_zero(both_sides, 4 * cosine, math.pi / 2)
         lean = np.sqrt(1 - cosine * cosine) * np.sin(phi)
         horizon = np.arctan2(lean + np.hypot(lean, cosine), cosine)
-        theta, d_theta = crowded_at_zero(polar, alpha, horizon)
+        t, d_t = crowded_at_zero(polar, alpha / 2, np.tan(horizon / 2))
 
-        sin_h, n_dot_h = np.sin(theta), np.cos(theta)
+        slope = 2 / (1 + t * t)  # dθ/dt. With t = tan(θ/2), no node needs a sine or cosine.
+        sin_h, n_dot_h = t * slope, slope - 1
         v_dot_h = cosine * n_dot_h + lean * sin_h
         n_dot_l = 2 * v_dot_h * n_dot_h - cosine
         lobe = ggx_distribution(n_dot_h, alpha, sin_h * sin_h)
         lobe *= smith_visibility(n_dot_l, cosine, alpha)
-        lobe *= n_dot_l * v_dot_h * sin_h * d_theta * (8 * d_phi)  # φ covers half the circle
+        lobe *= n_dot_l * v_dot_h * sin_h * slope * d_t * (8 * d_phi)  # φ covers half the circle
         bias = np.einsum("pij,pij->p", lobe, schlick_fresnel(0.0, v_dot_h))
         return np.stack([lobe.sum(axis=(1, 2)) - bias, bias])
 
@@ -79,3 +81,19 @@ def diffuse_bias(cosines: np.ndarray) -> np.ndarray:
         return np.tensordot(d_turn, schlick_fresnel(0.0, np.sqrt((1 + l_dot_v) / 2)), 1) @ weights
 
     return in_blocks(integrate, cosines, 32)
+
+
+def sheen_table(cosines: np.ndarray, roughnesses: np.ndarray) -> np.ndarray:
+    """The albedo of white sheen, which its fitted shadowing lets pass 1 near the horizon.
+
+    That fit is mirrored about N·V = ½, so each half is smooth in the log of the distance from its
+    own end. `cosines` must rise, and stay below 1.
+    """
+    rows, down = log_chebyshev(np.sqrt(sheen.alpha_of(roughnesses)), 7.0)
+
+    def half(distances: np.ndarray, end: float) -> np.ndarray:
+        columns, across = log_chebyshev(distances, 7.0)
+        return sheen.integrate_albedo(np.abs(end - columns), rows, order=64) @ across.T
+
+    sides = (cosines[cosines < 0.5], 0.0), (1 - cosines[cosines >= 0.5], 1.0)
+    return down @ np.hstack([half(distances, end) for distances, end in sides if distances.size])

@@ -56,5 +56,8 @@ def log_chebyshev(points: np.ndarray, density: float) -> tuple[np.ndarray, np.nd
 
 def in_blocks(function: Callable[[np.ndarray], np.ndarray], x: np.ndarray, size: int) -> np.ndarray:
     """`function` of a few points at a time, which keeps its temporaries in the CPU's cache."""
+    # Until it has freed one large array, glibc gives memory back to the system after every block,
+    # and fetching it again takes as long as the arithmetic.
+    np.empty(2**20)
     starts = range(0, x.shape[-1], size)
     return np.concatenate([function(x[..., i : i + size]) for i in starts], axis=-1)

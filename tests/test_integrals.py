@@ -74,8 +74,9 @@ def test_mean_albedo_has_its_closed_form_at_roughness_one():
 def test_directional_reflectance_is_the_integral_of_the_brdf(formulas, cosine):
     reflectance = Reflectance(PAINT, view_at(cosine), formulas)
     for name, expected in summed_over_lights(PAINT, cosine, formulas).items():
-        tolerance = 1e-2 if name == "total" else 3e-4
-        assert getattr(reflectance, name)[..., 0] == pytest.approx(expected, rel=tolerance), name
+        # The total leaves out how the Fresnel terms of coat and base vary together.
+        bound = {"abs": 0.01} if name == "total" else {"rel": 3e-4}
+        assert getattr(reflectance, name)[..., 0] == pytest.approx(expected, **bound), name
 
 
 @pytest.mark.parametrize("formulas", FORMULAS.values(), ids=FORMULAS)
