@@ -1,0 +1,35 @@
+"""Refuses bad arguments of the bakes before any work is done."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral
+from pathlib import Path
+
+from ..brdf.formulas import FORMULAS, Formulas
+from ..errors import BrdfError
+
+
+def require_count(name: str, value: int, most: int, least: int = 1) -> None:
+    if not (isinstance(value, Integral) and least <= value <= most):
+        raise BrdfError(f"the {name} must be a whole number from {least} to {most}, not {value}")
+
+
+def require_number(name: str, value: float, least: float, most: float) -> None:
+    if not (math.isfinite(value) and least <= value <= most):
+        limits = f"from {least:g} to {most:g}" if most < math.inf else f"of at least {least:g}"
+        raise BrdfError(f"the {name} must be a number {limits}, not {value:g}")
+
+
+def require_choice(name: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise BrdfError(f"unknown {name} {value!r}: choose from {', '.join(choices)}")
+
+
+def require_suffix(output: Path, *suffixes: str) -> None:
+    if output.suffix.lower() not in suffixes:
+        raise BrdfError(f"cannot write {output}: the name must end in {' or '.join(suffixes)}")
+
+
+def formulas_named(name: str) -> Formulas:
+    require_choice("formulas", name, FORMULAS)
+    return FORMULAS[name]
