@@ -49,7 +49,7 @@ def convert(
     """Converts the shaders of each material, those inside its own node groups too.
 
     A Specular IOR Level under 0.5 becomes Specular, from which the glTF importer makes it. With
-    `keep_grazing` it goes into Specular Color, which leaves grazing reflections as bright as before.
+    `keep_grazing` it goes into Specular Color, which leaves grazing reflections as they were.
     """
     results = []
     for material in dict.fromkeys(materials):

@@ -123,7 +123,7 @@ def _evaluate(output: Port) -> Feed | None:
         case "SEPARATE_COLOR" if node.mode == "RGB":
             color = output.input(0)
             channel = list(node.outputs).index(output.socket)
-            return Feed(np.full(3, color.factor[channel]), color.varying)
+            return Feed(np.full(3, color.factor[channel]), (output,) if color.varying else ())
         case "COMBINE_COLOR" if node.mode == "RGB":
             channels = [output.input(channel).constant for channel in range(3)]
             return None if None in channels else Feed(np.array(channels))

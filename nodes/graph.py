@@ -46,8 +46,12 @@ class Socket(np.lib.mixins.NDArrayOperatorsMixin):
 
     def apply_term(self, formula: Callable[..., Any], *arguments: Any) -> "Socket":
         tree = ensure_group(self.TERMS[formula])
-        node = self.graph.node("ShaderNodeGroup", dict(enumerate(arguments)), node_tree=tree)
-        return Socket(self.graph, node.outputs[0], any(map(_is_vector, arguments)))
+        result = self.graph.add("ShaderNodeGroup", dict(enumerate(arguments)), node_tree=tree)
+        # A number that went through a colour socket is any one of its channels.
+        return result[0] if result.is_vector and not any(map(_is_vector, arguments)) else result
+
+    def __getitem__(self, channel: int) -> "Socket":
+        return self.graph.add("ShaderNodeSeparateXYZ", {0: self}, channel)
 
     def named(self, label: str) -> "Socket":
         """Labels the node that gives this value."""
@@ -62,11 +66,6 @@ def _is_vector(value: Any) -> bool:
 @algebra.dot.register
 def _dot(a: Socket, b: Socket) -> Socket:
     return a.graph.add("ShaderNodeVectorMath", {0: a, 1: b}, "Value", operation="DOT_PRODUCT")
-
-
-@algebra.max3.register
-def _max3(color: Socket) -> Socket:
-    return algebra.max3([color.graph.add("ShaderNodeSeparateXYZ", {0: color}, c) for c in range(3)])
 
 
 class Graph:

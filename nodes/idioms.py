@@ -1,5 +1,7 @@
 """The node patterns that stand for glTF's settings, as Blender's glTF importer builds them."""
 
+from typing import Any
+
 from .feeds import Feed, Port
 
 
@@ -41,20 +43,35 @@ def normal_scale(normal: Feed) -> float | None:
     return source.input(0).constant if source and source.socket.node.type == "NORMAL_MAP" else None
 
 
-def anisotropy_rotation(rotation: Feed) -> tuple[float, Port | None]:
-    """The constant part of an angle, and the input that takes glTF's direction texture, if any.
-
-    The pattern is: texture, Multiply Add (to -1..1), Separate XYZ, Arctan2, Add.
-    """
-    if rotation.constant is not None:
-        return rotation.constant, None
-    offset, step = 0.0, rotation.source
+def offset(feed: Feed) -> tuple[float, Feed | None]:
+    """A scalar as a constant plus what varies, if anything does."""
+    if feed.constant is not None:
+        return feed.constant, None
+    step = feed.source
     if step and step.operation == "ADD":
         for constant, other in ((step.input(0), step.input(1)), (step.input(1), step.input(0))):
             if constant.constant is not None:
-                offset, step = constant.constant, other.source
+                return constant.constant, other
+    return 0.0, feed
+
+
+def direction_texture(angle: Feed) -> Port | None:
+    """The input that takes glTF's anisotropy texture: Multiply Add, Separate XYZ, Arctan2."""
+    step = angle.source
     split = step.input(0).source if step and step.operation == "ARCTAN2" else None
     signed = split.input(0).source if split and split.socket.node.type == "SEPXYZ" else None
     if signed and signed.operation == "MULTIPLY_ADD":
-        return offset, Port(signed.socket.node.inputs[0], signed.groups)
-    return offset, None
+        return Port(signed.socket.node.inputs[0], signed.groups)
+    return None
+
+
+def image_channel(feed: Feed) -> tuple[Any, str] | None:
+    """The image that a scalar's factor multiplies, and its "Color", "Alpha", "Red" and so on."""
+    if len(feed.varying) != 1:
+        return None
+    (output,) = feed.varying
+    split = output.socket.node.type == "SEPARATE_COLOR"
+    nodes = [port.socket.node for port in (output.input(0).varying if split else feed.varying)]
+    if len(nodes) == 1 and nodes[0].type == "TEX_IMAGE" and nodes[0].image:
+        return nodes[0].image, output.socket.identifier
+    return None

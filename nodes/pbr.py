@@ -61,7 +61,7 @@ def build(graph: Graph) -> None:
 
 
 def _inputs(graph: Graph) -> Inputs:
-    sockets = {}
+    sockets: dict[str, Socket] = {}
     for title, fields in PANELS.items():
         panel = graph.tree.interface.new_panel(title, default_closed=True) if title else None
         sockets |= {field: property_input(graph, field, panel) for field in fields}
