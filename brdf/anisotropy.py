@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from .algebra import TINY, Scalar, Vector, cross, dot, mix, normalize
-from .microfacet import alpha_of
+from .microfacet import MIN_ALPHA, alpha_of
 
 
 def anisotropic_terms(
@@ -15,11 +15,12 @@ def anisotropic_terms(
     view: Vector,
     roughness: Scalar,
     strength: Scalar,
+    min_alpha_across: float = MIN_ALPHA,
 ) -> tuple[Scalar, Scalar]:
     """D and V. V is not clamped as in the extension's sample code, so strength 0 is plain GGX."""
     across = normalize(cross(normal, direction))
-    alpha_b = alpha_of(roughness)
-    alpha_t = mix(alpha_b, 1.0, strength * strength)
+    alpha = alpha_of(roughness)
+    alpha_t, alpha_b = mix(alpha, 1.0, strength * strength), np.maximum(alpha, min_alpha_across)
 
     def stretched2(v: Vector, along_t: Scalar, along_b: Scalar) -> Scalar:
         t, b, n = dot(direction, v) * along_t, dot(across, v) * along_b, dot(normal, v)

@@ -11,18 +11,9 @@ from .anisotropy import anisotropic_terms
 from .clearcoat import coat_lobe, coat_reflectance
 from .formulas import SPEC, Formulas
 from .iridescence import film_fresnel
-from .microfacet import (
-    Angles,
-    Lobe,
-    alpha_of,
-    f0_of,
-    ggx_distribution,
-    ggx_lobe,
-    schlick_fresnel,
-    separable_visibility,
-    smith_visibility,
-)
+from .microfacet import Angles, Lobe, f0_of, ggx_lobe, schlick_fresnel
 from .parameters import Parameters
+from .transmission import mirrored_angles, thin_btdf, viewer_btdf
 
 
 def dielectric_f0(ior: Scalar, specular_color: Vector) -> Vector:
@@ -107,11 +98,12 @@ class Shading:
         fresnel = mix(self._dielectric_fresnel, metal, p.metallic)
         if not np.any(p.anisotropy):
             return ggx_lobe(angles, p.roughness, fresnel)
-        distribution, visibility = anisotropic_terms(
-            p.normal, p.anisotropy_direction, self.light, self.view, p.roughness, p.anisotropy
-        )
+        lobe = p.normal, p.anisotropy_direction, self.light, self.view, p.roughness, p.anisotropy
         if self.formulas.viewer_shortcuts:
+            distribution, visibility = anisotropic_terms(*lobe, min_alpha_across=1e-3)
             visibility = np.minimum(visibility, 1.0)
+        else:
+            distribution, visibility = anisotropic_terms(*lobe)
         return Lobe(distribution, angles.reflects(visibility), fresnel)
 
     @cached_property
@@ -119,26 +111,24 @@ class Shading:
         """Lambert, for the light that the dielectric neither reflects nor transmits."""
         p = self.p
         share = (1 - p.metallic) * (1 - p.transmission) * (1 - p.diffuse_transmission) / math.pi
-        return p.base_color * (
-            self._entering(self._dielectric_fresnel) * self.angles.reflects(share)
-        )
+        return p.base_color * (self._entering * self.angles.reflects(share))
 
     @cached_property
     def transmitted(self) -> Vector:
-        """Light from behind a thin wall: the reflection lobe of its mirror image, plus Lambert."""
+        """Light from behind a thin wall: a blurred image of it, or Lambert."""
         p = self.p
-        mirrored = Angles.between(
-            p.normal, self.light - 2 * self.angles.n_dot_l * p.normal, self.view
-        )
-        alpha = alpha_of(p.roughness)
-        visibility = smith_visibility if self.formulas.viewer_shortcuts else separable_visibility
-        btdf = ggx_distribution(mirrored.n_dot_h, alpha, mirrored.sin2_h) * visibility(
-            mirrored.n_dot_l, mirrored.n_dot_v, alpha
-        )
-        scattered = p.diffuse_transmission_color * (p.diffuse_transmission / math.pi)
-        under = mix(scattered, p.base_color * btdf, p.transmission)
-        entering = self._entering(self._dielectric_fresnel_at(mirrored))
-        return under * entering * mirrored.reflects(1 - p.metallic)
+        mirrored = mirrored_angles(p.normal, self.light, self.view)
+        if self.formulas.viewer_shortcuts:
+            fresnel = schlick_fresnel(self._dielectric_f0, mirrored.v_dot_h)
+            btdf = (1 - fresnel) * viewer_btdf(mirrored, p.roughness, p.ior)
+            entering = self._entering
+        else:
+            btdf = thin_btdf(mirrored, p.roughness)
+            entering = _remainder(self._dielectric_fresnel_at(mirrored))
+        lambert = mirrored.reflects(p.diffuse_transmission / math.pi)
+        under = p.diffuse_transmission_color * (lambert * (1 - p.transmission))
+        under = under + p.base_color * (btdf * p.transmission)
+        return under * (entering * (1 - p.metallic))
 
     @cached_property
     def sheen(self) -> Vector:
@@ -159,27 +149,48 @@ class Shading:
         return np.maximum(1 - max3(p.sheen_color) * np.maximum(*taken), 0.0)
 
     @cached_property
+    def _dielectric_f0(self) -> Vector:
+        return dielectric_f0(self.p.ior, self.p.specular_color)
+
+    @cached_property
     def _dielectric_fresnel(self) -> Vector:
         return self._dielectric_fresnel_at(self.angles)
 
     def _dielectric_fresnel_at(self, angles: Angles) -> Vector:
-        p = self.p
-        f0 = dielectric_f0(p.ior, p.specular_color)
-        under_film = f0 if self.formulas.viewer_shortcuts else f0 * p.specular
-        return self._filmed(p.specular * schlick_fresnel(f0, angles.v_dot_h), under_film, angles)
+        f0, specular = self._dielectric_f0, self.p.specular
+        under_film = f0 if self.formulas.viewer_shortcuts else f0 * specular
+        return self._filmed(specular * schlick_fresnel(f0, angles.v_dot_h), under_film, angles)
+
+    @cached_property
+    def _entering(self) -> Scalar:
+        """The share of light that passes the dielectric's surface."""
+        if not self.formulas.viewer_shortcuts:
+            return _remainder(self._dielectric_fresnel)
+        f0 = self._dielectric_f0
+        bare = 1 - self.p.specular * schlick_fresnel(f0, self.angles.v_dot_h)
+        if not np.any(self.p.iridescence):
+            return bare
+        return mix(bare, _remainder(self._film(f0, self.angles)), self._film_weight)
 
     def _filmed(self, fresnel: Vector, f0: Vector, angles: Angles) -> Vector:
         """`fresnel` with the iridescent film laid over it."""
-        p = self.p
-        if not np.any(p.iridescence):
+        if not np.any(self.p.iridescence):
             return fresnel
+        return mix(fresnel, self._film(f0, angles), self._film_weight)
+
+    def _film(self, f0: Vector, angles: Angles) -> Vector:
         viewer = self.formulas.viewer_shortcuts
         f0 = np.minimum(f0 if viewer else f0 + 1e-4, 0.9999)  # an F0 of 1 is an infinite IOR
         cosine = angles.n_dot_v if viewer else angles.v_dot_h
-        film = film_fresnel(f0, cosine, p.iridescence_ior, p.iridescence_thickness)
-        return mix(fresnel, film, p.iridescence)
+        return film_fresnel(f0, cosine, self.p.iridescence_ior, self.p.iridescence_thickness)
 
-    def _entering(self, fresnel: Vector) -> Scalar:
-        """The share of light that passes the dielectric's surface."""
-        per_channel = self.formulas.viewer_shortcuts and not np.any(self.p.iridescence)
-        return np.maximum(1 - (fresnel if per_channel else max3(fresnel)), 0.0)
+    @property
+    def _film_weight(self) -> Scalar:
+        if self.formulas.viewer_shortcuts:
+            return self.p.iridescence * (self.p.iridescence_thickness > 0)
+        return self.p.iridescence
+
+
+def _remainder(fresnel: Vector) -> Scalar:
+    """What the strongest channel does not reflect, so that the layers below take no tint."""
+    return np.maximum(1 - max3(fresnel), 0.0)

@@ -67,7 +67,10 @@ class Parameters:
         return {f.name: getattr(self, f.name) for f in fields(self) if f.name != "unlit"}
 
     def map(self, function: Callable[[np.ndarray], np.ndarray]) -> "Parameters":
+        """Changes every array. A coat that shares the base's normal goes on sharing it."""
         changed: dict[str, Any] = {name: function(value) for name, value in self.arrays().items()}
+        if self.clearcoat_normal is self.normal:
+            changed["clearcoat_normal"] = changed["normal"]
         return replace(self, **changed)
 
     def take(self, points: np.ndarray | slice) -> "Parameters":
