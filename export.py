@@ -54,6 +54,7 @@ def export(path: Path, options: Mapping[str, Any]) -> None:
         "filepath": str(path),
         "export_format": "GLB" if is_binary else "GLTF_SEPARATE",
         "will_save_settings": False,
+        "export_loglevel": -1,  # any other value crashes the exporter of 5.2
     }
     scene = bpy.context.scene
     try:

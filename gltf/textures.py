@@ -18,6 +18,9 @@ _LAYOUTS = {1: (0, 0, 0, None), 2: (0, 0, 0, 1), 3: (0, 1, 2, None), 4: (0, 1, 2
 """Where R, G, B and A lie in an image of so many channels."""
 
 
+_NO_UV_SET = 999
+
+
 @dataclass(frozen=True)
 class Lookup:
     """Departures from the specified lookup, for judging what a texture could not help."""
@@ -153,6 +156,8 @@ def _wrap(cells: np.ndarray, length: int, mode: int) -> np.ndarray:
 
 
 def read_slot(document: Document, slot: dict[str, Any], where: str) -> Texture:
+    if isinstance(slot, dict) and slot.get("texCoord") == -1:  # Blender's word for "no UV map"
+        slot = {**slot, "texCoord": _NO_UV_SET}
     info = schema.decode(pygltflib.TextureInfo, slot, where)
     moved = schema.extension(info.extensions, "KHR_texture_transform", where)
 

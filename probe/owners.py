@@ -16,7 +16,7 @@ class Owner:
 
     shown: frozenset[Any]
     holders: frozenset[Any]
-    """The objects whose geometry it may be: one, unless libraries share a name. Empty if unknown."""
+    """Whose geometry it may be: one object, unless libraries share a name. Empty if unknown."""
     instancer: Any = None
     """The outermost object that instances it."""
 

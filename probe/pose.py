@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import bpy
+import numpy as np
+from mathutils import Matrix
 
 _FLAGS = {
     "hide_render": False,
+    "hide_viewport": False,
     "is_holdout": False,
     "is_shadow_catcher": False,
     "visible_camera": True,
@@ -26,6 +29,9 @@ class Pose:
     y_up: bool = True
     quantized: bool = False
     """The file's vertices were rounded, as compression does."""
+    placement: Literal["file", "scene", "origin"] = "file"
+    """Where objects are looked for. The exporter misplaces those that the viewport does not show,
+    and float32 cannot aim at a tiny, distant one until it has been moved to the origin."""
 
     @classmethod
     def of_export(cls, options: Mapping[str, Any], current_frame: int) -> "Pose":
@@ -44,6 +50,7 @@ class Pose:
         """
         toggled = [
             replace(self, modifiers=not self.modifiers),
+            replace(self, placement="scene"),
             replace(self, morph=False),
             replace(self, rest=not self.rest),
             replace(self, frame=0 if self.frame else current_frame),
@@ -52,6 +59,7 @@ class Pose:
             replace(self, frame=current_frame, modifiers=True, rest=False),
             replace(self, quantized=True),
             replace(self, quantized=True, modifiers=not self.modifiers),
+            replace(self, placement="origin"),
         ]
         yield from dict.fromkeys([self, *toggled])
 
@@ -83,12 +91,21 @@ def take_pose(pose: Pose, scene: Any) -> None:
             obj.active_shape_key_index, obj.show_only_shape_key = 0, True
         elif obj.show_only_shape_key:
             obj.show_only_shape_key = False
-        if obj.type in ("CURVE", "FONT", "SURFACE"):
+        if pose.modifiers and obj.type in ("CURVE", "FONT", "SURFACE"):
             _set(obj.data, "render_resolution_u", 0)  # 0 means as in the viewport
             _set(obj.data, "render_resolution_v", 0)
     for tree in bpy.data.node_groups:
         if pose.modifiers and tree.type == "GEOMETRY":
             _answer_as_viewport(tree)
+
+
+def move_to_origin(obj: Any, matrix: np.ndarray) -> None:
+    """Gives the object this world matrix less its translation, which is zeroed in place."""
+    matrix[:3, 3] = 0
+    obj.animation_data_clear()
+    obj.constraints.clear()
+    obj.parent = None
+    obj.matrix_world = Matrix(matrix.tolist())
 
 
 def _stop_animating_visibility(obj: Any) -> None:

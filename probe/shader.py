@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..brdf.algebra import Vector, dot, normalize, saturate
+from ..brdf.algebra import Scalar, Vector, dot, normalize, saturate
 from ..nodes.identity import is_gltf_pbr
 from .closure import EMISSION, GLTF_PBR, NORMAL_INPUTS, TRANSPARENT, Closure, column
 from .graph import Place, Port, source, trail, upstream
@@ -31,9 +31,16 @@ _GATES = {
 _SETTINGS = ("distribution", "component", "fresnel_type", "subsurface_method", "falloff", "model")
 
 # Nodes that give the same values on every copy of a mesh, wherever it stands and whoever owns it.
-_PLACELESS_TYPES = frozenset(
-    ["BLACKBODY", "BRIGHTCONTRAST", "CLAMP", "COMBINE_COLOR", "COMBXYZ", "CURVE_FLOAT", "CURVE_RGB", "CURVE_VEC", "FRESNEL", "GAMMA", "HUE_SAT", "INVERT", "LAYER_WEIGHT", "MAPPING", "MAP_RANGE", "MATH", "MIX", "MIX_RGB", "RGB", "RGBTOBW", "SEPARATE_COLOR", "SEPXYZ", "TANGENT", "TEX_BRICK", "TEX_CHECKER", "TEX_GABOR", "TEX_GRADIENT", "TEX_IMAGE", "TEX_MAGIC", "TEX_NOISE", "TEX_VORONOI", "TEX_WAVE", "TEX_WHITE_NOISE", "VALTORGB", "VALUE", "VECTOR_ROTATE", "VECT_MATH", "VERTEX_COLOR", "WAVELENGTH"]
-)
+# fmt: off
+_PLACELESS_TYPES = frozenset((
+    "BLACKBODY", "BRIGHTCONTRAST", "CLAMP", "COMBINE_COLOR", "COMBXYZ", "CURVE_FLOAT", "CURVE_RGB",
+    "CURVE_VEC", "FRESNEL", "GAMMA", "HUE_SAT", "INVERT", "LAYER_WEIGHT", "MAPPING", "MAP_RANGE",
+    "MATH", "MIX", "MIX_RGB", "RGB", "RGBTOBW", "SEPARATE_COLOR", "SEPXYZ", "TANGENT", "TEX_BRICK",
+    "TEX_CHECKER", "TEX_GABOR", "TEX_GRADIENT", "TEX_IMAGE", "TEX_MAGIC", "TEX_NOISE",
+    "TEX_VORONOI", "TEX_WAVE", "TEX_WHITE_NOISE", "UVMAP", "VALTORGB", "VALUE", "VECTOR_ROTATE",
+    "VECT_MATH", "VERTEX_COLOR", "WAVELENGTH",
+))
+# fmt: on
 _VIEW_TYPES = frozenset(("CAMERA", "FRESNEL", "LAYER_WEIGHT"))
 _VIEW_OUTPUTS = frozenset(("Camera", "Incoming", "Reflection", "Window"))
 
@@ -55,7 +62,7 @@ def depends_on_placement(output: Port) -> bool:
             return node.attribute_type != "GEOMETRY"
         case "NORMAL_MAP":
             return "WORLD" in node.space
-    return node.type != "UVMAP" and node.type not in _PLACELESS_TYPES
+    return node.type not in _PLACELESS_TYPES
 
 
 @dataclass(frozen=True)
@@ -82,6 +89,7 @@ class Shader:
         self.leaves: list[Leaf] = []
         self.output: Place | None = None
         self.displacement: Port | None = None
+        self._own_normal: int | None = None
 
         if bpy.app.version < (5, 0) and not material.use_nodes:
             inputs = {"Color": column(material.diffuse_color), "Roughness": column(0)}
@@ -118,6 +126,13 @@ class Shader:
     def depends_on_view(self) -> bool:
         return any(map(depends_on_view, self.sources))
 
+    def normal_mismatch(self, tapped: Sequence[np.ndarray], normal: Vector) -> Scalar:
+        """The angle between Cycles' vertex normal and the exported one, where it was measured."""
+        if self._own_normal is None:
+            return 0.0
+        step = tapped[self._own_normal] - normal
+        return np.sqrt(dot(step, step))
+
     def closures(
         self, tapped: Sequence[np.ndarray], normal: Vector, *, volume: bool = False
     ) -> list[Closure]:
@@ -125,6 +140,15 @@ class Shader:
 
         def get(value: Value) -> np.ndarray:
             return tapped[value] if isinstance(value, int) else value
+
+        def get_normal(value: Value) -> Vector:
+            direction = get(value)
+            is_set = dot(direction, direction) > 0  # Cycles takes zero for the vertex normal
+            if not is_set.any():
+                return normal
+            if self._own_normal is not None:
+                direction = _carried(direction, tapped[self._own_normal], normal)
+            return np.where(is_set, normalize(direction), normal)
 
         closures = []
         for index, leaf in enumerate(self.leaves):
@@ -134,7 +158,7 @@ class Shader:
                 weight = weight * (share if is_second else 1 - share)
             if leaf.is_volume == volume and np.any(weight):
                 inputs = {name: get(value) for name, value in leaf.inputs.items()}
-                inputs |= {n: _unit_or(inputs[n], normal) for n in NORMAL_INPUTS if n in inputs}
+                inputs |= {n: get_normal(leaf.inputs[n]) for n in NORMAL_INPUTS if n in inputs}
                 closures.append(Closure(leaf.kind, inputs, weight, leaf.settings, index))
         return closures
 
@@ -182,6 +206,8 @@ class Shader:
                 inputs[name] = self._tap("Normal") if self.displacement else column((0, 0, 0))
             else:
                 inputs[name] = self._value(port)
+                if name in NORMAL_INPUTS and not self.displacement:
+                    self._own_normal = self._tap("Normal")
         return inputs
 
     def _value(self, port: Port) -> Value:
@@ -211,9 +237,13 @@ def _constant(port: Port) -> np.ndarray | None:
     return column(last.default_value)
 
 
-def _unit_or(normal: Vector, vertex_normal: Vector) -> Vector:
-    """Cycles takes a zero normal, such as an unlinked one, for the vertex normal."""
-    is_set = dot(normal, normal) > 0
-    if not is_set.any():
-        return vertex_normal
-    return np.where(is_set, normalize(normal), vertex_normal)
+def _carried(direction: Vector, start: Vector, end: Vector) -> Vector:
+    """`direction` under the shortest turn from Cycles' vertex normal to the exported one.
+
+    Where those two differ, that is a matter of the mesh and not of the material.
+    """
+    middle = start + end
+    mirrored = direction - middle * (
+        2 * dot(middle, direction) / np.maximum(dot(middle, middle), 1e-6)
+    )
+    return mirrored + end * (2 * dot(start, direction))

@@ -3,7 +3,8 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,12 +12,13 @@ import bpy
 import numpy as np
 
 from ..brdf.algebra import Vector, dot, tangent_frame
+from ..gltf.nodes import Y_UP_TO_Z_UP
 from ..gltf.surface import Points
 from .closure import Closure
 from .instrument import OBJECT_NUMBER, WITNESS_AOVS, instrument, tap_aovs, witness_group
 from .owners import Owner
 from .portal import Portal
-from .pose import Pose, take_pose
+from .pose import Pose, move_to_origin, take_pose
 from .shader import Shader
 
 _MAX_PIXELS = 1 << 20
@@ -116,13 +118,15 @@ class Prober:
         return self._shaders[material]
 
     def read(self, targets: Sequence[Target], pose: Pose) -> list[Reading]:
+        if pose.placement != "file":
+            targets = self._placed(targets, pose)
         readings: dict[Target, Reading] = {}
         by_pixel, dressed = defaultdict(list), defaultdict(list)
         for target in targets:
             if len(target.shaders) == 1 and not target.shaders[0].taps:  # nothing to measure
                 everywhere = np.arange(len(target.points))
                 readings[target] = Reading([Sample(target.shaders[0], everywhere, target.points)])
-            elif not target.shaders or not len(target.points):
+            elif not target.shaders or not len(target.points) or target.size < 500 * target.ulp:
                 readings[target] = Reading()
             elif target.wears:
                 dressed[target.shaders[0]].append(target)
@@ -130,17 +134,46 @@ class Prober:
                 by_pixel[target.bump_pixel].append(target)
         if len(by_pixel) > 1 and (flat := by_pixel.pop(None, None)):
             next(iter(by_pixel.values())).extend(flat)
-        if (by_pixel or dressed) and pose != self._posed:
-            take_pose(pose, self._portal.scene)
-            self._posed = pose
+        if by_pixel or dressed:
+            self._take(pose)
         for pixel, group in by_pixel.items():
             for batch in _batches(group):
                 readings |= self._read_apart(batch, pose, pixel or 1.0)
         for shader, group in dressed.items():
-            self._portal.scene.view_layers[0].material_override = shader.material
-            readings |= self._read_apart(group, pose, group[0].bump_pixel or 1.0)
-            self._portal.scene.view_layers[0].material_override = None
+            with _wearing(shader.material, {obj for t in group for obj in t.owner.holders}):
+                readings |= self._read_apart(group, pose, group[0].bump_pixel or 1.0)
         return [readings[target] for target in targets]
+
+    def _take(self, pose: Pose) -> None:
+        if pose != self._posed:
+            take_pose(pose, self._portal.scene)
+            self._posed = pose
+
+    def _placed(self, targets: Sequence[Target], pose: Pose) -> list[Target]:
+        """The same points of the same meshes, where the pose wants their objects."""
+        holders = {
+            target: next(iter(target.owner.holders))
+            for target in targets
+            if len(target.owner.holders) == 1 and not target.owner.instancer
+            if pose.placement == "scene" or not any(s.depends_on_placement for s in target.shaders)
+        }
+        self._take(pose)
+        self._portal.show(holders.values())
+        layer = self._portal.scene.view_layers[0]
+        layer.update()
+        matrices = {
+            obj: np.array(obj.evaluated_get(layer.depsgraph).matrix_world)
+            for obj in holders.values()
+        }
+        for obj, matrix in matrices.items() if pose.placement == "origin" else ():
+            move_to_origin(obj, matrix)
+
+        def placed(target: Target) -> Target:
+            points, axes = target.points, Y_UP_TO_Z_UP if pose.y_up else np.eye(4)
+            instance = replace(points.instance, matrix=matrices[holders[target]] @ axes)
+            return replace(target, points=Points(instance, points.triangles, points.weights))
+
+        return [placed(target) if target in holders else target for target in targets]
 
     @cached_property
     def _portal(self) -> Portal:
@@ -246,6 +279,16 @@ class Prober:
                 reading.samples.append(Sample(shader, indices, points, tapped))
         reading.covered = int(is_own.sum()) - reading.found
         return reading
+
+
+@contextmanager
+def _wearing(material: Any, objects: Iterable[Any]) -> Iterator[None]:
+    worn = [(slot, slot.link, slot.material) for obj in objects for slot in obj.material_slots]
+    for slot, _, _ in worn:
+        slot.link, slot.material = "OBJECT", material
+    yield
+    for slot, link, own in worn:
+        slot.material, slot.link = own, link
 
 
 def _set_visible(objects: Iterable[Any], visible: bool) -> None:

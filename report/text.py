@@ -70,7 +70,8 @@ def _file(file: FileResult) -> Iterator[str]:
 
 
 def _material(material: MaterialResult) -> Iterator[str]:
-    line = f"{_LABELS[material.verdict]}  {material.name}   export loss {_number(material.export_loss)}"
+    loss = _number(material.export_loss)
+    line = f"{_LABELS[material.verdict]}  {material.name}   export loss {loss}"
     if area := max(
         (f.area for f in material.findings if f.severity == "error" and f.loss), default=0
     ):

@@ -77,7 +77,7 @@ class Comparison:
             wanted = nearest_parameters(sample)
         foreign = _foreign_suspicions(main) if main else {}
         goal = nearest_parameters(sample) if foreign else wanted
-        held = closest_reading(material, sample.points, goal)
+        held = closest_reading(material, sample, goal)
         if not (main and main.kind == GLTF_PBR):
             wanted = replace(wanted, occlusion=held.occlusion)  # Cycles has its own
         held = blame.without_consequences(wanted, held)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..gltf.materials import Material
-from ..gltf.properties import PROPERTIES
+from ..gltf.properties import PROPERTIES, Property
 from ..probe.closure import GLTF_PBR, PRINCIPLED
 from ..probe.graph import Place, Port, source, upstream
 from ..probe.shader import Leaf, Shader, depends_on_view
@@ -21,7 +21,7 @@ _NEUTRAL: dict[str, dict[int, float]] = {
 }
 _FADERS = {"HueSaturation": 3, "Invert": 0, "Mix": 0, "MixRGB": 0, "RGBCurve": 0}
 _LEAVES = ("TexImage", "Value", "RGB", "VertexColor", "Attribute")
-_EXPORTED_DATA = ("Non-Color", "Linear Rec.709", "Raw")
+_PLAIN_SPACES = ("Non-Color", "Linear Rec.709", "Raw")
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,11 @@ def _shader_cause(fault: Fault, shader: Shader, leaf: Leaf | None) -> Cause:
         message = "the material has no surface nodes, and the file holds a different stand-in."
         return Cause("SHADER_NOT_EXPORTED", shader.output, message)
     name = title(leaf.place)
+    if shader.output and not shader.output.node.is_active_output:
+        message = (
+            f"Cycles renders {name} through {title(shader.output)}; the exporter reads another."
+        )
+        return Cause("SHADER_NOT_EXPORTED", shader.output, message)
     if fault.kind == "emission":
         return Cause(
             "SHADER_NOT_EXPORTED", leaf.place, f"the glow of {name} is not exported as it is."
@@ -113,52 +118,65 @@ def _input_cause(fault: Fault, port: Port, material: Material) -> Cause:
 
 
 def _image_cause(fault: Fault, chain: list[Place], texture: Place, material: Material) -> Cause:
-    node, name = texture.node, title(texture)
+    name = title(texture)
     steps = [place for place in chain if place.kind not in _LEAVES and not _is_neutral(place)]
-    if fault.kind not in material.textures:
-        message = f"the exporter leaves {name} out and writes {_shown(fault.held)}."
-        return Cause("TEXTURE_DROPPED", texture, message)
+    if fault.input == "Specular IOR Level":
+        message = f"the exporter takes the alpha of {name}, if it has any, and does not double it."
+        return Cause("TEXTURE_CHANGED", texture, message)
+    if fault.kind not in material.textures or fault.input.endswith(("Strength", "Sheen Weight")):
+        return Cause("TEXTURE_DROPPED", texture, f"the exporter leaves {name} out.")
     if skipped := next((place for place in steps if not _is_understood(place)), None):
         message = f"the exporter skips {title(skipped)} and writes the image behind it."
         return Cause("NODE_SKIPPED", skipped, message)
     if culprit := _misplacer(texture):
         message = f"{title(culprit)} places the image in a way that glTF cannot."
         return Cause("TEXTURE_COORDINATES", culprit, message)
+    row = PROPERTIES[fault.kind]
+    if cause := _misreading(texture, row):
+        return cause
 
-    row, image = PROPERTIES[fault.kind], node.image
-    space = image.colorspace_settings.name if image else ""
-    is_right = space == "sRGB" if row.is_color else space in _EXPORTED_DATA
-    if row.channels == "A" or fault.input == "Specular IOR Level":
-        if node.outputs["Color"].is_linked or fault.input == "Specular IOR Level":
-            return Cause(
-                "TEXTURE_CHANGED", texture, f"the file takes the bare alpha of {name} instead."
-            )
-    elif not is_right:
-        reading = "sRGB" if row.is_color else "plain numbers"
-        return Cause("COLOR_SPACE", texture, f"{name} is {space}, and glTF reads it as {reading}.")
-    elif image.depth in (16, 32, 64, 128) and image.alpha_mode in ("STRAIGHT", "PREMUL"):
-        if row.is_color and not node.outputs["Alpha"].is_linked and _has_transparency(image):
-            return Cause(
-                "IMAGE_ALPHA", texture, f"Cycles darkens {name} by its alpha; glTF does not."
-            )
-    if steps and steps[0].kind not in ("SeparateColor", "NormalMap"):
-        return Cause(
-            "NODE_SKIPPED",
-            steps[0],
-            f"the exporter does not apply {title(steps[0])} as Cycles does.",
-        )
-    shares = sum(other.texture == row.texture for other in PROPERTIES.values()) > 1
-    if shares and source(texture.input("Vector")):
+    for step in steps:
+        if step.kind == "NormalMap" and step.node.uv_map not in ("", _uv_map(texture)):
+            message = f"{title(step)} takes its tangents from another UV map than {name} uses."
+            return Cause("TEXTURE_COORDINATES", step, message)
+        if step.kind != "SeparateColor" and (step.kind != "NormalMap" or _setting(step, 0) != 1):
+            message = f"the exporter does not apply {title(step)} as Cycles does."
+            return Cause("NODE_SKIPPED", step, message)
+    if row.texture == "metallicRoughnessTexture" and source(texture.input("Vector")):
         message = f"{name} shares a glTF texture with another input, and loses its own mapping."
         return Cause("TEXTURE_COORDINATES", texture, message)
     message = f"the file's texture differs from {name}, as after lossy compression or clamping."
     return Cause("TEXTURE_CHANGED", texture, message)
 
 
+def _misreading(texture: Place, row: Property) -> Cause | None:
+    """Why glTF gets other values than Cycles from the very same pixels."""
+    image, name = texture.node.image, title(texture)
+    color, alpha = (output.is_linked for output in texture.node.outputs)
+    if image is None or not color:
+        return None
+    if row.channels == "A":
+        return Cause("TEXTURE_CHANGED", texture, f"the file takes the alpha of {name} instead.")
+    space = image.colorspace_settings.name
+    if space not in (("sRGB",) if row.is_color else _PLAIN_SPACES):
+        reading = "sRGB" if row.is_color else "plain numbers"
+        return Cause("COLOR_SPACE", texture, f"{name} is {space}, and glTF reads it as {reading}.")
+    if row.is_color and not alpha and image.alpha_mode == "STRAIGHT" and _has_transparency(image):
+        return Cause("IMAGE_ALPHA", texture, f"Cycles darkens {name} by its alpha; glTF does not.")
+    return None
+
+
+def _uv_map(texture: Place) -> str:
+    nodes = (output.socket.node for output in upstream(texture.input("Vector")))
+    return next((node.uv_map for node in nodes if node.type == "UVMAP"), "")
+
+
 def _has_transparency(image: Any) -> bool:
+    if image.depth not in (16, 32, 64, 128) or image.channels != 4:
+        return False
     pixels = np.empty(len(image.pixels), np.float32)
     image.pixels.foreach_get(pixels)
-    return image.channels == 4 and bool((pixels[3::4] < 1).any())
+    return bool((pixels[3::4] < 1).any())
 
 
 def _setting(place: Place, index: int) -> Any:

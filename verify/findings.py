@@ -65,7 +65,7 @@ def _finding(
 
 
 def _measured_findings(shader: Shader, tally: Tally, tolerance: float) -> Iterator[Finding]:
-    """One for each input, or for each cause outside the inputs, from the surface where it is worst."""
+    """One for each input, or cause outside the inputs, from the surface where it is worst."""
     groups: dict[tuple[str, str], list[tuple[float, Fault, Measured]]] = defaultdict(list)
     for part in tally.measured:
         for fault in part.faults:

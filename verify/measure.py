@@ -81,7 +81,7 @@ def measure(
         for shader, gap in gaps.items():
             tallies[shader].gap = gap()
         done += len(batch)
-        progress(done / len(surfaces), "Comparing materials")
+        progress(done / max(len(surfaces), 1), "Comparing materials")
     return tallies
 
 

@@ -26,7 +26,7 @@ def difference(first: Vector, second: Vector) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Shortlist:
-    """A few points that stand for all, since shading every one would change nothing but the time."""
+    """A few points that stand for all, since shading every one would only take longer."""
 
     indices: np.ndarray
     shares: np.ndarray

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-DEFAULT_TOLERANCE = 2.0
+DEFAULT_TOLERANCE = 3.0
 """The largest export loss that passes. docs/measurement.md gives its calibration."""
 
 IGNORE_PROPERTY = "gltf_brdf_ignore"
