@@ -14,9 +14,16 @@ from .group_shader import Shader, extension_of, set_factor
 
 _CHANNELS = ("Red", "Green", "Blue", "Alpha")
 
+# The exporter copies a transmission image whole, and takes alpha for a grey image in the others.
+_MISREAD = {
+    "transmission": ("Green", "Blue", "Alpha"),
+    "specular": ("Color",),
+    "sheen_roughness": ("Color",),
+}
+
 
 def new_texture(name: str, pixels: np.ndarray, sampler: Any = None) -> Any:
-    """A PNG texture of data with shape (3, rows, columns), top row first."""
+    """A PNG texture of data with shape (channels, rows, columns), top row first."""
     from ..bake.images import png_bytes  # OpenImageIO is slow to import, and seldom needed
 
     image = Image(BinaryData(png_bytes(pixels)), None, None, "image/png", name, None)
@@ -44,16 +51,17 @@ def write_alpha(material: Any, shader: Shader) -> None:
         slot.index = shader.texture(*map(shader.port, fields))
 
 
-def write_transmission(material: Any, shader: Shader) -> None:
-    """The exporter copies this image whole, so glTF would read its red channel."""
-    row = PROPERTIES["transmission"]
-    slot = extension_of(material, row).get(row.texture)
-    source = idioms.image_channel(shader.feed(row.field))
-    if slot and source and source[1] not in ("Color", "Red"):
-        grey = _texels(*source, tuple(source[0].size)[::-1])
-        slot.index = new_texture(
-            "Transmission", np.stack([grey.clip(0, 1)] * 3), slot.index.sampler
-        )
+def write_channels(material: Any, shader: Shader) -> None:
+    """Moves a scalar's image into glTF's channel where the exporter would read another."""
+    for field, misread in _MISREAD.items():
+        row = PROPERTIES[field]
+        slot = extension_of(material, row).get(row.texture)
+        source = idioms.image_channel(shader.feed(field))
+        if slot and source and source[1] in misread:
+            values = _texels(*source, tuple(source[0].size)[::-1]).clip(0, 1)
+            pixels = np.ones((4, *values.shape), np.float32)
+            pixels["RGBA".index(row.channels)] = values
+            slot.index = new_texture(row.label, pixels, slot.index.sampler)
 
 
 def write_anisotropy(material: Any, shader: Shader) -> None:

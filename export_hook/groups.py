@@ -4,12 +4,14 @@ The stock exporter finds the textures, with their transforms and UV maps, throug
 BSDF inside the group. It misreads most numbers there, so this hook writes them all again.
 """
 
-from functools import cached_property
 from typing import Any
 
 import bpy
 import numpy as np
-from io_scene_gltf2.io.com.gltf2_io import MaterialOcclusionTextureInfoClass
+from io_scene_gltf2.io.com.gltf2_io import (
+    MaterialNormalTextureInfoClass,
+    MaterialOcclusionTextureInfoClass,
+)
 
 from ..gltf.properties import PROPERTIES
 from ..nodes import idioms
@@ -19,6 +21,9 @@ from .group_shader import Shader, extension_of, set_factor
 
 class GroupExport:
     """The exporter's user extension. One lives for one export."""
+
+    def __init__(self) -> None:
+        self._pixels: dict[str, Any] = {}
 
     def gather_material_hook(self, material: Any, blender_material: Any, settings: dict) -> None:
         tree = blender_material.node_tree
@@ -30,23 +35,29 @@ class GroupExport:
         _write_base(material, shader)
         _write_extensions(material, shader)
         textures.write_anisotropy(material, shader)
-        textures.write_transmission(material, shader)
+        textures.write_channels(material, shader)
         textures.write_alpha(material, shader)
         textures.write_normal_scales(material, shader)
         self._write_occlusion(material, shader)
+        self._write_tangent_space(material, shader)
         # An Emission node beside the group takes precedence in the exporter, and is left to it.
         if shader == Shader.around(tree, bpy.types.ShaderNodeEmission, "Color", settings):
             _write_emission(material, shader)
 
     def gather_mesh_hook(self, mesh: Any, *arguments: Any) -> None:
-        """A texture is invalid on a mesh without UVs, so such a mesh loses constant occlusion."""
+        """A texture is invalid on a mesh without UVs, so the hook's own are taken off again."""
         for primitive in mesh.primitives:
             material = primitive.material
-            occlusion = material and material.occlusion_texture
-            has_uvs = "TEXCOORD_0" in primitive.attributes
-            if occlusion and not has_uvs and occlusion.index is self._black:
-                material.occlusion_texture = None
-                arguments[-1]["log"].warning(f"{material.name}: Occlusion needs a UV map")
+            if material is None or "TEXCOORD_0" in primitive.attributes:
+                continue
+            for name, what in (
+                ("occlusion_texture", "Occlusion"),
+                ("normal_texture", "Anisotropy"),
+            ):
+                slot = getattr(material, name)
+                if slot and slot.index in self._pixels.values():
+                    setattr(material, name, None)
+                    arguments[-1]["log"].warning(f"{material.name}: {what} needs a UV map")
 
     def _write_occlusion(self, material: Any, shader: Shader) -> None:
         feed = shader.feed("occlusion")
@@ -55,13 +66,26 @@ class GroupExport:
                 material.occlusion_texture.strength = strength
         elif feed.constant is not None and feed.constant < 1 and shader.exports_images:
             # glTF has no occlusion factor, but a black texture gives 1 - strength.
+            black = self._pixel("Black", (0, 0, 0))
             material.occlusion_texture = MaterialOcclusionTextureInfoClass(
-                None, None, self._black, strength=1 - max(feed.constant, 0.0), tex_coord=None
+                None, None, black, strength=1 - max(feed.constant, 0.0), tex_coord=None
             )
 
-    @cached_property
-    def _black(self) -> Any:
-        return textures.new_texture("Black", np.zeros((3, 1, 1)))
+    def _write_tangent_space(self, material: Any, shader: Shader) -> None:
+        """Anisotropy and a coat normal map need exported tangents, or else a base normal map."""
+        needed = shader.factor("anisotropy") or shader.has_image("clearcoat_normal")
+        present = shader.settings["gltf_tangents"] or shader.has_image("normal")
+        if needed and not present and shader.exports_images:
+            flat = self._pixel("Flat", (0.5, 0.5, 1))
+            material.normal_texture = MaterialNormalTextureInfoClass(
+                None, None, flat, scale=0.0, tex_coord=None
+            )
+
+    def _pixel(self, name: str, color: tuple[float, ...]) -> Any:
+        """A texture of one pixel, which all materials share."""
+        if name not in self._pixels:
+            self._pixels[name] = textures.new_texture(name, np.reshape(color, (3, 1, 1)))
+        return self._pixels[name]
 
 
 def _write_base(material: Any, shader: Shader) -> None:

@@ -109,7 +109,7 @@ def _split_level(node: Any, keep_grazing: bool) -> list[str]:
     scale(specular, 2 / excess)
     scale(color, excess)
     if level.varying or 0 < doubled < 1:
-        return ["Specular below 1 dims grazing reflections too, unlike Specular IOR Level"]
+        return ["Specular below 1 dims grazing reflections; Keep Grazing Reflections avoids that"]
     return []
 
 
@@ -121,6 +121,8 @@ def _to_principled(old: Any) -> list[str]:
         notes.append("Specular IOR Level does not dim grazing reflections as Specular did")
     if _differs(old.inputs["Transmission"], 0):
         notes.append("Transmission now refracts, where glTF has a thin wall")
+    if read(Port(old.inputs["Occlusion"])).constant not in (None, 1):
+        notes.append("Occlusion without a texture has no counterpart on the Principled BSDF")
     for principled, label in _PAIRS.items():
         if label != "Sheen Color" or has_sheen:
             carry(old.inputs[label], new.inputs[principled])
@@ -196,7 +198,7 @@ def _take_occlusion(node: Any) -> None:
 
 def _give_occlusion(node: Any) -> None:
     occlusion = node.inputs["Occlusion"]
-    if not _differs(occlusion, 1):
+    if not read(Port(occlusion)).varying:
         return
     settings = _settings_node(node.id_data)
     if settings is None:

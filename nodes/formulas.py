@@ -4,7 +4,7 @@ from dataclasses import replace
 from inspect import unwrap
 
 from ..brdf import microfacet
-from ..brdf.algebra import mix, normalize
+from ..brdf.algebra import mix
 from ..brdf.formulas import COOK_TORRANCE, SPEC
 from ..brdf.material import Shading
 from ..brdf.microfacet import Angles, Lobe
@@ -43,7 +43,7 @@ def _visibility(graph: Graph) -> None:
     n_dot_l = _cosine(graph, "NdotL", "the normal and the light")
     n_dot_v = _cosine(graph, "NdotV", "the normal and the view")
     alpha = _alpha(graph)
-    with graph.frame("V = 0.5 / (N·V √(α² + (1 - α²)(N·L)²) + N·L √(α² + (1 - α²)(N·V)²))"):
+    with graph.frame("Height-correlated Smith: V = G / (4 N·L N·V)"):
         value = unwrap(microfacet.smith_visibility)(n_dot_l, n_dot_v, alpha)
     graph.output("V", "Float", GROUPS[VISIBILITY], value.named("V"))
 
@@ -120,7 +120,7 @@ def _directions(graph: Graph) -> tuple[Socket, Socket, Socket]:
     normal = graph.input("Normal", "Vector", "Unlinked, the vertex normal", hide_value=True)
     with graph.frame("Unit directions"):
         return (
-            normalize(light).named("L"),
+            light.normalized().named("L"),
             direction(view, "Incoming").named("V"),
             direction(normal, "Normal").named("N"),
         )

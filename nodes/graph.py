@@ -53,6 +53,9 @@ class Socket(np.lib.mixins.NDArrayOperatorsMixin):
     def __getitem__(self, channel: int) -> "Socket":
         return self.graph.add("ShaderNodeSeparateXYZ", {0: self}, channel)
 
+    def normalized(self) -> "Socket":
+        return self.graph.math("NORMALIZE", self)
+
     def named(self, label: str) -> "Socket":
         """Labels the node that gives this value."""
         self.output.node.label = label
@@ -147,6 +150,8 @@ class Graph:
         for node in set(self._made.values()) - needed:
             self.tree.nodes.remove(node)
         arrange(self.tree)
+        for node in self.tree.nodes:
+            node.select = False
 
 
 def set_constant(socket: Any, value: Any) -> None:

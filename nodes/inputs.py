@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..brdf.algebra import dot, normalize
+from ..brdf.algebra import dot
 from ..gltf.properties import PROPERTIES
 from .graph import Graph, Socket
 
@@ -71,4 +71,4 @@ def geometry(graph: Graph, output: str) -> Socket:
 def direction(given: Socket, fallback: str) -> Socket:
     """`given` as a unit vector. An unlinked input is zero, and means a Geometry output."""
     unlinked = dot(given, given) < 1e-12
-    return normalize(given + geometry(given.graph, fallback) * unlinked)
+    return (given + geometry(given.graph, fallback) * unlinked).normalized()

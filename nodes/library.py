@@ -54,7 +54,7 @@ def _build(name: str) -> Any:
     tree = bpy.data.node_groups.new(name, "ShaderNodeTree")
     tree.description = GROUPS[name]
     tree.color_tag = "SHADER" if name == PBR else "CONVERTER"
-    tree.default_group_node_width = 240 if name == PBR else 180
+    tree.default_group_node_width = 240 if name == PBR else 200
     graph = Graph(tree)
     _BUILDERS[name](graph)
     graph.finish()

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..brdf.algebra import TINY, dot, max3, mix, normalize, saturate
+from ..brdf.algebra import TINY, dot, max3, mix, saturate
 from ..brdf.clearcoat import coat_reflectance
 from ..brdf.formulas import SPEC
 from ..brdf.material import dielectric_f0
@@ -116,7 +116,7 @@ def _body(graph: Graph, p: Inputs, f0: Socket, normal: Socket, n_dot_v: Socket) 
         v_dot_h = (0.4 + 0.8 * n_dot_v).named("Likely V·H")
         entering = (1 - p.specular * schlick_fresnel(max3(f0), v_dot_h)) * (1 - p.metallic)
         leaning = normal + geometry(graph, "Incoming") * (0.006 * p.specular)
-        leaning = normalize(leaning).named("N, leaning to the eye")
+        leaning = leaning.normalized().named("N, leaning to the eye")
     with graph.frame("Diffuse, or transmission through a thin wall"):
         diffuse = graph.add("ShaderNodeBsdfDiffuse", {"Color": p.base_color, "Normal": leaning})
         body = _mix(diffuse, _thin_wall(graph, p), p.transmission)
@@ -142,30 +142,25 @@ def _thin_wall(graph: Graph, p: Inputs) -> Socket:
 
 
 def _under_sheen(graph: Graph, p: Inputs, base: Socket, normal: Socket, n_dot_v: Socket) -> Socket:
-    sheen = graph.add(
-        "ShaderNodeBsdfSheen",
-        {"Color": p.sheen_color, "Roughness": p.sheen_roughness, "Normal": normal},
-        distribution="MICROFIBER",
-    )
+    """A diffuse layer that reflects as much towards the eye as glTF's sheen does.
+
+    The Sheen BSDF is no closer to glTF in Cycles, and EEVEE draws it several times too bright.
+    """
     # A fit to `brdf.sheen.albedo`, whose table nodes cannot hold.
     albedo = 0.8 * np.exp(-1.5 * n_dot_v / np.maximum(p.sheen_roughness, 0.03))
-    return _add(_scaled(base, 1 - max3(p.sheen_color) * albedo.named("Sheen Albedo")), sheen)
+    color = (p.sheen_color * albedo.named("Sheen Albedo")).named("Sheen")
+    sheen = graph.add("ShaderNodeBsdfDiffuse", {"Color": color, "Normal": normal})
+    return _add(_scaled(base, 1 - max3(color)), sheen)
 
 
 def _stand_in(graph: Graph, p: Inputs) -> Socket:
     """A Principled BSDF, through which the stock exporter finds textures and UV maps."""
-
-    def red(value: Socket) -> Socket:
-        # Without a Separate Color node on the way, the exporter reads a grey image's alpha.
-        return graph.add("ShaderNodeSeparateColor", {0: value})
-
     rows = (PROPERTIES[field] for field in TOOLTIPS)
     inputs = {row.principled: getattr(p, row.field) for row in rows if row.principled}
     inputs |= {
-        "Specular IOR Level": red(p.specular) * 0.5,
+        "Specular IOR Level": p.specular * 0.5,
         "Anisotropic Rotation": p.anisotropy_direction / math.tau,
         "Sheen Weight": 1.0,
-        "Sheen Roughness": red(p.sheen_roughness),
     }
     return graph.add("ShaderNodeBsdfPrincipled", inputs)
 

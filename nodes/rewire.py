@@ -14,10 +14,10 @@ _STEP = 190
 
 def carry(source: Any, target: Any) -> None:
     """Gives the input `target` the value and the link of the input `source`."""
-    if source.type == target.type:
+    if source.type == target.type != "VECTOR":  # an unlinked normal's value means nothing
         target.default_value = source.default_value
     if link := live_link(source):
-        target.id_data.links.new(link.from_socket, target)
+        _link(link.from_socket, target)
 
 
 def scale(socket: Any, factor: float) -> None:
@@ -30,13 +30,13 @@ def scale(socket: Any, factor: float) -> None:
     set_constant(socket, _value(socket) * factor)
     if not live_link(socket):
         return
-    if existing := _own_product(socket):
+    if factor and (existing := _own_product(socket)):
         varying, constant = existing
         divides = getattr(constant.node, "operation", "") == "DIVIDE"
         value = _value(constant) * (1 / factor if divides else factor)
         set_constant(constant, value)
         if np.allclose(value, 1, rtol=0, atol=1e-6):
-            socket.id_data.links.new(live_link(varying).from_socket, socket)
+            _link(live_link(varying).from_socket, socket)
             socket.id_data.nodes.remove(constant.node)
     elif socket.type == "VALUE" and math.isclose(factor, 1 / math.tau):
         # The exporter knows an anisotropy texture by this very division.
@@ -48,9 +48,19 @@ def scale(socket: Any, factor: float) -> None:
 def multiply(socket: Any, by: Any) -> None:
     """Multiplies what reaches the input `socket` by what reaches the scalar input `by`."""
     if link := live_link(by):
-        socket.id_data.links.new(link.from_socket, _insert(socket, "MULTIPLY"))
+        _link(link.from_socket, _insert(socket, "MULTIPLY"))
     else:
         scale(socket, by.default_value)
+
+
+def _link(output: Any, target: Any) -> None:
+    if {output.type, target.type} == {"VALUE", "RGBA"} and output.node.type == "GROUP_INPUT":
+        # Blender 5.2's exporter crashes if a group's input changes its type on the way to a node.
+        adapter = add_before(target, "ShaderNodeMath")
+        adapter.operation, adapter.inputs[1].default_value = "MULTIPLY", 1
+        target.id_data.links.new(output, adapter.inputs[0])
+        output = adapter.outputs[0]
+    target.id_data.links.new(output, target)
 
 
 def _value(socket: Any) -> Any:

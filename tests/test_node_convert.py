@@ -129,6 +129,24 @@ def test_a_textured_sheen_weight_multiplies_the_colour(tmp_path):
     assert parameters.sheen_color[:, 0] == pytest.approx((0.1, 0.2, 0.3), rel=0.01)
 
 
+def test_a_shader_inside_a_group_is_converted_and_exports(tmp_path):
+    group = bpy.data.node_groups.new("Cloth", "ShaderNodeTree")
+    group.interface.new_socket("Fuzz", socket_type="NodeSocketFloat")
+    group.interface.new_socket("Shader", in_out="OUTPUT", socket_type="NodeSocketShader")
+    fuzz = group.nodes.new("NodeGroupInput").outputs[0]
+    inner = add_node(group, "BsdfPrincipled", {"Sheen Weight": fuzz, "Base Color": fuzz})
+    feed(group.nodes.new("NodeGroupOutput").inputs[0], inner.outputs[0])
+    material, _ = principled()
+    outer = add_node(material.node_tree, "Group", {"Fuzz": 0.25}, node_tree=group)
+    feed(material.node_tree.nodes["Material Output"].inputs["Surface"], outer.outputs[0])
+    add_plane(material)
+    bpy.ops.gltf_brdf.convert()
+    assert any(map(is_gltf_pbr, group.nodes))
+    _, parameters = export_materials(tmp_path)[material.name]
+    assert parameters.sheen_color == pytest.approx(0.25)
+    assert parameters.base_color == pytest.approx(0.25)
+
+
 def test_keep_grazing_puts_the_level_into_the_colour():
     material, _ = principled(Specular_IOR_Level=0.25)
     (result,) = convert([material], keep_grazing=True)

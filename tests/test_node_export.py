@@ -219,9 +219,17 @@ def test_vertex_colours(exported):
     assert_holds(exported(material)[1], {"base_color": (0.1, 0.2, 0.3)})
 
 
-def test_constant_occlusion_is_left_out_of_a_mesh_without_uvs(exported):
-    json, _ = exported(new_material(occlusion=0.5)[0], export_texcoords=False)
-    assert "occlusionTexture" not in json
+def test_anisotropy_gets_a_tangent_space(exported):
+    material, _ = new_material(anisotropy=0.5)
+    json, parameters = exported(material)
+    assert "normalTexture" in json
+    assert_holds(parameters, {"normal": (0, 0, 1)})
+    assert "normalTexture" not in exported(material, export_tangents=True)[0]
+
+
+def test_a_mesh_without_uvs_gets_no_texture_from_the_hook(exported):
+    json, _ = exported(new_material(occlusion=0.5, anisotropy=0.5)[0], export_texcoords=False)
+    assert not {"occlusionTexture", "normalTexture"} & json.keys()
 
 
 def test_a_principled_material_is_left_to_the_exporter(exported, tmp_path):
@@ -243,7 +251,14 @@ def test_a_saved_file_works_without_the_addon(exported, tmp_path):
     np.testing.assert_allclose(after["Combined"][:, after["N"][2] > 0], before.radiance, rtol=1e-5)
     if bpy.app.version >= (5, 2):
         _, parameters = export_materials(tmp_path)[name]
-        kept = ("base_color", "metallic", "roughness", "specular_color", "sheen_color")
+        kept = (
+            "base_color",
+            "metallic",
+            "roughness",
+            "specular_color",
+            "sheen_color",
+            "sheen_roughness",
+        )
         assert_holds(parameters, {field: EVERY_INPUT[field] for field in kept})
         glow = parameters.emissive_color * parameters.emissive_strength
         np.testing.assert_allclose(glow[:, 0], (0.25, 0.5, 0.75), rtol=1e-5)

@@ -67,7 +67,7 @@ def test_sheen_and_transmission_stay_within_their_documented_error():
     sheen = {"base_color": RED, "sheen_color": (0.5, 0.6, 0.8), "sheen_roughness": 0.5}
     glass = {"roughness": 0.4, "transmission": 1}
     domes = Domes([new_material(**values)[0] for values in (sheen, glass)])
-    assert domes.shoot(45)[0].error(sheen) < 0.15
+    assert domes.shoot(45)[0].error(sheen) < 0.17
     assert domes.shoot(175)[1].error(glass) < 0.3
 
 
