@@ -1,6 +1,6 @@
 """One shader node with its inputs' values at some surface points."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -38,7 +38,7 @@ class Closure:
     def take(self, points: np.ndarray | slice) -> "Closure":
         return self.map(lambda value: take(value, points))
 
-    def with_inputs(self, inputs: dict[str, object]) -> "Closure":
+    def with_inputs(self, inputs: Mapping[str, object]) -> "Closure":
         """A copy with other values on those of `inputs` that this node has."""
         changed = {name: column(value) for name, value in inputs.items() if name in self.inputs}
         return replace(self, inputs=self.inputs | changed)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -96,7 +97,9 @@ def blend(parts: Sequence[tuple[Scalar, Parameters]], tinted_specular: bool) -> 
 
     gates = {"clearcoat": gloss, "sheen_color": gloss, "anisotropy": gloss, "iridescence": gloss}
     gates = {gate: [np.atleast_2d(getattr(p, gate)).max(0) for p in materials] for gate in gates}
-    values = {f: mean(f, gates[row.gate]) for f, row in PROPERTIES.items() if row.gate in gates}
+    values: dict[str, Any] = {
+        f: mean(f, gates[row.gate]) for f, row in PROPERTIES.items() if row.gate in gates
+    }
     values |= {field: mean(field, gloss) for field in ("roughness", "anisotropy", "iridescence")}
     values |= {field: mean(field, everything) for field in ("normal", "occlusion")}
     values["clearcoat"] = saturate(total([p.clearcoat for p in materials]))

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from .graph import Port, feeder
-from .shader import Shader, Tap
+from .shader import TEST_NORMAL, Shader, Tap, TestNormal
 
 OBJECT_NUMBER = "gltf_brdf_probe"
 """The custom property by which a hit names its object."""
@@ -88,6 +88,11 @@ def instrument(shader: Shader, number: int, witness: Any) -> None:
     for tap, (name, kind) in zip(shader.taps, tap_aovs(shader), strict=True):
         if isinstance(tap, Port):
             tree, value = own_tree(tap.groups), feeder(own_input(tap))
+        elif isinstance(tap, TestNormal):
+            tree = trees[()]
+            node = tree.nodes.new("ShaderNodeNormalMap")
+            node.uv_map, value = tap.uv_map, node.outputs[0]
+            node.inputs["Color"].default_value = [0.5 + 0.5 * x for x in (*TEST_NORMAL, 1)]
         else:
             tree = trees[()]
             value = tree.nodes.new("ShaderNodeNewGeometry").outputs[tap]

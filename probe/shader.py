@@ -13,8 +13,18 @@ from ..nodes.identity import is_gltf_pbr
 from .closure import EMISSION, GLTF_PBR, NORMAL_INPUTS, TRANSPARENT, Closure, column
 from .graph import Place, Port, source, trail, upstream
 
-Tap = Port | str
-"""An input whose value is to be measured, or the name of an output of the Geometry node."""
+TEST_NORMAL = (0.5, 0.5, 0.7)
+
+
+@dataclass(frozen=True)
+class TestNormal:
+    """What a Normal Map node on this UV map makes of `TEST_NORMAL`."""
+
+    uv_map: str
+
+
+Tap = Port | TestNormal | str
+"""What to measure: an input, a tangent frame, or the Geometry node's output of this name."""
 
 Value = np.ndarray | int
 """A constant, or an index into `Shader.taps`."""
@@ -103,6 +113,10 @@ class Shader:
                 surface = [Leaf(TRANSPARENT, None, {"Color": column((1, 1, 1))})]
             self.leaves = surface + volume
 
+        maps = (port.socket.node for port in self.sources if port.place.kind == "NormalMap")
+        uv_map = next((node.uv_map for node in maps if node.space == "TANGENT"), None)
+        self.test_normal = None if uv_map is None else self._tap(TestNormal(uv_map))
+
     @cached_property
     def sources(self) -> list[Port]:
         """Every output that the measured values depend on."""
@@ -170,7 +184,7 @@ class Shader:
             return
         place = output.place
         if output.socket.type != "SHADER":  # a colour wired straight to a shader input glows
-            inputs = {"Color": self._tap(port), "Strength": column(1)}
+            inputs: dict[str, Value] = {"Color": self._tap(port), "Strength": column(1)}
             yield Leaf(EMISSION, place, inputs, (), shares, joint, is_volume)
         elif place.kind == "AddShader":
             for branch in place.inputs():

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +31,7 @@ def literal(closure: Closure, tangent: Vector) -> Parameters:
     if closure.kind == PRINCIPLED:
         return _in_range(_principled(inputs))
     if closure.kind == GLTF_PBR:
-        values = {
+        values: dict[str, Any] = {
             row.field: inputs[row.label] for row in PROPERTIES.values() if row.label in inputs
         }
         values["anisotropy_direction"] = _turned(
@@ -41,7 +42,9 @@ def literal(closure: Closure, tangent: Vector) -> Parameters:
 
 
 def _principled(inputs: dict[str, np.ndarray]) -> Parameters:
-    values = {row.field: inputs[row.principled] for row in PROPERTIES.values() if row.principled}
+    values: dict[str, Any] = {
+        row.field: inputs[row.principled] for row in PROPERTIES.values() if row.principled
+    }
     level, film = np.maximum(inputs["Specular IOR Level"], 0), inputs["Thin Film Thickness"]
     ior = np.maximum(inputs["IOR"], 1e-5)
     values |= {

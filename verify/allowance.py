@@ -6,10 +6,12 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ..brdf.algebra import Scalar, Vector, cross, dot, normalize
+from ..brdf.algebra import Scalar, Vector, dot, normalize
 from ..brdf.parameters import DIRECTIONS, Parameters, take
 from ..gltf.surface import Points
 from ..gltf.textures import Lookup
+from ..probe.closure import column
+from ..probe.shader import TEST_NORMAL
 from ..probe.surface import Sample
 from ..probe.translate import plain_emission
 
@@ -19,12 +21,8 @@ TEXELS_ACROSS = 256
 ROUNDING = math.radians(1)
 """How far 8 bits and their filtering may turn a direction."""
 
-TANGENT_TWIST = math.radians(20)
-"""A viewer makes tangents from one primitive's triangles, and Cycles from a whole mesh's faces. On
-coarse meshes the two differ by this much, which no material can help."""
-
-SHARP_BEND = math.radians(8)
-"""Where smooth shading bends the normal further from its face, tangents are as much less sure."""
+ANISOTROPY_SLACK = math.radians(10)
+"""How far the tangents that a viewer makes may be from those of Cycles."""
 
 _SIGNS = ((1, 1), (1, -1), (-1, 1), (-1, -1))
 _SHIFTS = (
@@ -51,19 +49,23 @@ def distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def closest_reading(material: Textured, sample: Sample, wanted: Parameters) -> Parameters:
     """The material's parameters, each moved towards `wanted` as far as can be forgiven."""
     points = sample.points
-    bend = np.arccos(dot(points.normal, points.face_normal).clip(-1, 1))
-    slack = ROUNDING + np.maximum(bend - SHARP_BEND, 0)
-    slack += sample.shader.normal_mismatch(sample.tapped, points.normal)
     held = _comparable(material.at(points), wanted)
     gaps = {f: distance(getattr(held, f), getattr(wanted, f)) for f in material.textures}
     if gaps := {field: gap for field, gap in gaps.items() if gap.any()}:
         differing = np.flatnonzero(sum(gaps.values(), np.zeros(len(points))))
         held = _without_blur(material, points, wanted, held, list(gaps), differing)
     turned: dict[str, Any] = {}
-    for field in DIRECTIONS:
+    for field in ("normal", "clearcoat_normal"):
         direction, goal = getattr(held, field), getattr(wanted, field)
-        if direction is not goal and (field != "anisotropy_direction" or np.any(held.anisotropy)):
-            turned[field] = _nudge(_twist(direction, goal, points.normal), goal, slack)
+        if direction is not goal:
+            slack = ROUNDING + sample.shader.normal_mismatch(sample.tapped, points.normal)
+            if field in material.textures:
+                slack = slack + _frame_mismatch(sample, material.textures[field].tex_coord)
+            turned[field] = _nudge(direction, goal, slack)
+    if np.any(held.anisotropy):
+        turned["anisotropy_direction"] = _nudge(
+            held.anisotropy_direction, wanted.anisotropy_direction, ANISOTROPY_SLACK
+        )
     return replace(held, **turned)
 
 
@@ -118,12 +120,19 @@ def _uv_width(points: Points, uv_set: int) -> float:
     return math.sqrt(np.abs(x1 * y2 - x2 * y1).sum() / 2)
 
 
-def _twist(direction: Vector, goal: Vector, axis: Vector) -> Vector:
-    """Turns `direction` about `axis` towards `goal`."""
-    height = axis * dot(direction, axis)
-    flat, across = direction - height, cross(axis, direction)
-    angle = np.arctan2(dot(goal, across), dot(goal, flat)).clip(-TANGENT_TWIST, TANGENT_TWIST)
-    return height + flat * np.cos(angle) + across * np.sin(angle)
+def _frame_mismatch(sample: Sample, uv_set: int) -> Scalar:
+    """How differently Cycles and a viewer read one and the same texel of a normal map.
+
+    A viewer makes tangents from one primitive's triangles, and Cycles from a whole mesh's faces.
+    They part ways at seams and on coarse meshes, which no material can help.
+    """
+    if sample.shader.test_normal is None:
+        return 0.0
+    step = sample.tapped[sample.shader.test_normal]
+    step = step - sample.points.mapped_normal(column(TEST_NORMAL), uv_set)
+    angle = np.sqrt(dot(step, step))
+    is_another_uv_map = np.median(angle) > math.radians(15)
+    return 0.0 if is_another_uv_map else 2 * angle  # other texels can be off by more
 
 
 def _nudge(direction: Vector, goal: Vector, angle: Scalar) -> Vector:

@@ -82,7 +82,7 @@ def swaps(
     for field in differing:
         row, theirs = PROPERTIES[field], getattr(held, field)
         name = row.label if is_group else row.principled
-        inputs = (name if name in closure.inputs else SURFACE,)
+        inputs: tuple[str, ...] = (name if name in closure.inputs else SURFACE,)
         values: dict[str, Any] = {field: theirs}
         if is_group:
             if field == "emissive_color":

@@ -54,9 +54,10 @@ def main_closure(closures: list[Closure]) -> Closure | None:
 
     Those two are exact in glTF's formulas, so such a material needs no other shading model.
     """
-    main, *others = reflectors(closures) or [None]
-    if main is None or others or main.kind not in (PRINCIPLED, GLTF_PBR):
+    bodies = reflectors(closures)
+    if len(bodies) != 1 or bodies[0].kind not in (PRINCIPLED, GLTF_PBR):
         return None
+    (main,) = bodies
     if len(closures) == 1 and np.all(main.weight == 1):
         return main
     covered = main.weight * saturate(main.inputs["Alpha"]) + transparency(closures)
@@ -187,7 +188,9 @@ class Comparison:
             return "displacement", None
         kind = {"alpha": TRANSPARENT, "emissive_color": EMISSION}.get(field)
         other = next((closure for closure in self._closures if closure.kind == kind), None)
-        return other and ("transparency" if kind == TRANSPARENT else "emission", other.index)
+        if other is None:
+            return None
+        return "transparency" if kind == TRANSPARENT else "emission", other.index
 
 
 def _foreign_suspicions(main: Closure) -> dict[str, np.ndarray]:

@@ -71,8 +71,8 @@ def _measured_findings(shader: Shader, tally: Tally, tolerance: float) -> Iterat
         for fault in part.faults:
             loss = min(fault.losses.worst, part.loss)  # faults can make up for each other
             if loss > VISIBLE / 2 or (loss > 1e-4 and _is_noticeable(fault)):
-                cause = fault.kind if fault.input == SURFACE else ""
-                groups[fault.input, cause].append((loss, fault, part))
+                kind = fault.kind if fault.input == SURFACE else ""
+                groups[fault.input, kind].append((loss, fault, part))
 
     # Small faults can add up to a failure. The largest of them then answers for it.
     largest = max((loss for group in groups.values() for loss, _, _ in group), default=0.0)

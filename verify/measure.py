@@ -106,7 +106,8 @@ def _note_missed(
     if share == 1:
         return
     named = [s for s in patch.shaders if s.material.name == patch.material.name]
-    for key in [sample.shader for sample in reading.samples] or named or [patch.material.name]:
+    keys: list[Shader | str] = [*([sample.shader for sample in reading.samples] or named)]
+    for key in keys or [patch.material.name]:
         tallies[key].missed_area += patch.area * (1 - share)
         if share < ENOUGH:
             tallies[key].missed.append(patch)

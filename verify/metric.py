@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class Shortlist:
         """The most suspect points by each measure, and an even sample of the other suspect ones."""
         measures = np.broadcast_arrays(np.zeros(1), *suspicions)
         count = len(measures[0])
-        is_other = np.any(measures, axis=0)
+        is_other: Any = np.array(measures).any(axis=0)
         if is_other.sum() <= _OTHERS:
             indices = np.flatnonzero(is_other)
             return cls(indices, np.full(len(indices), 1 / count))
