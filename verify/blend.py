@@ -10,6 +10,7 @@ from ..blendfile import open_blend
 from ..progress import Progress, part, silent
 from .check import check_export
 from .options import VerifyOptions
+from .pictures import results_of
 from .result import FileResult
 
 
@@ -21,5 +22,7 @@ def verify_blend(path: Path, options: VerifyOptions, progress: Progress = silent
         progress(0.1, "Exporting")
         exported = options.against or export.export_for_checking(Path(folder), export_options)
         progress(0.4, "Measuring materials")
-        check = check_export(exported, export_options, options, part(progress, 0.4, 1.0))
-    return FileResult(str(path), materials=tuple(checked.result for checked in check.materials))
+        measured = 0.7 if options.pictures else 1.0
+        check = check_export(exported, export_options, options, part(progress, 0.4, measured))
+        materials = results_of(check, options, part(progress, measured, 1.0))
+    return FileResult(str(path), materials=materials)

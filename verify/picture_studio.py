@@ -1,0 +1,125 @@
+"""The studio in which both sides of a picture are lit: three lamps and a chequered backdrop."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..brdf.algebra import Vector, dot, normalize, saturate
+from ..brdf.formulas import Formulas
+from ..brdf.material import Shading, emission
+from ..brdf.parameters import Parameters
+from ..probe.closure import Closure
+from ..probe.standin import StandIn
+from ..probe.surface import Sample
+from ..probe.translate import transparency
+from .picture_view import View
+
+# The way to each lamp (right, up, towards the eye), its intensity (1 makes white paper white), and
+# its width as a GGX α. The wide ones stand in for a room, without which metals would be black.
+_KEY = (-0.55, 0.65, 0.55), 0.72, 0.05
+_FILL = (0.3, -0.05, 1.0), 0.46, 0.45
+_RIM = (0.85, 0.5, -0.15), 0.35, 0.2
+
+_DISTANCE = 2.5  # in radii: near enough that a highlight has a shape on a flat surface
+_FLAT = 0.93
+_GRAZING = 0.1
+_CHECKS, _DARK, _LIGHT = 12, 0.12, 0.45
+
+_MICROFACET_ROUGHNESS = ("Roughness", "Coat Roughness", "Clearcoat Roughness")
+_NOT_MICROFACET = ("BsdfDiffuse", "BsdfSheen", "BsdfHairPrincipled")
+
+
+def _widened(roughness: np.ndarray, width: float) -> np.ndarray:
+    return np.minimum(saturate(roughness) ** 4 + width**2, 1) ** 0.25
+
+
+def soft_parameters(p: Parameters, width: float) -> Parameters:
+    """Under a point of light, these look as the originals do under a lamp of this width."""
+    base, coat = (_widened(r, width) for r in (p.roughness, p.clearcoat_roughness))
+    return replace(p, roughness=base, clearcoat_roughness=coat)
+
+
+def soft_closures(closures: Sequence[Closure], width: float) -> list[Closure]:
+    def soft(closure: Closure) -> Closure:
+        names = closure.inputs.keys() & _MICROFACET_ROUGHNESS
+        return closure.with_inputs({n: _widened(closure.inputs[n], width) for n in names})
+
+    return [closure if closure.kind in _NOT_MICROFACET else soft(closure) for closure in closures]
+
+
+def raised(direction: Vector, normal: Vector) -> Vector:
+    """The direction, lifted above the surface's horizon where it is not."""
+    return normalize(direction + normal * np.maximum(_GRAZING - dot(direction, normal), 0))
+
+
+@dataclass(frozen=True)
+class Studio:
+    """The light at those points of a view where the material was found."""
+
+    view: View
+    sample: Sample
+
+    def blender(
+        self, nearest: Parameters, formulas: Formulas, stand_in: StandIn
+    ) -> Callable[[], Vector]:
+        """Asks Cycles for the radiance. `nearest` gives the normal, the glow and the clearness."""
+        closures, normal = self.sample.closures(), nearest.normal
+        eye = raised(self._eye, normal)
+        answers = [
+            (stand_in.reflect(soft_closures(closures, width), normal, light, eye), intensity)
+            for light, intensity, width in self._lamps
+        ]
+        rest = self._unreflected(nearest, eye, formulas) + transparency(closures) * self._backdrop
+        return lambda: sum((answer() * intensity for answer, intensity in answers), rest)
+
+    def gltf(self, p: Parameters, formulas: Formulas) -> Vector:
+        eye = raised(self._eye, p.normal)
+        radiance = self._unreflected(p, eye, formulas) + (1 - p.alpha) * self._backdrop
+        for light, intensity, width in self._lamps:
+            reflected = Shading(soft_parameters(p, width), light, eye, formulas).reflected
+            radiance = radiance + reflected * (intensity * p.alpha * (dot(light, p.normal) > 0))
+        return radiance
+
+    def _unreflected(self, p: Parameters, eye: Vector, formulas: Formulas) -> Vector:
+        """Emission, and the backdrop through glass. Neither side bends or blurs it."""
+        clear = 0 if p.unlit else p.base_color * (p.transmission * (1 - p.metallic))
+        return (emission(p, eye, formulas) + clear * self._backdrop) * p.alpha
+
+    @cached_property
+    def _side(self) -> np.ndarray:
+        """-1 where a face is seen from behind. Turning eye and lamps round lights it as a front."""
+        return np.copysign(1, dot(self.sample.points.face_normal, self.view.eye)).astype(np.float32)
+
+    @cached_property
+    def _eye(self) -> Vector:
+        return self.view.eye * self._side
+
+    @cached_property
+    def _lamps(self) -> list[tuple[Vector, np.ndarray, float]]:
+        offsets, lamps = self.view.offsets[:, self.sample.indices], []
+        for way, intensity, width in self._places():
+            light = normalize(way * _DISTANCE - offsets) * self._side
+            # Bumps that the mesh turns away from the lamp fade into its shadow.
+            lit = saturate(1 + 5 * dot(light, self.sample.points.normal))
+            lamps.append((light, math.pi * intensity * lit, width))
+        return lamps
+
+    def _places(self) -> Iterator[tuple[Vector, float, float]]:
+        view = self.view
+        mean = (self.sample.points.normal * self._side).mean(axis=1, keepdims=True)
+        for lamp in (_KEY, _FILL, _RIM):
+            way = view.direction(*lamp[0])
+            if lamp is _KEY and dot(mean, mean) > _FLAT**2:  # or it would show no highlight
+                normal = normalize(mean)
+                way = normalize(2 * dot(normal, view.eye) * normal - view.eye + 0.3 * way)
+            yield way, lamp[1], lamp[2]
+
+    @cached_property
+    def _backdrop(self) -> np.ndarray:
+        size = self.view.size
+        row, column = np.divmod(self.view.pixels[self.sample.indices], size)
+        is_dark = (row * _CHECKS // size + column * _CHECKS // size) % 2
+        return np.where(is_dark, np.float32(_DARK), np.float32(_LIGHT))
