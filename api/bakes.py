@@ -1,6 +1,5 @@
 """Refuses bad arguments of the bakes before any work is done."""
 
-import math
 from collections.abc import Collection
 from numbers import Integral
 from pathlib import Path
@@ -15,9 +14,8 @@ def require_count(name: str, value: int, most: int, least: int = 1) -> None:
 
 
 def require_number(name: str, value: float, least: float, most: float) -> None:
-    if not (math.isfinite(value) and least <= value <= most):
-        limits = f"from {least:g} to {most:g}" if most < math.inf else f"of at least {least:g}"
-        raise BrdfError(f"the {name} must be a number {limits}, not {value:g}")
+    if not least <= value <= most:
+        raise BrdfError(f"the {name} must be a number from {least:g} to {most:g}, not {value:g}")
 
 
 def require_choice(name: str, value: str, choices: Collection[str]) -> None:
@@ -27,7 +25,8 @@ def require_choice(name: str, value: str, choices: Collection[str]) -> None:
 
 def require_suffix(output: Path, *suffixes: str) -> None:
     if output.suffix.lower() not in suffixes:
-        raise BrdfError(f"cannot write {output}: the name must end in {' or '.join(suffixes)}")
+        endings = f"{', '.join(suffixes[:-1])} or {suffixes[-1]}"
+        raise BrdfError(f"cannot write {output}: the name must end in {endings}")
 
 
 def formulas_named(name: str) -> Formulas:

@@ -14,7 +14,7 @@ from .ktx2 import write_ktx2
 from .prefilter import Prefilter
 
 MAX_WIDTH = 16384
-LAMBERTIAN_SIZE = 32
+LAMBERTIAN_SIZE = 64
 
 _MAX_RADIANCE = 1e24
 """More could overflow float32 at the peak of a sharp lobe."""
@@ -26,14 +26,14 @@ def read_panorama(path: Path) -> np.ndarray:
     image = oiio.ImageBuf(str(path))
     spec = image.spec()
     if image.has_error:
-        raise BrdfError(f"{path}: not a readable image: {' '.join(image.geterror().split())}")
+        raise BrdfError(f"{path}: not a readable image: {_first_error(image)}")
     size = f"{spec.width} x {spec.height}"
     if abs(spec.width - 2 * spec.height) > 1:
         raise BrdfError(f"{path}: a panorama is twice as wide as it is high, and this is {size}")
     if spec.width > MAX_WIDTH:
         raise BrdfError(f"{path}: a panorama may be {MAX_WIDTH} pixels wide, and this is {size}")
     if not image.read(force=True, convert=oiio.FLOAT):
-        raise BrdfError(f"{path}: the image is damaged: {' '.join(image.geterror().split())}")
+        raise BrdfError(f"{path}: the image is damaged: {_first_error(image)}")
     pixels = np.moveaxis(image.get_pixels(oiio.FLOAT), -1, 0)
     image.clear()
     panorama = pixels[[0, 1, 2] if len(pixels) >= 3 else [0, 0, 0]]
@@ -44,6 +44,10 @@ def read_panorama(path: Path) -> np.ndarray:
             f"the first in column {columns[0]} of row {rows[0]}"
         )
     return np.maximum(panorama, 0, order="C")
+
+
+def _first_error(image: oiio.ImageBuf) -> str:
+    return image.geterror().strip().partition("\n")[0]
 
 
 def roughnesses(levels: int) -> list[float]:

@@ -23,6 +23,7 @@ from ..probe.pose import Pose
 from ..probe.standin import StandIn
 from ..probe.surface import Prober, Sample, Target
 from ..progress import Progress
+from .missing import require_image
 from .slice import POINTS, SliceOptions, Subject, require_materials, typical_point, write_slices
 from .slice_views import Pairs
 
@@ -89,6 +90,8 @@ def _samples(materials: list[Any]) -> dict[Any, Sample]:
 
 
 def _subject(name: str, sample: Sample, stand_in: StandIn) -> Subject:
+    for output in sample.shader.sources:
+        require_image(output.socket.node, f'the material "{name}"')
     sample = sample.take(np.array([typical_point(nearest_parameters(sample))]))
     parameters = nearest_parameters(sample)
     closures = [closure.with_inputs(_LEVEL) for closure in sample.closures()]

@@ -10,6 +10,7 @@ import bpy
 from ..blendfile import open_blend
 from ..errors import BrdfError
 from ..progress import Progress
+from .missing import require_image
 
 _RAYS = 2**23
 """Enough that a sun of half a degree is hit about forty times."""
@@ -68,8 +69,8 @@ def _show_as_lighting(world: Any) -> None:
                 value = tree.nodes.new("ShaderNodeValue").outputs[0]
                 value.default_value = _AS_A_REFLECTION[name]
                 tree.links.new(value, link.to_socket)
-            elif (image := getattr(node, "image", None)) and not node.mute and not image.size[0]:
-                raise BrdfError(f'the world\'s image "{image.name}" is missing: {image.filepath}')
+            else:
+                require_image(node, "the world")
 
 
 def _trees(tree: Any) -> Iterator[Any]:

@@ -86,7 +86,7 @@ def test_nothing_is_negative_beside_a_hard_edge(baked):
 def test_faces_point_where_khronos_says(baked):
     sharp, _, lambertian = baked(1 + panorama_directions(128, 256), size=64, levels=2)
     assert np.abs(sharp - 1 - cube_directions(64)).max() < 1e-3
-    assert np.abs(lambertian - 1 - cube_directions(32) * 2 / 3).max() < 1e-3
+    assert np.abs(lambertian - 1 - cube_directions(64) * 2 / 3).max() < 1e-3
 
 
 def test_a_small_cube_keeps_a_sun_that_falls_between_its_texel_centres(baked):
@@ -198,7 +198,7 @@ def test_a_world_of_one_image_renders_as_that_image(world_tree, tmp_path, monkey
     assert np.abs(found - sky)[1:-1].max() < 0.02
 
     (tmp_path / "sky.exr").unlink()
-    with pytest.raises(BrdfError, match=r'"sky\.exr" is missing'):
+    with pytest.raises(BrdfError, match=r"sky\.exr is missing"):
         world.render(tmp_path / "scene.blend", tmp_path / "world.exr", 64, silent)
 
 

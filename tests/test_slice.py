@@ -195,3 +195,15 @@ def test_a_procedural_material_is_sliced_where_it_is_most_typical(scene, tmp_pat
     for lobe in ("diffuse", "cycles"):
         found = read_image(tmp_path / f"Striped_slice_{lobe}.exr") * np.pi
         assert np.abs(found - (0.2, 0.4, 0.6)).max() < 1e-3
+
+
+def test_a_missing_image_is_an_error_and_not_magenta(scene, tmp_path):
+    import bpy
+
+    tree, principled = add_material("Crate")
+    texture = tree.nodes.new("ShaderNodeTexImage")
+    texture.image = bpy.data.images.new("Planks", 1, 1)
+    texture.image.source, texture.image.filepath = "FILE", "//absent.png"
+    tree.links.new(texture.outputs["Color"], principled.inputs["Base Color"])
+    with pytest.raises(BrdfError, match='"Crate" needs the image "Planks"'):
+        slice_blend.bake(saved(tmp_path), tmp_path, None, SliceOptions(4, 45, SPEC, ".exr"), silent)
