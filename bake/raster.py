@@ -52,6 +52,16 @@ def band(corners: np.ndarray, width: int, height: int, rows: range | None = None
     return Hits(*(np.concatenate(column, axis=-1) for column in zip(*batches, strict=True)))
 
 
+def hidden_texels(corners: np.ndarray, size: int) -> np.ndarray:
+    """(T,): how many texels each triangle loses, when every texel is given to only one."""
+    holder, lost = np.full(size * size, -1, np.int32), np.zeros(len(corners), np.intp)
+    for pixels, triangles, _ in rasterize(corners, size, size):
+        free = holder[pixels] < 0
+        holder[pixels[free]] = triangles[free]
+        np.add.at(lost, triangles[holder[pixels] != triangles], 1)
+    return lost
+
+
 def slivers(corners: np.ndarray, covered: np.ndarray) -> Hits:
     """The centroids of triangles that lie in a texel which the (H, W) mask has empty, one a texel.
 

@@ -1,6 +1,7 @@
 """A document's images as integer texels, exactly as they are stored."""
 
 import tempfile
+import threading
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -22,13 +23,15 @@ class _Cache:
         self.recent: dict[int, np.ndarray] = {}
         self.alive: WeakValueDictionary[int, np.ndarray] = WeakValueDictionary()
         self.bytes = 0
+        self._lock = threading.Lock()
 
     def keep(self, index: int, texels: np.ndarray) -> None:
-        if self.recent.pop(index, None) is None:
-            self.bytes += texels.nbytes
-        self.alive[index] = self.recent[index] = texels
-        while self.bytes > CACHE_BYTES and len(self.recent) > 1:
-            self.bytes -= self.recent.pop(next(iter(self.recent))).nbytes
+        with self._lock:
+            if self.recent.pop(index, None) is None:
+                self.bytes += texels.nbytes
+            self.alive[index] = self.recent[index] = texels
+            while self.bytes > CACHE_BYTES and len(self.recent) > 1:
+                self.bytes -= self.recent.pop(next(iter(self.recent))).nbytes
 
 
 def texels(document: Document, index: int) -> np.ndarray:

@@ -30,7 +30,7 @@ def corner_tangents(
         )
         shares[:, :, i] = tangent * np.arccos(np.clip(dot(out, back), -1, 1))
 
-    neighbour = _next_round_vertex(_weld(np.concatenate([positions, normals, uvs]))[triangles])
+    neighbour = _next_round_vertex(weld(np.concatenate([positions, normals, uvs]))[triangles])
     beside = sign[neighbour // 3].reshape(-1, 3)
     for other in beside.T:  # a triangle with no area in UV space goes along with a neighbour
         sign = np.where(sign == 0, other, sign)
@@ -43,7 +43,7 @@ def corner_tangents(
     return np.concatenate([tangents, sign[None].astype(np.float32)]).reshape(4, -1, 3)
 
 
-def _weld(vertices: np.ndarray) -> np.ndarray:
+def weld(vertices: np.ndarray) -> np.ndarray:
     """A number for each vertex, shared by those that are equal in every component."""
     hashes = np.zeros(vertices.shape[1], np.uint64)
     for bits in (vertices + np.float32(0)).view(np.uint32):  # adding 0 turns -0 into 0

@@ -11,6 +11,7 @@ from . import accessors, schema
 from .document import Document
 from .nodes import NEUTRAL, Y_UP_TO_Z_UP, Hierarchy, compose
 from .primitive import Primitive
+from .stored import StoredPrimitive
 
 MAX_INSTANCES = 2_000_000
 
@@ -64,7 +65,7 @@ def instances(
         joints = None if skin is None else axes.T @ _joint_matrices(document, hierarchy, skin)
         where = document.where("meshes", mesh)
         return [
-            Primitive(
+            StoredPrimitive(
                 document, part, where, weights, joints if "JOINTS_0" in part.attributes else None
             )
             for part in source.primitives

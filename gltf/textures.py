@@ -17,8 +17,8 @@ from .surface import Points
 _LAYOUTS = {1: (0, 0, 0, None), 2: (0, 0, 0, 1), 3: (0, 1, 2, None), 4: (0, 1, 2, 3)}
 """Where R, G, B and A lie in an image of so many channels."""
 
-
 _NO_UV_SET = 999
+"""A set that no mesh has, and which therefore reads (0, 0)."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,137 @@
+"""A primitive as a file stores it, with its morph targets and skin applied."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pygltflib
+
+from ..brdf.algebra import cross, normalize
+from ..errors import BrdfError
+from . import accessors, schema
+from .document import Document
+from .primitive import Primitive
+
+_WIDTHS = {
+    "POSITION": (3,),
+    "NORMAL": (3,),
+    "TANGENT": (4,),
+    "TEXCOORD": (2,),
+    "COLOR": (3, 4),
+    "JOINTS": (4,),
+    "WEIGHTS": (4,),
+}
+
+
+class StoredPrimitive(Primitive):
+    """Everything is decoded on first use and then kept. `joints` holds (J, 4, 4) skin matrices."""
+
+    def __init__(
+        self,
+        document: Document,
+        source: Any,
+        where: str,
+        morph_weights: tuple[float, ...] = (),
+        joints: np.ndarray | None = None,
+    ) -> None:
+        super().__init__({})
+        self._document, self._source, self._where = document, source, where
+        self._targets = [
+            pair for pair in zip(morph_weights, source.targets, strict=False) if pair[0]
+        ]
+        self._joints = joints
+
+        self.material = source.material
+        variants = schema.extension(source.extensions, "KHR_materials_variants", where)
+        mappings = schema.member(variants, "mappings", list[dict], [], where)
+        mapped = {schema.member(mapping, "material", int, None, where) for mapping in mappings}
+        self.variants = tuple(sorted(mapped - {None, self.material}))
+        for material in {self.material, *self.variants} - {None}:
+            document.get("materials", material)
+
+    def has(self, name: str) -> bool:
+        return name in self._source.attributes
+
+    def attribute(self, name: str) -> np.ndarray:
+        if name not in self._attributes:
+            self._attributes[name] = self._skinned(name, self._morphed(name))
+        return self._attributes[name]
+
+    @cached_property
+    def triangles(self) -> np.ndarray:
+        """Strips and fans are expanded. Points and lines have none."""
+        mode = self._source.mode
+        if mode not in pygltflib.MESH_PRIMITIVE_MODES:
+            raise self._error(f"has the unknown mode {mode}")
+        if mode < pygltflib.TRIANGLES or not self.has("POSITION"):
+            return np.empty((0, 3), np.intp)
+        if self._source.indices is None:
+            order = np.arange(self._vertex_count)
+        else:
+            order = accessors.indices(self._document, self._source.indices, self._vertex_count)
+        if mode == pygltflib.TRIANGLES:
+            return order[: len(order) // 3 * 3].reshape(-1, 3)
+        i = np.arange(max(len(order) - 2, 0))
+        if mode == pygltflib.TRIANGLE_STRIP:
+            return order[np.stack([i, i + 1 + i % 2, i + 2 - i % 2], axis=1)]
+        return order[np.stack([i + 1, i + 2, 0 * i], axis=1)]
+
+    def _error(self, problem: str) -> BrdfError:
+        return BrdfError(f"{self._where} {problem}")
+
+    @cached_property
+    def _vertex_count(self) -> int:
+        return self._stored(self._source.attributes, "POSITION", (3,)).shape[1]
+
+    def _stored(self, attributes: dict[str, int], name: str, widths: Any) -> np.ndarray:
+        if name not in attributes:
+            raise self._error(f"has no {name}")
+        index = attributes[name]
+        return self._document.once(
+            ("floats", index, widths), lambda: accessors.floats(self._document, index, widths)
+        )
+
+    def _per_vertex(self, attributes: dict[str, int], name: str, widths: Any) -> np.ndarray:
+        values = self._stored(attributes, name, widths)
+        if values.shape[1] != self._vertex_count:
+            raise self._error(f"has {values.shape[1]} of {name} for {self._vertex_count} vertices")
+        return values
+
+    def _morphed(self, name: str) -> np.ndarray:
+        widths = _WIDTHS.get(name.partition("_")[0], range(17))
+        values = self._per_vertex(self._source.attributes, name, widths)
+        for weight, target in self._targets:
+            if name in target:
+                offsets = self._per_vertex(target, name, range(len(values) + 1))
+                values = values.astype(np.float64)
+                values[: len(offsets)] += weight * offsets.astype(np.float64)
+        return values
+
+    def _skinned(self, name: str, values: np.ndarray) -> np.ndarray:
+        if self._joints is not None and name in ("POSITION", "NORMAL", "TANGENT"):
+            x, y, z, offset = self._skin_columns
+            if name == "NORMAL":
+                x, y, z = cross(y, z), cross(z, x), cross(x, y)
+            moved = x * values[0] + y * values[1] + z * values[2]
+            moved = moved + offset if name == "POSITION" else normalize(moved)
+            values = np.concatenate([moved, values[3:]])
+        if values.dtype != np.float32 and not np.all(np.abs(values) <= schema.LARGEST):
+            raise self._error(f"has a {name} that its morph targets or skin move out of range")
+        return values.astype(np.float32, copy=False)
+
+    @cached_property
+    def _skin_columns(self) -> np.ndarray:
+        """(4, 3, vertices): the columns of each vertex's blend of joint matrices."""
+        assert self._joints is not None
+        columns = self._joints[:, :3].T
+        blend, total = np.zeros((4, 3, self._vertex_count)), np.zeros(self._vertex_count)
+        for name in (name for name in self._source.attributes if name.startswith("JOINTS_")):
+            weights = self.attribute(name.replace("JOINTS", "WEIGHTS"))
+            joints = np.where(weights != 0, self.attribute(name), 0)
+            if np.any((joints < 0) | (joints >= columns.shape[-1])):
+                raise self._error("uses a joint that its skin does not have")
+            for joint, weight in zip(joints.astype(np.intp), weights, strict=True):
+                if weight.any():
+                    blend += columns.take(joint, axis=2) * weight
+                    total += weight
+        return blend / np.maximum(total, 1e-6)  # quantised weights do not quite add up to 1
