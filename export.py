@@ -1,5 +1,6 @@
 """Runs Blender's own glTF exporter."""
 
+import glob
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,14 +12,12 @@ from .errors import BrdfError
 _SAVED_SETTINGS = "glTF2ExportSettings"  # written by the dialog's Remember Export Settings
 
 # None of these changes a material. They make a file that is quick to write and that we can read.
-_FOR_CHECKING = {
-    "export_animations": False,
-    "export_cameras": False,
-    "export_draco_mesh_compression_enable": False,
-    "export_lights": False,
-    "export_meshopt_compression_enable": False,
-    "export_use_gltfpack": False,
-}
+_COMPRESSORS = (
+    "export_draco_mesh_compression_enable",
+    "export_meshopt_compression_enable",
+    "export_use_gltfpack",
+)
+_OFF_FOR_CHECKING = (*_COMPRESSORS, "export_animations", "export_cameras", "export_lights")
 
 
 def _exporter_properties() -> dict[str, Any]:
@@ -47,12 +46,19 @@ def options_for(scene: Any, overrides: Mapping[str, Any]) -> dict[str, Any]:
     return saved_options(scene) | dict(overrides)
 
 
+def is_compressed(options: Mapping[str, Any]) -> bool:
+    return any(map(options.get, _COMPRESSORS))
+
+
 def export(path: Path, options: Mapping[str, Any]) -> None:
     """Writes the open file to a .glb, or to a .gltf with its buffers and images beside it."""
     is_binary = path.suffix.lower() == ".glb"
+    embeds = options.get("export_format") == "GLTF_EMBEDDED"
+    if embeds:  # the format is offered only where a preference allows it
+        bpy.context.preferences.addons["io_scene_gltf2"].preferences.allow_embedded_format = True
     forced = {
         "filepath": str(path),
-        "export_format": "GLB" if is_binary else "GLTF_SEPARATE",
+        "export_format": "GLB" if is_binary else "GLTF_EMBEDDED" if embeds else "GLTF_SEPARATE",
         "will_save_settings": False,
         "export_loglevel": -1,  # any other value crashes the exporter of 5.2
     }
@@ -68,6 +74,8 @@ def export(path: Path, options: Mapping[str, Any]) -> None:
         raise BrdfError(f"Blender's glTF exporter failed: {lines[-1]}") from error
     if outcome != {"FINISHED"}:
         raise BrdfError("Blender's glTF exporter cancelled the export")
+    if not path.exists():  # it adds its own suffix to one in upper case
+        next(path.parent.glob(f"{glob.escape(path.stem)}*{path.suffix.lower()}")).rename(path)
     if bpy.context.scene != scene:  # it visits every scene
         bpy.context.window.scene = scene
 
@@ -75,7 +83,7 @@ def export(path: Path, options: Mapping[str, Any]) -> None:
 def export_for_checking(folder: Path, options: Mapping[str, Any]) -> Path:
     """Exports the same materials and surfaces as `options` would, into a scratch folder."""
     known = _exporter_properties()
-    plain = {name: value for name, value in _FOR_CHECKING.items() if name in known}
+    plain = {name: False for name in _OFF_FOR_CHECKING if name in known}
     keeps_images = (
         options.get("export_keep_originals") and options.get("export_format") == "GLTF_SEPARATE"
     )

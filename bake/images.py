@@ -37,7 +37,7 @@ def write_image(
 
 
 def png_bytes(pixels: np.ndarray) -> bytes:
-    """An 8-bit PNG of values that are already encoded and run from 0 to 1. Alpha is straight."""
+    """An 8-bit PNG of encoded values: bytes, or floats from 0 to 1. Alpha is straight."""
     with tempfile.TemporaryDirectory() as folder:  # OpenImageIO's Python API only writes files
         path = Path(folder, "image.png")
         _write(path, pixels, "uint8", _PNG, lambda band: band)
@@ -70,6 +70,7 @@ def _write(
     encode: Callable[[np.ndarray], np.ndarray],
 ) -> None:
     channels, height, width = pixels.shape
+    kind = np.uint8 if pixels.dtype == np.uint8 else np.float32
     spec = oiio.ImageSpec(width, height, channels, sample_type)
     for name, value in attributes.items():
         spec.attribute(name, value)
@@ -82,7 +83,7 @@ def _write(
     check(output.open(str(path), spec))
     try:
         for top in range(0, height, _BAND_ROWS):
-            band = np.stack(list(pixels[:, top : top + _BAND_ROWS]), axis=-1, dtype=np.float32)
+            band = np.stack(list(pixels[:, top : top + _BAND_ROWS]), axis=-1, dtype=kind)
             check(output.write_scanlines(top, top + len(band), 0, encode(band)))
     finally:
         closed = output.close()

@@ -78,6 +78,11 @@ class Points:
         x, y, z = tangent_space
         return self._normal_to_world(tangent * x + bitangent * y + self._mesh_normal * z)
 
+    def normal_map_axes(self, uv_set: int) -> list[Vector]:
+        """What a normal map's X, Y and Z each add to the normal, before it is normalised."""
+        matrix = _unit_scale(self.instance.normal_matrix)
+        return [_transform(matrix, axis) for axis in (*self._mesh_frame(uv_set), self._mesh_normal)]
+
     def tangent_frame(self, uv_set: int) -> tuple[Vector, Vector]:
         """Tangent and bitangent, square to `normal`: towards the right and the top of the image."""
         normal = self.normal

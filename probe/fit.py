@@ -17,6 +17,7 @@ from .translate import glow, literal, mean3, reflectors, transparency
 
 _PLAIN_F0 = 0.04
 _TINT_DEPTH = 1.15  # Cycles raises Coat Tint to 1 / cosine inside the coat; this is its mean
+_FAINT = np.float32(4 / 255)
 _SMALL = 1e-6
 
 
@@ -51,7 +52,8 @@ def assemble(
     """One material from weighted reflecting parts, and the closures' emission and transparency."""
     if len(closures) == len(parts) == 1 and np.all(parts[0][0] == 1):
         return parts[0][1]
-    alpha = saturate(1 - mean3(transparency(closures)))
+    # glTF fades emission with alpha, so a clear surface that glows needs a little of it.
+    alpha = np.clip(1 - mean3(transparency(closures)), _FAINT * (max3(glow(closures)) > 0), 1)
     seen = np.maximum(alpha, _SMALL)
     shares = [(weight * p.alpha / seen, p) for weight, p in parts]
     emission = sum((share * p.emissive_color for share, p in shares), glow(closures) / seen)

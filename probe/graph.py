@@ -1,6 +1,6 @@
 """Follows links through reroutes, muted nodes and node groups, as Cycles does."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,6 +39,20 @@ class Port:
     @property
     def place(self) -> Place:
         return Place(self.socket.node, self.groups)
+
+
+def own_tree(tree: Any, group_names: Sequence[str], copied: set[Any]) -> Any:
+    """The tree at the end of a path of group nodes, none of which is shared any longer.
+
+    `copied` holds the trees that have already been made single-user, and gains the new ones.
+    """
+    for name in group_names:
+        node = tree.nodes[name]
+        if node.node_tree not in copied:
+            node.node_tree = node.node_tree.copy()
+            copied.add(node.node_tree)
+        tree = node.node_tree
+    return tree
 
 
 def feeder(socket: Any) -> Any:
@@ -94,12 +108,16 @@ def source(port: Port) -> Port | None:
     return last if last.socket.is_output else None
 
 
-def upstream(*ports: Port, skip: str | None = None) -> Iterator[Port]:
-    """Every output on which these inputs depend, nearest first, not passing inputs named `skip`."""
+def upstream(*ports: Port, past_images: bool = True) -> Iterator[Port]:
+    """Every output on which these inputs depend, nearest first.
+
+    Behind an image node lies only what places the image, which `past_images` can leave out.
+    """
     queue, seen = list(ports), set()
     for port in queue:
         output = source(port)
         if output and output not in seen:
             seen.add(output)
             yield output
-            queue.extend(p for p in output.place.inputs() if p.socket.name != skip)
+            if past_images or output.place.kind != "TexImage":
+                queue.extend(output.place.inputs())

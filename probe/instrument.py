@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from .graph import Port, feeder
+from .graph import Port, feeder, own_tree
 from .shader import TEST_NORMAL, Shader, Tap, TestNormal
 
 OBJECT_NUMBER = "gltf_brdf_probe"
@@ -72,30 +72,25 @@ def instrument(shader: Shader, number: int, witness: Any) -> None:
         material.displacement_method = "BUMP"  # the exported surface is not displaced
     if material.node_tree is None or (bpy.app.version < (5, 0) and not material.use_nodes):
         material.use_nodes = True
-    trees = {(): material.node_tree}
-
-    def own_tree(groups: tuple[Any, ...]) -> Any:
-        """A group's tree, copied, since an AOV in a shared one would fire for all its users."""
-        if groups not in trees:
-            node = own_tree(groups[:-1]).nodes[groups[-1].name]
-            trees[groups] = node.node_tree = node.node_tree.copy()
-        return trees[groups]
+    root = material.node_tree
+    copied: set[Any] = set()
 
     def own_input(port: Port) -> Any:
-        node = own_tree(port.groups).nodes[port.socket.node.name]
-        return next(s for s in node.inputs if s.identifier == port.socket.identifier)
+        """An AOV in a shared group would fire for all of the group's users."""
+        *groups, name = port.place.names
+        inputs = own_tree(root, groups, copied).nodes[name].inputs
+        return next(socket for socket in inputs if socket.identifier == port.socket.identifier)
 
     for tap, (name, kind) in zip(shader.taps, tap_aovs(shader), strict=True):
         if isinstance(tap, Port):
-            tree, value = own_tree(tap.groups), feeder(own_input(tap))
+            value = feeder(own_input(tap))
         elif isinstance(tap, TestNormal):
-            tree = trees[()]
-            node = tree.nodes.new("ShaderNodeNormalMap")
+            node = root.nodes.new("ShaderNodeNormalMap")
             node.uv_map, value = tap.uv_map, node.outputs[0]
             node.inputs["Color"].default_value = [0.5 + 0.5 * x for x in (*TEST_NORMAL, 1)]
         else:
-            tree = trees[()]
-            value = tree.nodes.new("ShaderNodeNewGeometry").outputs[tap]
+            value = root.nodes.new("ShaderNodeNewGeometry").outputs[tap]
+        tree = value.id_data
         aov = tree.nodes.new("ShaderNodeOutputAOV")
         aov.aov_name = name
         tree.links.new(value, aov.inputs[kind.title()])
@@ -103,8 +98,8 @@ def instrument(shader: Shader, number: int, witness: Any) -> None:
     if shader.output:
         output = own_input(shader.output.input("Surface")).node
     else:
-        output = trees[()].get_output_node("CYCLES")
-        output = output or trees[()].nodes.new("ShaderNodeOutputMaterial")
+        output = root.get_output_node("CYCLES")
+        output = output or root.nodes.new("ShaderNodeOutputMaterial")
     tree = output.id_data
     group = tree.nodes.new("ShaderNodeGroup")
     group.node_tree = witness

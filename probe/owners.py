@@ -1,6 +1,7 @@
 """Finds the Blender objects behind the nodes of an exported file, by their names."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -20,6 +21,17 @@ class Owner:
     instancer: Any = None
     """The outermost object that instances it."""
 
+    @classmethod
+    def of(cls, obj: Any) -> "Owner":
+        return cls(frozenset([obj]), frozenset([obj]))
+
+    def wearers_of(self, material: Any) -> list[Any]:
+        """The objects whose mesh this is. Geometry Nodes instances do not say, so they are guessed."""
+        if not self.holders:
+            return [obj for obj in bpy.data.objects if material in _slot_materials(obj)]
+        namesakes = [obj for obj in self.holders if material in _slot_materials(obj)]
+        return namesakes or list(self.holders)
+
     @cached_property
     def name(self) -> str:
         """The object to select in the viewport, or "" if none is known."""
@@ -30,8 +42,7 @@ class Owner:
     @cached_property
     def materials(self) -> frozenset[Any]:
         """The materials in the slots of these objects."""
-        slots = (slot for obj in self.holders or self.shown for slot in obj.material_slots)
-        return frozenset(slot.material for slot in slots if slot.material)
+        return frozenset().union(*map(_slot_materials, self.holders or self.shown))
 
 
 class Owners:
@@ -59,6 +70,25 @@ class Owners:
         if placed:  # GPU instances, which the exporter merges into their parent's node
             return Owner(frozenset((placed[0], *placed[0].children_recursive)), holders)
         return Owner(self._in_scenes - {o for o in self._in_scenes if o.type == "LIGHT"}, holders)
+
+
+def bystanders(owners: Collection[Owner]) -> set[Any]:
+    """The objects that come with these owners' collection instances and could only be in the way."""
+    if not all(owner.holders for owner in owners):
+        return set()
+    found = set()
+    queue = list({obj.instance_collection for owner in owners for obj in owner.shown} - {None})
+    for collection in queue:
+        for obj in collection.all_objects:
+            if obj.instance_collection and obj.instance_collection not in queue:
+                queue.append(obj.instance_collection)
+            elif not _instances(obj):
+                found.add(obj)
+    return found.difference(*(owner.holders for owner in owners))
+
+
+def _slot_materials(obj: Any) -> set[Any]:
+    return {slot.material for slot in obj.material_slots} - {None}
 
 
 def _instances(obj: Any) -> bool:

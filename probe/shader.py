@@ -52,6 +52,7 @@ _PLACELESS_TYPES = frozenset((
 ))
 # fmt: on
 _VIEW_TYPES = frozenset(("CAMERA", "FRESNEL", "LAYER_WEIGHT"))
+_SURFACE_TYPES = _VIEW_TYPES | {"TANGENT", "UVMAP", "VERTEX_COLOR"}
 _VIEW_OUTPUTS = frozenset(("Camera", "Incoming", "Reflection", "Window"))
 
 
@@ -59,6 +60,12 @@ def depends_on_view(output: Port) -> bool:
     node = output.socket.node
     is_geometry = node.type in ("NEW_GEOMETRY", "TEX_COORD")
     return node.type in _VIEW_TYPES or (is_geometry and output.socket.name in _VIEW_OUTPUTS)
+
+
+def varies_over_surface(output: Port) -> bool:
+    """Whether a node can give different values from the same inputs."""
+    kind = output.socket.node.type
+    return kind not in _PLACELESS_TYPES or kind.startswith("TEX_") or kind in _SURFACE_TYPES
 
 
 def depends_on_placement(output: Port) -> bool:
@@ -85,8 +92,8 @@ class Leaf:
     settings: tuple[tuple[str, str], ...] = ()
     shares: tuple[tuple[Value, bool], ...] = ()
     """The factor of each Mix Shader on the way, and whether the way takes its second input."""
-    joint: Place | None = None
-    """The last Mix Shader or Add Shader on the way."""
+    way: tuple[Port, ...] = ()
+    """The inputs of the Mix Shaders and Add Shaders that it passes, from the output inwards."""
     is_volume: bool = False
 
 
@@ -107,8 +114,8 @@ class Shader:
         elif material.node_tree and (output := _output(material.node_tree)):
             self.output = output
             self.displacement = source(output.input("Displacement"))
-            surface = list(self._walk(output.input("Surface"), (), None, is_volume=False))
-            volume = list(self._walk(output.input("Volume"), (), None, is_volume=True))
+            surface = list(self._walk(output.input("Surface"), (), (), is_volume=False))
+            volume = list(self._walk(output.input("Volume"), (), (), is_volume=True))
             if volume and not surface:
                 surface = [Leaf(TRANSPARENT, None, {"Color": column((1, 1, 1))})]
             self.leaves = surface + volume
@@ -177,7 +184,7 @@ class Shader:
         return closures
 
     def _walk(
-        self, port: Port, shares: tuple, joint: Place | None, *, is_volume: bool
+        self, port: Port, shares: tuple, way: tuple[Port, ...], *, is_volume: bool
     ) -> Iterator[Leaf]:
         output = source(port)
         if output is None:
@@ -185,22 +192,22 @@ class Shader:
         place = output.place
         if output.socket.type != "SHADER":  # a colour wired straight to a shader input glows
             inputs: dict[str, Value] = {"Color": self._tap(port), "Strength": column(1)}
-            yield Leaf(EMISSION, place, inputs, (), shares, joint, is_volume)
+            yield Leaf(EMISSION, place, inputs, (), shares, way, is_volume)
         elif place.kind == "AddShader":
             for branch in place.inputs():
-                yield from self._walk(branch, shares, joint or place, is_volume=is_volume)
+                yield from self._walk(branch, shares, (*way, branch), is_volume=is_volume)
         elif place.kind == "MixShader":
             factor = self._value(place.input(0))
             for is_second in (False, True):
                 if isinstance(factor, int) or (factor > 0 if is_second else factor < 1):
-                    way = (*shares, (factor, is_second))
+                    inner = (*shares, (factor, is_second))
                     branch = place.input(1 + is_second)
-                    yield from self._walk(branch, way, joint or place, is_volume=is_volume)
+                    yield from self._walk(branch, inner, (*way, branch), is_volume=is_volume)
         else:
             node = place.node
             kind = GLTF_PBR if is_gltf_pbr(node) else place.kind.replace("Background", EMISSION)
             settings = tuple((key, getattr(node, key)) for key in _SETTINGS if hasattr(node, key))
-            yield Leaf(kind, place, self._inputs(place), settings, shares, joint, is_volume)
+            yield Leaf(kind, place, self._inputs(place), settings, shares, way, is_volume)
 
     def _inputs(self, place: Place) -> dict[str, Value]:
         ports = {p.socket.name: p for p in place.inputs() if p.socket.type != "STRING"}

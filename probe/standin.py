@@ -15,6 +15,7 @@ import bpy
 import numpy as np
 
 from .. import nodes
+from ..batching import batches
 from ..brdf.algebra import Vector, cross, dot, normalize, tangent_frame
 from .closure import DIRECTION_INPUTS, GLTF_PBR, TRANSPARENT, Closure
 from .portal import UNIT_QUAD, Portal, data_image, lookup_node, new_material, quads, square_side
@@ -93,13 +94,9 @@ class StandIn:
         return portal
 
     def _render_waiting(self) -> None:
-        while self._waiting:
-            batch = [self._waiting.pop()]
-            pixels = batch[0].count
-            while self._waiting and pixels + self._waiting[-1].count <= _MAX_PIXELS:
-                batch.append(self._waiting.pop())
-                pixels += batch[-1].count
+        for batch in batches(self._waiting, lambda request: request.count, _MAX_PIXELS):
             self._render(batch)
+        self._waiting.clear()
 
     def _render(self, requests: list[_Request]) -> None:
         groups = defaultdict(list)

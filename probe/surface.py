@@ -11,12 +11,13 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..batching import batches
 from ..brdf.algebra import Vector, dot, tangent_frame
 from ..gltf.nodes import Y_UP_TO_Z_UP
 from ..gltf.surface import Points
 from .closure import Closure
 from .instrument import OBJECT_NUMBER, WITNESS_AOVS, instrument, tap_aovs, witness_group
-from .owners import Owner
+from .owners import Owner, bystanders
 from .portal import Portal
 from .pose import Pose, move_to_origin, take_pose
 from .shader import Shader
@@ -137,7 +138,7 @@ class Prober:
         if by_pixel or dressed:
             self._take(pose)
         for pixel, group in by_pixel.items():
-            for batch in _batches(group):
+            for batch in batches(group, lambda target: len(target.points), _MAX_PIXELS):
                 readings |= self._read_apart(batch, pose, pixel or 1.0)
         for shader, group in dressed.items():
             with _wearing(shader.material, {obj for t in group for obj in t.owner.holders}):
@@ -205,13 +206,8 @@ class Prober:
         groups = _disjoint_groups(blocked)
         if len(groups) == 1 and len(blocked) == len(targets):
             return readings  # nothing was in the way
-        if groups:
-            prototypes = {obj for t in targets if t.owner.instancer for obj in t.owner.holders}
-            for group in groups:
-                unwanted = prototypes.difference(*(target.owner.holders for target in group))
-                _set_visible(unwanted, False)
-                readings |= self._render(group, pose, pixel)
-                _set_visible(unwanted, True)
+        for group in groups:
+            readings |= self._render(group, pose, pixel)
         return readings
 
     def _render(self, targets: list[Target], pose: Pose, pixel: float) -> dict[Target, Reading]:
@@ -228,7 +224,8 @@ class Prober:
         if any(shader.uses("AMBIENT_OCCLUSION") for shader in shaders):
             scenery = {obj for obj in self._home.objects if obj.type == "MESH"} - shown
         self._portal.show(shown | scenery)
-        _set_visible(scenery, False)
+        unseen = scenery | bystanders(owners)
+        _set_visible(unseen, False)
 
         offsets = [max(16 * t.ulp, t.size * (1e-3 if pose.quantized else 1e-5)) for t in targets]
         views = np.hstack([target.views for target in targets])
@@ -239,7 +236,7 @@ class Prober:
         passes: dict[str, np.ndarray] = {}
         for start in range(0, len(aovs), _MAX_AOVS):
             passes |= self._portal.render(origins, -views, dict(aovs[start:][:_MAX_AOVS]), pixel)
-        _set_visible(scenery, True)
+        _set_visible(unseen, True)
 
         readings, start = {}, 0
         for target, offset in zip(targets, offsets, strict=True):
@@ -294,18 +291,6 @@ def _wearing(material: Any, objects: Iterable[Any]) -> Iterator[None]:
 def _set_visible(objects: Iterable[Any], visible: bool) -> None:
     for obj in objects:
         obj.visible_camera = visible
-
-
-def _batches(targets: list[Target]) -> Iterator[list[Target]]:
-    batch: list[Target] = []
-    pixels = 0
-    for target in targets:
-        if batch and pixels + len(target.points) > _MAX_PIXELS:
-            yield batch
-            batch, pixels = [], 0
-        batch.append(target)
-        pixels += len(target.points)
-    yield batch
 
 
 def _disjoint_groups(targets: list[Target]) -> list[list[Target]]:

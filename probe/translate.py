@@ -49,9 +49,8 @@ def _principled(inputs: dict[str, np.ndarray]) -> Parameters:
     ior = np.maximum(inputs["IOR"], 1e-5)
     values |= {
         "ior": np.maximum(ior, 1 / ior),  # both reflect alike
-        # The level scales F0 alone. Only as it nears 0 does the grazing reflection go too.
-        "specular": np.minimum(level / 0.025, 1),
-        "specular_color": inputs["Specular Tint"] * (2 * np.maximum(level, 0.025)),
+        "specular": (level > 0).astype(np.float32) if level.size == 1 else _ONE,
+        "specular_color": inputs["Specular Tint"] * (2 * level),  # the level scales F0 alone
         "sheen_color": inputs["Sheen Tint"] * saturate(inputs["Sheen Weight"]),
         "iridescence": (film > 0.1).astype(np.float32),
         "anisotropy_direction": _turned(
@@ -62,6 +61,15 @@ def _principled(inputs: dict[str, np.ndarray]) -> Parameters:
         ),
     }
     return Parameters(**values)
+
+
+def least_specular(closure: Closure) -> Scalar:
+    """The lowest `specular` that is as true to a Principled BSDF as 1 is.
+
+    A low Specular IOR Level lowers the IOR, and exact Fresnel then falls below Schlick's at
+    grazing angles. This is their ratio at about 70°.
+    """
+    return np.sqrt(saturate(closure.inputs["Specular IOR Level"] / 0.3))
 
 
 def _simple(closure: Closure) -> Parameters:

@@ -16,6 +16,7 @@ from ..probe.surface import Sample
 from ..probe.translate import (
     FOREIGN_INPUTS,
     as_principled,
+    least_specular,
     literal,
     reflectors,
     transparency,
@@ -81,6 +82,10 @@ class Comparison:
         held = closest_reading(material, sample, goal)
         if not (main and main.kind == GLTF_PBR):
             wanted = replace(wanted, occlusion=held.occlusion)  # Cycles has its own
+        if main and main.kind == PRINCIPLED and np.any(held.specular != wanted.specular):
+            specular = np.maximum(held.specular, least_specular(main))
+            color = wanted.specular_color / np.maximum(specular, 1e-3)
+            wanted = replace(wanted, specular=specular, specular_color=color)
         held = blame.without_consequences(wanted, held)
         self.wanted, self.held = wanted, held
 

@@ -76,11 +76,10 @@ def _shader_cause(fault: Fault, shader: Shader, leaf: Leaf | None) -> Cause:
         return Cause(
             "SHADER_NOT_EXPORTED", leaf.place, f"the glow of {name} is not exported as it is."
         )
-    if leaf.joint and (fault.kind == "transparency" or len(shader.leaves) > 1):
+    if leaf.way and (fault.kind == "transparency" or len(shader.leaves) > 1):
+        joint = leaf.way[0].place
         what = "the transparency" if fault.kind == "transparency" else "the blend of shaders"
-        return Cause(
-            "MIXED_SHADERS", leaf.joint, f"{what} from {title(leaf.joint)} is not exported."
-        )
+        return Cause("MIXED_SHADERS", joint, f"{what} from {title(joint)} is not exported.")
     if leaf.kind in (PRINCIPLED, GLTF_PBR):
         return Cause("SHADER_NOT_EXPORTED", leaf.place, f"the file does not shade as {name} does.")
     return Cause("SHADER_NOT_EXPORTED", leaf.place, f"the exporter does not carry {name} over.")
@@ -101,8 +100,7 @@ def _input_cause(fault: Fault, port: Port, material: Material) -> Cause:
         if place.kind == "NormalMap" and place.node.space != "TANGENT":
             return Cause("NORMAL_SPACE", place, f"{title(place)} is not in tangent space.")
 
-    # What places an image is another matter than what is done to its colours.
-    chain = list(dict.fromkeys(output.place for output in upstream(port, skip="Vector")))
+    chain = list(dict.fromkeys(output.place for output in upstream(port, past_images=False)))
     images = [place for place in chain if place.kind == "TexImage"]
     if images:
         return _image_cause(fault, chain, images[0], material)

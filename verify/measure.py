@@ -29,6 +29,7 @@ class Measured:
 
     patch: Patch
     pose: Pose
+    sample: Sample
     area: float
     total: Losses
     faults: list[Fault]
@@ -91,7 +92,7 @@ def _conclude(
     outcome = comparison.outcome()
     interior = list(interior_faults(sample, comparison.wanted, comparison.held))
     total = max([outcome.total, *(fault.losses for fault in interior)], key=lambda x: x.worst)
-    return Measured(patch, pose, area, total, outcome.faults + interior, total.worst)
+    return Measured(patch, pose, sample, area, total, outcome.faults + interior, total.worst)
 
 
 def _share_found(target: Target, reading: Reading) -> float:

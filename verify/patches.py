@@ -64,6 +64,9 @@ def find_patches(
     owners, named = Owners(), defaultdict(list)
     for material in bpy.data.materials:
         named[material.name].append(material)
+    in_full = {material.name_full: material for material in bpy.data.materials}
+    for name, original in aliases.items():
+        named[name] = [in_full[original], *(m for m in named[name] if m != in_full[original])]
 
     patches = []
     for position, instance in enumerate(posed_instances(document, pose)):
@@ -75,7 +78,7 @@ def find_patches(
                 # Either the object has no material, or the exporter was told to write none.
                 found = list(owner.materials) if "materials" not in document.json else []
             else:
-                name = aliases.get(material.name, material.name)
+                name = material.name
                 found = named.get(name) or named.get(_UDIM_SUFFIX.sub("", name), [])
                 found = found if is_variant else _worn(found, owner)
             if index is not None or found:

@@ -1,0 +1,69 @@
+"""Says in sentences what a repair did, and what remains."""
+
+from collections.abc import Iterator, Sequence
+
+from ..verify.result import MaterialResult
+from .plan import BAKE_UV, Feed, Recipe
+from .result import MaterialRepair
+
+# What a new Principled BSDF has anyway is not worth telling.
+_IDLE = {0.0, 0.5, 1.0, 1.5, (0.0, 0.0, 0.0), (1.0, 1.0, 1.0), (0.5, 0.5, 1.0)}
+
+
+def account(
+    before: MaterialResult, after: MaterialResult, recipes: Sequence[Recipe], refusal: str | None
+) -> MaterialRepair:
+    textures = dict.fromkeys(texture for recipe in recipes for texture in recipe.textures)
+    steps = [*_done(recipes)] if recipes else [refusal or "No texture or factor can hold this."]
+    if recipes and after.verdict == "fail":
+        steps.append(_remainder(before))
+    return MaterialRepair(
+        name=before.name,
+        applied=bool(recipes),
+        loss_before=before.export_loss,
+        loss_after=after.export_loss,
+        texture_bytes=sum(len(texture.png) for texture in textures),
+        steps=tuple(steps),
+    )
+
+
+def _done(recipes: Sequence[Recipe]) -> Iterator[str]:
+    first = recipes[0]
+    if first.node is None:
+        yield "Fitted one Principled BSDF to its shaders."
+    for feed in first.feeds:
+        if first.node or feed.texture or feed.value not in _IDLE:
+            yield f"{feed.socket}: {_describe(feed)}."
+    if len(recipes) > 1:
+        yield f"It looks different from object to object, so there are now {len(recipes)} of it."
+    layouts = [layout for recipe in recipes for layout in recipe.layouts]
+    if layouts:
+        yield f'Added the UV map "{BAKE_UV}" to {_names([x.object for x in layouts])}.'
+    if frozen := [layout.object for layout in layouts if layout.freeze]:
+        yield f"A plain mesh now stands in for {_names(frozen)}; Restore brings the original back."
+
+
+def _describe(feed: Feed) -> str:
+    texture = feed.texture
+    if texture is None:
+        if isinstance(feed.value, tuple):
+            return f"set to ({', '.join(f'{number:.3g}' for number in feed.value)})"
+        return f"set to {feed.value:.3g}"
+    if texture.existing:
+        return f'wired straight to "{texture.existing}"'
+    if texture.size == (1, 1):
+        return "given a flat normal map, from which viewers make tangents"
+    return f"baked to a texture of {texture.size[0]} × {texture.size[1]}"
+
+
+def _names(names: Sequence[str]) -> str:
+    return f'"{names[0]}"' + (f" and {len(names) - 1} more" if len(names) > 1 else "")
+
+
+def _remainder(before: MaterialResult) -> str:
+    codes = {finding.code for finding in before.findings if finding.severity == "error"}
+    if "VIEW_DEPENDENT" in codes:
+        return "No texture can change with the view, so this is the look from one middling angle."
+    if codes & {"MIXED_SHADERS", "NO_COUNTERPART", "SHADER_NOT_EXPORTED", "SUBSURFACE", "VOLUME"}:
+        return "This is the nearest glTF material. The final check shows what it still lacks."
+    return "Some loss remains: see the final check. A larger size may help."

@@ -1,0 +1,96 @@
+"""The .blend under repair. Probing wrecks the open file, so each step starts from the disk."""
+
+import tempfile
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from .. import export
+from ..blendfile import open_blend
+from ..probe.pose import Pose
+from ..progress import Progress, silent
+from ..verify.check import Check, check_export, poses_for
+from ..verify.options import VerifyOptions
+from .apply import apply
+from .originals import original_of, restore
+from .plan import Plan
+
+
+class Workshop:
+    def __init__(self, path: Path, options: VerifyOptions, scratch: Path) -> None:
+        """Opens the file, and takes back the earlier repairs that are to be made again."""
+        self.path, self._scratch = path, scratch
+        open_blend(path)
+        self.export_options = export.options_for(bpy.context.scene, options.export_options)
+        earlier = [m for m in bpy.data.materials if original_of(m) and _is_chosen(m, options)]
+        self.restores = tuple(material.name_full for material in earlier)
+        if options.materials is not None:
+            originals = {m.name_full: original_of(m).name_full for m in earlier}
+            options = replace(
+                options, materials=tuple(originals.get(n, n) for n in options.materials)
+            )
+        self.options = options
+        restore(earlier)
+
+    def reopen(self) -> None:
+        open_blend(self.path)
+        restore(m for m in bpy.data.materials if m.name_full in self.restores)
+
+    def pose_for_export(self) -> Pose:
+        """Also goes to the exported frame."""
+        pose = poses_for(self.export_options)[0]
+        bpy.context.scene.frame_set(pose.frame)
+        return pose
+
+    def repair(self, plan: Plan) -> dict[Any, str]:
+        """Opens the file with the plan applied. Returns each new material's original's name."""
+        open_blend(self.path)
+        return {copy: recipe.original for copy, recipe in apply(plan).items()}
+
+    def new_folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self._scratch))
+
+    def export(self) -> Path:
+        return export.export_for_checking(self.new_folder(), self.export_options)
+
+    def deliver(self, target: Path) -> Path:
+        """Exports with all of the user's settings. Returns that file, or a twin that we can read."""
+        for stale in target.parent.rglob("*"):
+            if stale.is_file():
+                stale.unlink()
+        # Images go into a folder of their own, where they cannot overwrite the user's.
+        options = {**self.export_options, "export_keep_originals": False}
+        options["export_texture_dir"] = (
+            options.get("export_texture_dir") or f"{target.stem}_textures"
+        )
+        export.export(target, options)
+        return self.export() if export.is_compressed(options) else target
+
+    def check(
+        self,
+        exported: Path,
+        progress: Progress = silent,
+        aliases: Mapping[str, str] | None = None,
+        materials: tuple[str, ...] | None = None,
+    ) -> Check:
+        """The original scene against an export of some other state of it."""
+        self.reopen()
+        options = replace(self.options, materials=materials or self.options.materials)
+        return check_export(exported, self.export_options, options, progress, aliases)
+
+
+def _is_chosen(repaired: Any, options: VerifyOptions) -> bool:
+    names = {repaired.name_full, original_of(repaired).name_full}
+    if options.materials is not None and names.isdisjoint(options.materials):
+        return False
+    if options.objects is None:
+        return True
+    wearers = {
+        obj.name_full
+        for obj in bpy.data.objects
+        if any(slot.material == repaired for slot in obj.material_slots)
+    }
+    return bool(wearers) and wearers <= set(options.objects)  # others would lose their repair

@@ -1,0 +1,192 @@
+"""Repairs of single materials, judged by the final check and by rendering the exported file."""
+
+import bpy
+import numpy as np
+import OpenImageIO as oiio
+import pytest
+from cases import BLUE, CASES, DARK, GOLD, MASK, NORMALS, RED, Case
+from scenes import link, save
+
+from gltf_brdf import nodes
+from gltf_brdf.gltf import materials
+from gltf_brdf.gltf.document import load
+from gltf_brdf.repair.blend import fix_blend
+from gltf_brdf.verify.blend import verify_blend
+from gltf_brdf.verify.options import VerifyOptions
+
+
+@pytest.fixture
+def fix(scene, tmp_path):
+    def run(shader, output="out.glb", size=None, **options):
+        Case(shader, "").build()
+        path = save(tmp_path / "in.blend")
+        result = fix_blend(path, tmp_path / output, VerifyOptions(**options), size)
+        return (*result.repairs, None)[0], result.check.materials[0]
+
+    return run
+
+
+def exported(tmp_path):
+    return materials.read(load(tmp_path / "out.glb"), 0)
+
+
+def render(path):
+    """The open file from above, in sun and skylight, as 8-bit levels."""
+    scene = bpy.context.scene
+    scene.camera = link("Camera", bpy.data.cameras.new("Camera"), (0, 0, 5))
+    scene.camera.data.type, scene.camera.data.ortho_scale = "ORTHO", 1.96
+    sun = link("Sun", bpy.data.lights.new("Sun", "SUN"))
+    sun.data.energy, sun.rotation_euler = 2.5, (0.5, 0.3, 0)
+    scene.world = bpy.data.worlds.new("World")
+    scene.render.engine, scene.view_settings.view_transform = "CYCLES", "Standard"
+    scene.render.resolution_x = scene.render.resolution_y = 64
+    scene.render.dither_intensity, scene.render.filepath = 0, str(path)
+    scene.cycles.samples, scene.cycles.use_denoising = 16, False
+    bpy.ops.render.render(write_still=True)
+    return oiio.ImageBuf(str(path)).get_pixels("uint8")[..., :3].astype(float)
+
+
+def cases(bake):
+    return [name for name, case in CASES.items() if case.faults and case.bake == bake]
+
+
+@pytest.mark.parametrize("name", cases("yes"))
+def test_a_repairable_case_passes_and_renders_like_the_original(fix, tmp_path, name):
+    repair, check = fix(CASES[name].shader)
+    assert (repair.applied, check.verdict) == (True, "pass")
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "in.blend"))
+    original = render(tmp_path / "original.png")
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    bpy.ops.import_scene.gltf(filepath=str(tmp_path / "out.glb"))
+    assert np.abs(render(tmp_path / "repaired.png") - original).mean() < 2
+
+
+@pytest.mark.parametrize("name", cases("approximate"))
+def test_a_fit_removes_two_thirds_of_the_loss(fix, name):
+    repair, _ = fix(CASES[name].shader)
+    assert repair.loss_after < repair.loss_before / 3
+
+
+@pytest.mark.parametrize("name", cases("no"))
+def test_what_no_texture_can_hold_is_said(fix, name):
+    repair, check = fix(CASES[name].shader)
+    assert check.verdict == "fail"
+    assert repair.loss_after <= repair.loss_before
+    assert any(step.startswith("No texture") for step in repair.steps)
+
+
+def checker(g, first=RED, second=BLUE):
+    return g.out("TexChecker", {"Color1": first, "Color2": second, "Scale": 3.3})
+
+
+def scaled(g, socket, low, high):
+    return g.out("MapRange", {0: socket, 3: low, 4: high})
+
+
+def group_with(g, **inputs):
+    inputs = {name.replace("_", " "): value for name, value in inputs.items()}
+    return g.out("Group", inputs, node_tree=nodes.ensure_group("glTF PBR"))
+
+
+MORE = {
+    "hard edges": lambda g: g.bsdf(Base_Color=checker(g)),
+    "fine detail": lambda g: g.bsdf(Roughness=g.out("TexNoise", {"Scale": 12.0, "Detail": 4.0})),
+    "procedural bump": lambda g: g.bsdf(Roughness=0.2, Normal=g.bump(g.out("TexNoise"))),
+    "object-space normals": lambda g: g.bsdf(Normal=g.normal_map(g.data(NORMALS), space="OBJECT")),
+    "coat bump": lambda g: g.bsdf(Coat_Weight=1.0, Coat_Normal=g.bump(g.out("TexNoise"))),
+    "coat normal map alone": lambda g: g.bsdf(
+        Coat_Weight=1.0, Coat_Normal=g.normal_map(g.data(NORMALS))
+    ),
+    "whole coat": lambda g: g.bsdf(
+        Base_Color=DARK, Coat_Weight=g.noise(), Coat_Roughness=scaled(g, g.noise(), 0.1, 0.4)
+    ),
+    "sheen": lambda g: g.bsdf(
+        Base_Color=DARK, Sheen_Weight=g.noise(), Sheen_Roughness=scaled(g, g.noise(), 0.3, 0.8)
+    ),
+    "bright emission": lambda g: g.bsdf(Emission_Color=checker(g), Emission_Strength=20.0),
+    "alpha beside a sound colour": lambda g: g.bsdf(Base_Color=g.albedo(), Alpha=g.noise()),
+    "alpha beside a tiled colour": lambda g: g.bsdf(
+        Base_Color=g.albedo(g.mapping(Scale=(2, 2, 1))), Alpha=g.noise()
+    ),
+    "roughness beside sound metal": lambda g: g.bsdf(Metallic=g.data(MASK), Roughness=g.noise()),
+    "transmission": lambda g: g.bsdf(IOR=1.33, Transmission_Weight=g.noise()),
+    "low specular": lambda g: g.bsdf(Base_Color=DARK, Roughness=0.3, Specular_IOR_Level=0.1),
+    "varying IOR": lambda g: g.bsdf(Base_Color=DARK, IOR=scaled(g, g.noise(), 1.2, 2.5)),
+    "radial anisotropy": lambda g: g.bsdf(Metallic=1.0, Roughness=0.4, Anisotropic=0.7),
+    "painted vertices": lambda g: g.bsdf(Base_Color=g.out("Invert", {"Color": g.vertex_color()})),
+    "glass": lambda g: g.out("BsdfGlass", {"Roughness": 0.2}),
+    "procedural emission shader": lambda g: g.out("Emission", {"Color": checker(g)}),
+    "added procedural emission": lambda g: g.out(
+        "AddShader", {0: g.bsdf(Base_Color=g.albedo()), 1: g.out("Emission", {"Color": g.noise()})}
+    ),
+    "masked metal and paint": lambda g: g.out(
+        "MixShader",
+        {
+            0: g.math("ROUND", g.noise()),
+            1: g.bsdf(Base_Color=BLUE),
+            2: g.bsdf(Base_Color=GOLD, Metallic=1.0, Roughness=0.3),
+        },
+    ),
+    "inside a group": lambda g: g.group("Shader", lambda h, c: h.bsdf(Base_Color=c), g.noise()),
+    "glTF PBR": lambda g: group_with(g, Base_Color=g.noise(), Specular=g.noise(), IOR=1.8),
+}
+
+
+@pytest.mark.parametrize("name", MORE)
+def test_the_saved_copy_exports_faithfully_too(fix, tmp_path, name):
+    if name == "glTF PBR":
+        import gltf_brdf
+
+        gltf_brdf.register()
+    repair, check = fix(MORE[name], "out.blend")
+    assert (repair.applied, check.verdict) == (True, "pass")
+    (again,) = verify_blend(tmp_path / "out.blend", VerifyOptions()).materials
+    assert (again.name, again.verdict) == ("Material (glTF)", "pass")
+
+
+def test_constants_need_no_texture(fix, tmp_path):
+    repair, _ = fix(lambda g: g.bsdf(Base_Color=DARK, IOR=2.4, Sheen_Weight=0.25, Sheen_Tint=GOLD))
+    extensions = exported(tmp_path).json["extensions"]
+    assert repair.texture_bytes == 0
+    assert extensions["KHR_materials_ior"]["ior"] == pytest.approx(2.4)
+    sheen = extensions["KHR_materials_sheen"]["sheenColorFactor"]
+    assert sheen == pytest.approx([0.25 * channel for channel in GOLD[:3]])
+
+
+def test_a_recoloured_tiling_texture_still_tiles(fix, tmp_path):
+    def shader(g):
+        return g.bsdf(Base_Color=g.ramp(g.data(uv=g.mapping(Scale=(9, 9, 1))), (0, RED), (1, GOLD)))
+
+    fix(shader, size=512)
+    texture = exported(tmp_path).textures["base_color"]
+    assert (texture.size, texture.transform.scale) == ((64, 64), (9, 9))
+
+
+def test_sound_inputs_are_untouched_and_the_size_is_obeyed(fix, tmp_path):
+    fix(lambda g: g.bsdf(Base_Color=g.albedo(), Metallic=g.noise(), Roughness=g.noise()), size=200)
+    material = exported(tmp_path)
+    assert material.name == "Material"
+    assert material.textures["base_color"].size == (64, 64)
+    assert material.textures["roughness"].size == (200, 200)
+    assert [image["mimeType"] for image in load(tmp_path / "out.glb").json["images"]] == [
+        "image/png"
+    ] * 2
+
+
+def test_a_cutout_stays_a_mask_with_smooth_edges(fix, tmp_path):
+    fix(lambda g: g.bsdf(Alpha=g.math("ROUND", g.noise())), size=64)
+    material = exported(tmp_path)
+    assert material.alpha_mode == "MASK"
+    assert len(np.unique(material.textures["alpha"].texels()[..., 3])) > 2
+
+
+def test_a_faithful_material_is_not_changed(fix, tmp_path):
+    repair, check = fix(CASES["mapping_carried"].shader, "out.blend")
+    assert (repair, check.verdict) == (None, "pass")
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "out.blend"))
+    assert [material.name for material in bpy.data.materials] == ["Material"]
+
+
+def test_a_missing_image_is_not_baked_in(fix):
+    repair, check = fix(lambda g: g.bsdf(Base_Color=g.out("TexImage")))
+    assert (repair.applied, check.verdict) == (False, "fail")
