@@ -17,6 +17,9 @@ from . import raster
 _GUTTER = 3
 """Texels between two charts, so that filtering does not mix them."""
 
+_MAX_PEELS = 6
+"""How often the hidden layer of a chart is peeled off whole, before it is cut into triangles."""
+
 
 def unwrap(positions: np.ndarray, size: int, name: str) -> np.ndarray:
     """(T, 3, 2) corners in texels, for (T, 3, 3) corners in space."""
@@ -28,13 +31,16 @@ def unwrap(positions: np.ndarray, size: int, name: str) -> np.ndarray:
 
     centred = (positions - positions[0, 0]).reshape(-1, 3).T.astype(np.float32)
     sides = (2 * axis + behind).repeat(3).astype(np.float32)
-    charts = _connected(weld(np.vstack([centred, sides])).reshape(-1, 3))
+    joined = weld(np.vstack([centred, sides])).reshape(-1, 3)
+    charts, peels = _connected(joined), 0
     while True:
         corners = _pack(flat, charts, size, name)
         folded = raster.hidden_texels(corners, size) > 0  # a spiral lies over itself
         if not folded.any():
             return corners
-        charts = np.where(folded, charts.max() + 1 + np.arange(len(charts)), charts)
+        peels += 1
+        apart = _connected(joined[folded]) if peels <= _MAX_PEELS else np.arange(folded.sum())
+        charts[folded] = charts.max() + 1 + apart
 
 
 def _connected(triangles: np.ndarray) -> np.ndarray:

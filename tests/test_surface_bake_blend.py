@@ -1,0 +1,173 @@
+"""The surface bake of .blend files, against Cycles' own bakes and renders."""
+
+import math
+
+import bpy
+import numpy as np
+import OpenImageIO as oiio
+import pytest
+from mathutils import Vector
+from node_bench import add_node, add_plane, aim_camera, feed, new_material, render
+
+from gltf_brdf.api.surface import bake_surface
+from gltf_brdf.errors import BrdfError
+from gltf_brdf.worker import child
+
+SIZE = 32
+UP = (0, 0, 1)
+
+
+@pytest.fixture
+def bake(scene, tmp_path, monkeypatch):
+    """Saves the scene and bakes it in this Blender. Maps have their bottom row first."""
+    monkeypatch.setattr(child, "serving", True)
+
+    def run(**options):
+        bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "scene.blend"))
+        paths = bake_surface(tmp_path / "scene.blend", tmp_path, **{"size": SIZE} | options)
+        bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "scene.blend"))
+        images = {p.stem: oiio.ImageBuf(str(p)) for p in paths if p.suffix == ".exr"}
+        return {name: image.get_pixels(oiio.FLOAT)[::-1] for name, image in images.items()}
+
+    return run
+
+
+def add_light(kind, towards=UP, **settings):
+    bpy.ops.object.light_add(type=kind, location=towards)
+    lamp = bpy.context.object
+    lamp.rotation_euler = Vector(towards).to_track_quat("Z", "Y").to_euler()
+    for name, value in {"use_shadow": False, **settings}.items():
+        setattr(lamp.data, name, value)
+    return lamp
+
+
+def lambert(source=None):
+    """A Lambertian material, whose diffuse reflectance is its colour."""
+    material, node = new_material(base_color=(0.2, 0.4, 0.6), metallic=0, specular=0)
+    if source:
+        kind, output = source
+        feed(node.inputs["Base Color"], add_node(material.node_tree, kind).outputs[output])
+    return material
+
+
+def test_a_procedural_material_agrees_with_a_cycles_bake(bake):
+    material, node = new_material(
+        base_color=(0.9, 0.6, 0.3), metallic=1, clearcoat=0.8, clearcoat_roughness=0.4
+    )
+    tree, light = material.node_tree, Vector((0.3, 0.2, 0.9)).normalized()
+    feed(node.inputs["Roughness"], add_node(tree, "TexNoise", {"Scale": 1.5}).outputs[0])
+    plane = add_plane(material)
+    add_light("SUN", light, angle=0, energy=1)
+    aim_camera(1, SIZE)
+    image = bpy.data.images.new("Bake", SIZE, SIZE, float_buffer=True, is_data=True)
+    tree.nodes.active = add_node(tree, "TexImage", image=image)
+    plane.select_set(True)
+    bpy.context.object.select_set(False)
+    bpy.context.view_layer.objects.active = plane
+    bpy.ops.object.bake(type="COMBINED")
+    cycles = np.array(image.pixels).reshape(SIZE, SIZE, 4)[..., :3]
+
+    maps = bake(light=light, maps=["specular", "clearcoat", "attenuation"])
+    ours = (maps["Plane_specular"] * maps["Plane_attenuation"] + maps["Plane_clearcoat"]) * light.z
+    assert cycles.std() > 0.05
+    assert np.abs(ours / cycles - 1).max() < 1e-3
+
+
+def test_scene_mode_agrees_with_a_cycles_render(bake):
+    add_plane(
+        new_material(
+            base_color=(0.9, 0.6, 0.3),
+            metallic=1,
+            roughness=0.6,
+            clearcoat=1,
+            clearcoat_roughness=0.4,
+        )[0]
+    )
+    aim_camera(1, SIZE)
+    lamps = [
+        add_light("SUN", (1, 0, 2), angle=0, energy=0.5, color=(1, 0.5, 0.2)),
+        add_light("POINT", (-0.5, 0.5, 1), shadow_soft_size=0, exposure=1, use_temperature=True),
+        add_light("SPOT", (0, -1, 1.5), shadow_soft_size=0, energy=40, spot_blend=0.6),
+    ]
+    lamps[1].data.temperature = 3000
+    lamps[2].scale.x = 1.5
+    add_light("POINT").hide_render = True
+    cycles = 0
+    for lamp in lamps:  # one sample takes one light
+        for other in lamps:
+            other.hide_render = other != lamp
+        cycles += np.moveaxis(render()["Combined"], 0, -1)
+    for lamp in lamps:
+        lamp.hide_render = False
+    lamps[0].hide_viewport = True
+    add_light("AREA")
+    with pytest.warns(UserWarning, match="area light"):
+        ours = bake(mode="scene", maps=["brdf"])["Plane_brdf"]
+    assert np.abs(ours - cycles).sum() / cycles.sum() < 1e-3
+
+
+def test_objects_are_taken_as_the_user_sees_them(bake, scene):
+    plane = add_plane(lambert(("NewGeometry", "Position")))
+    plane.modifiers.new("Displace", "DISPLACE").strength = 0.5  # lifts it by 0.25
+    plane.scale = (-0.25, 0.5, 1)
+    for frame, height in ((1, 0), (9, 0.5)):
+        plane.location = (0.5, 0.5, height)
+        plane.keyframe_insert("location", frame=frame)
+    scene.frame_set(9)
+    plane.hide_viewport = plane.hide_render = True
+    v, u = (np.mgrid[:SIZE, :SIZE] + 0.5) / SIZE
+    expected = np.dstack([0.75 - u / 2, v, 0.75 + 0 * u])
+    assert np.allclose(bake(maps=["diffuse"])["Plane_diffuse"], expected, atol=1e-4)
+
+
+def test_the_active_uv_map_or_a_named_one(bake):
+    layers = add_plane(lambert(("TexCoord", "UV"))).data.uv_layers
+    layers.active = layers.new(name="Flipped")
+    for corner in layers.active.uv:
+        corner.vector.x = 1 - corner.vector.x
+    ramp = (np.arange(SIZE) + 0.5) / SIZE
+    assert np.allclose(bake(maps="diffuse")["Plane_diffuse"][..., 0], 1 - ramp, atol=1e-4)
+    assert np.allclose(bake(maps="diffuse", uv="UVMap")["Plane_diffuse"][..., 0], ramp, atol=1e-4)
+
+
+def test_view_dependent_nodes_see_the_bakes_eye(bake):
+    add_plane(lambert(("LayerWeight", "Facing")))
+    found = bake(light=UP, view=(0.8, 0, 0.6), maps="diffuse")["Plane_diffuse"]
+    assert np.allclose(found, 0.4 / math.pi, atol=1e-4)
+
+
+def test_text_empty_slots_and_collection_instances(bake, scene):
+    plane = add_plane(lambert(("ObjectInfo", "Color")))
+    kit = bpy.data.collections.new("Kit")
+    kit.objects.link(plane)
+    scene.collection.objects.unlink(plane)
+    bpy.ops.object.collection_instance_add(collection="Kit", location=(5, 0, 0))
+    bpy.context.object.color = (0.1, 0.2, 0.3, 1)
+    bpy.ops.object.text_add()
+    bpy.context.object.data.materials.append(lambert(("TexCoord", "Normal")))
+    bpy.ops.mesh.primitive_cube_add()
+    with pytest.warns(UserWarning, match='"Text".*fresh layout'):
+        maps = bake(maps="diffuse", size=64)
+    assert set(maps) == {"Cube_diffuse", "Kit_Plane_diffuse", "Text_diffuse"}
+    assert np.allclose(maps["Kit_Plane_diffuse"], (0.1, 0.2, 0.3), atol=1e-4)
+    assert np.allclose(maps["Text_diffuse"].max(axis=(0, 1)), UP, atol=1e-4)
+    assert maps["Cube_diffuse"].max() == pytest.approx(0.8 * 0.96, abs=0.02)
+
+
+def test_a_missing_image_is_an_error(bake):
+    material = lambert(("TexImage", "Color"))
+    image = material.node_tree.nodes["Image Texture"].image = bpy.data.images.new("Lost", 1, 1)
+    image.source, image.filepath = "FILE", "//lost.png"
+    add_plane(material)
+    with pytest.raises(BrdfError, match=r"missing image.*lost\.png"):
+        bake()
+
+
+def test_the_background_blender_leaves_the_file_and_the_open_scene_alone(scene, tmp_path):
+    plane, path = add_plane(lambert(("TexChecker", "Color"))), tmp_path / "scene.blend"
+    bpy.ops.wm.save_as_mainfile(filepath=str(path))
+    saved = path.read_bytes()
+    written = bake_surface(path, tmp_path / "maps", size=8)
+    assert [file.name for file in written] == ["Plane_specular.exr", "Plane_clearcoat.exr"]
+    assert path.read_bytes() == saved
+    assert list(bpy.data.objects) == [plane]
