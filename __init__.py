@@ -26,5 +26,11 @@ def _group_export() -> Any:
     return GroupExport()
 
 
+def _validation() -> Any:
+    from .export_hook.validation import Validation
+
+    return Validation()
+
+
 # The stock exporter looks for this name on every enabled add-on.
-glTF2ExportUserExtensions = [_group_export]
+glTF2ExportUserExtensions = [_validation, _group_export]

@@ -5,9 +5,13 @@ from contextlib import ExitStack
 
 import bpy
 
-from .export_hook import entry
+from .export_hook import entry, panel
 from .nodes import menu
-from .operators import convert
+from .operators import bake, convert, findings, job, verify
+from .ui import heat_map, panels, previews, results, settings
+
+_WITH_CLASSES = (settings, job, verify, findings, bake, convert, panels)
+_WITH_REGISTER = (settings, results, heat_map, entry, panel, menu)
 
 _undo: ExitStack | None = None
 
@@ -17,12 +21,17 @@ def register() -> None:
     if _undo:
         return
     with ExitStack() as undo:
-        for cls in convert.classes:
-            bpy.utils.register_class(cls)
-            undo.callback(bpy.utils.unregister_class, cls)
-        for part in (entry, menu):
-            part.register()
-            undo.callback(part.unregister)
+        for module in _WITH_CLASSES:
+            for cls in module.classes:
+                bpy.utils.register_class(cls)
+                undo.callback(bpy.utils.unregister_class, cls)
+        for module in _WITH_REGISTER:
+            module.register()
+            undo.callback(module.unregister)
+        undo.callback(previews.unregister)
+        undo.callback(job.stop)
+        command = bpy.utils.register_cli_command("gltf_brdf", _run_command)
+        undo.callback(bpy.utils.unregister_cli_command, command)
         # The bpy 4.5 module crashes at exit if classes are still registered.
         atexit.register(unregister)
         undo.callback(atexit.unregister, unregister)
@@ -34,3 +43,9 @@ def unregister() -> None:
     undo, _undo = _undo, None
     if undo:
         undo.close()
+
+
+def _run_command(argv: list[str]) -> int:
+    from .cli import main
+
+    return main(argv, prog="blender -c gltf_brdf")

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..brdf.formulas import FORMULAS
 from ..errors import BrdfError
 from ..verify.options import VerifyOptions
+from .bakes import formulas_named, require_choice, require_count
 
 StrPath = str | os.PathLike[str]
 
@@ -21,8 +21,7 @@ def verify_options(
     materials: Iterable[str] | None,
     objects: Iterable[str] | None,
 ) -> VerifyOptions:
-    if formulas not in FORMULAS:
-        raise BrdfError(f"unknown formulas {formulas!r}: choose from {', '.join(FORMULAS)}")
+    formulas_named(formulas)
     if not (math.isfinite(tolerance) and tolerance > 0):
         raise BrdfError(f"the tolerance must be a positive number, not {tolerance:g}")
     return VerifyOptions(
@@ -33,6 +32,11 @@ def verify_options(
         materials=None if materials is None else _names(materials),
         objects=None if objects is None else _names(objects),
     )
+
+
+def require_texture_size(size: int | None) -> None:
+    if size is not None:
+        require_count("size", size, 8192, least=4)
 
 
 def file_problem(path: Path) -> str | None:
@@ -88,6 +92,5 @@ def _names(names: Iterable[str]) -> tuple[str, ...]:
 def _known_code(code: str) -> str:
     from ..verify.codes import CODES
 
-    if code.upper() not in CODES:
-        raise BrdfError(f"unknown finding code {code!r}: choose from {', '.join(sorted(CODES))}")
+    require_choice("finding code", code.upper(), sorted(CODES))
     return code.upper()

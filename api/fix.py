@@ -6,16 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from .. import worker
-from ..errors import BrdfError
 from ..progress import Progress, silent
 from ..repair.result import FixResult
 from ..verify.options import DEFAULT_TOLERANCE
 from ..verify.result import Report
-from .checks import StrPath, require_file, verify_options
+from .bakes import require_suffix
+from .checks import StrPath, require_file, require_texture_size, verify_options
 from .reports import ReportFiles
-
-SIZES = range(4, 8193)
-"""The texture sizes that can be asked for."""
 
 
 def fix(
@@ -45,10 +42,8 @@ def fix(
     """
     path, output = Path(path), Path(output)
     options = verify_options(formulas, tolerance, ignore, export_options, materials, objects)
-    if output.suffix.lower() not in (".glb", ".gltf", ".blend"):
-        raise BrdfError(f"cannot write {output}: the name must end in .glb, .gltf or .blend")
-    if size is not None and size not in SIZES:
-        raise BrdfError(f"the size must be from {SIZES[0]} to {SIZES[-1]}, not {size}")
+    require_suffix(output, ".glb", ".gltf", ".blend")
+    require_texture_size(size)
     require_file(path)
     reports = ReportFiles(json=json, html=html, junit=junit)
     reports.check([path], [output])

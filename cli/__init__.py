@@ -1,7 +1,7 @@
 """The command line: `gltf-brdf ...`, `python -m gltf_brdf ...` and `blender -c gltf_brdf ...`."""
 
 import argparse
-import importlib.util
+import importlib
 import io
 import os
 import re
@@ -14,7 +14,7 @@ from ..errors import BrdfError
 from ..progress import silent
 from .terminal import clear_progress, draw_progress
 
-COMMANDS = ("verify", "fix")
+COMMANDS = ("demo", "verify", "fix")
 BAKES = ("surface", "slice", "lut", "environment")
 
 _EXIT_STATUS = "exit status: 0 all passed; 1 a material failed; 2 something could not be checked"
@@ -51,6 +51,9 @@ def main(argv: Sequence[str] | None = None, prog: str = "gltf-brdf") -> int:
     except BrokenPipeError:  # The reader, such as `head`, has left. Python would flush again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 2
+    except Exception:  # A bug. Python's own status, 1, would say that a material failed.
+        sys.excepthook(*sys.exc_info())
+        return 2
 
 
 def _run(args: argparse.Namespace) -> int:
@@ -82,5 +85,4 @@ def _parser(prog: str) -> argparse.ArgumentParser:
 
 def _add_commands(commands: Any, names: Sequence[str]) -> None:
     for name in names:
-        if importlib.util.find_spec(f".{name}", __name__):  # TEMPORARY
-            importlib.import_module(f".{name}", __name__).add_parser(commands)
+        importlib.import_module(f".{name}", __name__).add_parser(commands)

@@ -1,1 +1,1 @@
-"""What the add-on does inside the stock exporter."""
+"""What the add-on does inside Blender's own glTF exporter."""

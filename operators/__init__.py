@@ -1,1 +1,1 @@
-"""operators"""
+"""The operators under `bpy.ops.gltf_brdf`."""

@@ -1,1 +1,1 @@
-"""ui"""
+"""The sidebar and what it remembers between draws."""

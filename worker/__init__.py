@@ -5,6 +5,7 @@ its arguments, and its arguments and result are pickled. It may wreck that Blend
 """
 
 import time
+import warnings
 from collections import deque
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -25,7 +26,10 @@ def run(function: str, /, *args: Any, progress: Progress = silent, **kwargs: Any
         return child.resolve(function)(*args, progress=progress, **kwargs)
     with Worker() as worker:
         worker.submit(function, *args, **kwargs)
-        return worker.wait(progress)
+        result = worker.wait(progress)
+    for message in worker.warnings:
+        warnings.warn(message, stacklevel=2)
+    return result
 
 
 def run_each(

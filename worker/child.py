@@ -7,6 +7,7 @@ import shutil
 import sys
 import threading
 import traceback
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -43,7 +44,7 @@ def serve(scratch: Path) -> None:
 
         def note_folder(event: str, arguments: tuple[Any, ...]) -> None:
             # `outputs.staged` works inside the user's folder, where a kill must leave nothing.
-            if event == "tempfile.mkdtemp":
+            if event == "tempfile.mkdtemp" and not Path(arguments[0]).is_relative_to(scratch):
                 folders.append(Path(arguments[0]).absolute())
                 send(messages, "folder", folders[-1])
 
@@ -58,7 +59,12 @@ def _run_job(job: Path, messages: BinaryIO) -> None:
 
     try:
         function, args, kwargs = pickle.loads(job.read_bytes())
-        send(messages, "result", resolve(function)(*args, progress=progress, **kwargs))
+        with warnings.catch_warnings(record=True) as caught:
+            result = resolve(function)(*args, progress=progress, **kwargs)
+        for warning in caught:
+            if warning.category is UserWarning:
+                send(messages, "warning", str(warning.message))
+        send(messages, "result", result)
     except Exception as error:
         traceback.print_exc()
         send(messages, "error", (_describe(error), traceback.format_exc()))

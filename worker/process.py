@@ -26,9 +26,12 @@ class Worker:
 
     scratch: Path
     """A folder that lasts as long as the worker, and is its temporary folder."""
+    warnings: list[str]
+    """What its jobs have told the user through `warnings.warn`."""
 
     def __init__(self) -> None:
         self._outcome: tuple[str, Any] | None = None
+        self.warnings = []
         self._folders: list[Path] = []
         try:
             with ExitStack() as stack:
@@ -75,6 +78,8 @@ class Worker:
                 progress(*value)
             elif kind == "folder":
                 self._folders.append(value)
+            elif kind == "warning":
+                self.warnings.append(value)
             else:
                 self._outcome = kind, value
         if not alive and not self._outcome:

@@ -1,0 +1,29 @@
+"""The add-on's panel in the glTF export dialog and on collection exporters."""
+
+from typing import Any
+
+import io_scene_gltf2
+
+from ..ui.settings import EXPORT_MODES
+from ..ui.text import paragraph
+
+_TITLE = "glTF BRDF"
+
+
+def _draw(context: Any, layout: Any) -> None:
+    header, body = layout.panel("GLTF_BRDF_export", default_closed=False)
+    header.label(text=f"Check Materials ({_TITLE})")
+    if body:
+        settings = context.scene.gltf_brdf
+        body.use_property_split = False
+        body.row().prop(settings, "export_mode", expand=True)
+        meaning = next(text for mode, _, text in EXPORT_MODES if mode == settings.export_mode)
+        paragraph(context, body, meaning + ".")
+
+
+def register() -> None:
+    io_scene_gltf2.exporter_extension_layout_draw[_TITLE] = _draw
+
+
+def unregister() -> None:
+    del io_scene_gltf2.exporter_extension_layout_draw[_TITLE]

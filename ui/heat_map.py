@@ -1,0 +1,95 @@
+"""Paints the chosen material's loss over the model. It is only drawn, so nothing is left behind."""
+
+from typing import TYPE_CHECKING, Any
+
+import bpy
+
+from ..verify.result import LossMap
+from . import results, settings
+
+if TYPE_CHECKING:
+    import numpy as np
+
+LEGEND = "Blue passes, yellow fails, red fails by far."
+
+_STOPS = (0.0, 0.99, 1.0, 6.0)
+"""Losses, as multiples of the tolerance, at which the colours below are reached."""
+_COLOURS = ((0.02, 0.08, 0.45), (0.05, 0.45, 0.75), (1.0, 0.85, 0.05), (0.85, 0.02, 0.02))
+_CORNERS = 6
+_MAX_DISCS = 40_000
+
+_handler: Any = None
+_drawn: tuple[results.Check, Any] | None = None
+
+
+def discs(maps: tuple[LossMap, ...], tolerance: float) -> tuple["np.ndarray", ...]:
+    """Corners, colours and triangles of a small disc on the surface at each measured point."""
+    import numpy as np
+
+    tables = [np.frombuffer(one.points, np.float32).reshape(-1, 7) for one in maps]
+    radius = np.repeat([one.spacing for one in maps], [len(table) for table in tables])
+    points = np.concatenate(tables)
+    # The worst are drawn last, on top, and are the ones kept when there are too many.
+    order = np.argsort(points[:, 6], kind="stable")[-_MAX_DISCS:]
+    centre, normal, loss = points[order, :3], points[order, 3:6], points[order, 6]
+    radius = radius[order, None, None]
+
+    across = np.cross(normal, np.eye(3)[np.abs(normal).argmin(axis=1)])
+    across /= np.maximum(np.linalg.norm(across, axis=1, keepdims=True), 1e-20)
+    angle = np.linspace(0, 2 * np.pi, _CORNERS, endpoint=False)[:, None]
+    rim = np.cos(angle) * across[:, None] + np.sin(angle) * np.cross(normal, across)[:, None]
+    corners = centre[:, None] + radius * rim
+
+    rgb = [np.interp(loss / tolerance, _STOPS, channel) for channel in np.transpose(_COLOURS)]
+    colours = np.repeat(np.stack([*rgb, np.ones_like(loss)], axis=1), _CORNERS, axis=0)
+    fan = np.array([(0, i, i + 1) for i in range(1, _CORNERS - 1)])
+    triangles = _CORNERS * np.arange(len(loss))[:, None, None] + fan
+    return (
+        corners.reshape(-1, 3).astype(np.float32),
+        colours.astype(np.float32),
+        triangles.reshape(-1, 3).astype(np.int32),
+    )
+
+
+def _draw() -> None:
+    global _drawn
+    entry = settings.sidebar().show_heat_map and results.active()
+    if not entry or entry.stale or not entry.check.result.loss_maps:
+        _drawn = None
+        return
+    import gpu
+    from gpu_extras.batch import batch_for_shader
+
+    shader = gpu.shader.from_builtin("SMOOTH_COLOR")
+    if not _drawn or _drawn[0] is not entry.check:
+        check = entry.check
+        corners, colours, triangles = discs(check.result.loss_maps, check.options.tolerance)
+        content = {"pos": corners, "color": colours}
+        _drawn = check, batch_for_shader(shader, "TRIS", content, indices=triangles)
+    gpu.state.depth_test_set("LESS_EQUAL")
+    gpu.state.depth_mask_set(False)
+    with gpu.matrix.push_pop_projection():
+        gpu.matrix.load_projection_matrix(_nearer(gpu.matrix.get_projection_matrix()))
+        _drawn[1].draw(shader)
+    gpu.state.depth_test_set("NONE")
+
+
+def _nearer(projection: Any) -> Any:
+    """Brings depths a little toward the eye, or the discs would flicker in the surface."""
+    view = bpy.context.region_data
+    if view.is_perspective:
+        projection[2][3] *= 1.005
+    else:
+        projection[2][3] += projection[2][2] * 0.005 * view.view_distance
+    return projection
+
+
+def register() -> None:
+    global _handler
+    _handler = bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW")
+
+
+def unregister() -> None:
+    global _drawn
+    bpy.types.SpaceView3D.draw_handler_remove(_handler, "WINDOW")
+    _drawn = None

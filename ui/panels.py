@@ -1,0 +1,97 @@
+"""The "glTF BRDF" tab, in the 3D viewport and the shader editor alike."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import bpy
+
+from ..operators import bake, job
+from . import results, settings
+from .result_view import GLTF_BRDF_UL_results, draw_results
+from .text import paragraph
+
+Draw = Callable[[Any, Any], None]
+
+
+def _draw_verify(context: Any, layout: Any) -> None:
+    state = settings.sidebar()
+    column = layout.column(align=True)
+    main = column.row(align=True)
+    main.scale_y = 1.5
+    if running := job.running:
+        main.progress(factor=running.share, text=running.step)
+        column.operator("gltf_brdf.cancel", text="Cancel (Esc)")
+    else:
+        main.operator("gltf_brdf.verify", icon="VIEWZOOM").scope = state.scope
+        column.prop(state, "scope", text="")
+    if results.entries:
+        draw_results(context, layout)
+    else:
+        hint = "Verify finds the materials that will look different in glTF. It changes nothing."
+        paragraph(context, layout, hint, dim=True)
+
+
+def _draw_bake(operator: Any) -> Draw:
+    def draw(context: Any, layout: Any) -> None:
+        paragraph(context, layout, operator.__doc__ + ".", dim=True)
+        # A button starts its operator with the values last used, which these fields edit.
+        properties = context.window_manager.operator_properties_last(operator.bl_idname)
+        for name in operator.fields_for(properties):
+            if name == "maps":
+                layout.prop_menu_enum(properties, name, text=f"Maps: {len(properties.maps)} chosen")
+            else:
+                layout.prop(properties, name)
+        if job.running:
+            layout.progress(factor=job.running.share, text=job.running.step)
+        else:
+            layout.operator(operator.bl_idname, icon="RENDER_STILL")
+
+    return draw
+
+
+def _draw_nodes(context: Any, layout: Any) -> None:
+    hint = "The glTF PBR node shades as a glTF viewer does, and exports without loss."
+    paragraph(context, layout, hint, dim=True)
+    column = layout.column(align=True)
+    column.operator("gltf_brdf.convert", text="Convert to glTF PBR").to = "GLTF"
+    column.operator("gltf_brdf.convert", text="Convert to Principled").to = "PRINCIPLED"
+
+
+def _draw_settings(context: Any, layout: Any) -> None:
+    for name in ("export_mode", "tolerance", "texture_size", "formulas"):
+        layout.prop(context.scene.gltf_brdf, name)
+
+
+def _panel(space: str, name: str, label: str, draw: Draw, parent: Any = None) -> type:
+    def draw_panel(self: Any, context: Any) -> None:
+        self.layout.use_property_split = parent is not None
+        self.layout.use_property_decorate = False
+        draw(context, self.layout)
+
+    def poll(cls: type, context: Any) -> bool:
+        return space == "VIEW_3D" or context.space_data.tree_type == "ShaderNodeTree"
+
+    members = {
+        "bl_space_type": space,
+        "bl_region_type": "UI",
+        "bl_category": "glTF BRDF",
+        "bl_label": label,
+        "bl_parent_id": parent.__name__ if parent else "",
+        "bl_options": {"DEFAULT_CLOSED"} if parent else set(),
+        "draw": draw_panel,
+        "poll": classmethod(poll),
+    }
+    return type(f"GLTF_BRDF_PT_{name}_{space.lower()}", (bpy.types.Panel,), members)
+
+
+def _panels(space: str) -> Iterator[type]:
+    main = _panel(space, "verify", "glTF BRDF", _draw_verify)
+    yield main
+    for operator in bake.classes:
+        name = operator.bl_idname.removeprefix("gltf_brdf.")
+        yield _panel(space, name, operator.bl_label, _draw_bake(operator), main)
+    yield _panel(space, "nodes", "Convert Nodes", _draw_nodes, main)
+    yield _panel(space, "settings", "Settings", _draw_settings, main)
+
+
+classes = (GLTF_BRDF_UL_results, *_panels("VIEW_3D"), *_panels("NODE_EDITOR"))

@@ -1,0 +1,63 @@
+"""The chosen material's two pictures, as icons. They are not images of the file."""
+
+import tempfile
+from pathlib import Path
+
+import bpy
+import bpy.utils.previews
+
+from ..verify.result import Pictures
+from . import results, settings
+
+_icons: bpy.utils.previews.ImagePreviewCollection | None = None
+_shown: Pictures | None = None
+
+
+def icons(pictures: Pictures) -> tuple[int, int]:
+    """The icon ids of Blender's picture and glTF's. Safe in `draw`: they are 0 until loaded."""
+    if _icons and pictures is _shown:
+        return _icons["blender"].icon_id, _icons["gltf"].icon_id
+    if not bpy.app.timers.is_registered(load):
+        bpy.app.timers.register(load)
+    return 0, 0
+
+
+def load() -> None:
+    global _icons, _shown
+    entry = results.active()
+    _release()
+    if not (entry and (pictures := entry.check.result.pictures)):
+        return
+    _icons, _shown = bpy.utils.previews.new(), pictures
+    for name, png in (("blender", pictures.blender), ("gltf", pictures.gltf)):
+        _fill(_icons.new(name), png)
+    settings.redraw()
+
+
+def _fill(icon: bpy.types.ImagePreview, png: bytes) -> None:
+    import OpenImageIO as oiio
+
+    with tempfile.TemporaryDirectory(prefix="gltf-brdf-") as folder:
+        path = Path(folder, "picture.png")  # OpenImageIO reads only files.
+        path.write_bytes(png)
+        reader = oiio.ImageInput.open(str(path))
+        pixels = reader.read_image("float")
+        reader.close()
+    height, width, channels = pixels.shape
+    rgba = pixels[::-1].take(range(4), axis=2, mode="clip")
+    rgba[..., channels:] = 1
+    icon.image_size = width, height
+    icon.image_pixels_float.foreach_set(rgba.ravel())
+
+
+def _release() -> None:
+    global _icons, _shown
+    if _icons is not None:
+        bpy.utils.previews.remove(_icons)
+    _icons = _shown = None
+
+
+def unregister() -> None:
+    if bpy.app.timers.is_registered(load):
+        bpy.app.timers.unregister(load)
+    _release()
