@@ -83,4 +83,4 @@ def test_eevee_is_close_to_cycles():
     cycles = render()["Combined"]
     use_eevee(samples=1)
     eevee = render()["Combined"]
-    assert np.abs(eevee - cycles).sum() / cycles.sum() < 0.1
+    assert np.abs(eevee - cycles).sum() / cycles.sum() < 0.03
