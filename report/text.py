@@ -1,5 +1,6 @@
 """Results as text for a terminal."""
 
+import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -9,6 +10,7 @@ from ..verify.result import FileResult, Finding, MaterialResult, Report
 
 _LABELS = {"pass": "ok  ", "fail": "FAIL", "unchecked": "??  "}
 _INDENT = " " * 6
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def render(report: Report) -> str:
@@ -22,7 +24,7 @@ def render_fix(result: FixResult) -> str:
     lines = []
     for repair in result.repairs:
         label = "fixed" if repair.applied else "kept "
-        losses = f"export loss {_number(repair.loss_before)} -> {_number(repair.loss_after)}"
+        losses = f"export loss {number(repair.loss_before)} -> {number(repair.loss_after)}"
         lines.append(
             f"{label} {repair.name}   {losses}, {size(repair.texture_bytes)} of textures added"
         )
@@ -32,6 +34,10 @@ def render_fix(result: FixResult) -> str:
         "Final check of " + result.check.path,
     ]
     return _join([*lines, *list(_file(result.check))[1:], summary([result.check])])
+
+
+def render_material(material: MaterialResult) -> str:
+    return _join(_material(material))
 
 
 def summary(files: Iterable[FileResult]) -> str:
@@ -70,7 +76,7 @@ def _file(file: FileResult) -> Iterator[str]:
 
 
 def _material(material: MaterialResult) -> Iterator[str]:
-    loss = _number(material.export_loss)
+    loss = number(material.export_loss)
     line = f"{_LABELS[material.verdict]}  {material.name}   export loss {loss}"
     if area := max(
         (f.area for f in material.findings if f.severity == "error" and f.loss), default=0
@@ -88,7 +94,7 @@ def _material(material: MaterialResult) -> Iterator[str]:
             yield from _wrap(finding.remedy, "  ")
 
 
-def _number(loss: float | None) -> str:
+def number(loss: float | None) -> str:
     return "unknown" if loss is None else f"{loss:.1f}"
 
 
@@ -109,4 +115,5 @@ def _join(lines: Iterable[str]) -> str:
 
 
 def printable(text: str) -> str:
-    return "".join("\ufffd" if c < " " or "\x7f" <= c <= "\x9f" else c for c in text)
+    """Without control characters, and without what UTF-8 or XML cannot hold."""
+    return _UNPRINTABLE.sub("\ufffd", text)
