@@ -67,7 +67,9 @@ class Baker:
                     self._paint(subject, layout, names, step), folder, stem, notes
                 )
             if mesh and layout.positions is not None:
-                write_mesh(mesh, subject.name, layout.positions, layout.corners / options.size)
+                turn = np.s_[:, :: subject.instances[0].handedness]  # so that fronts stay fronts
+                uvs = layout.corners[turn] / options.size
+                write_mesh(mesh, subject.name, layout.positions[turn], uvs)
                 written.append(mesh)
         return written
 

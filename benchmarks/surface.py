@@ -86,12 +86,16 @@ def bake_in_cycles(model: Path, size: int) -> None:
 
 
 def difference(folder: Path, name: str) -> float:
-    """The mean absolute difference between the two bakes, as a share of the mean."""
+    """The mean absolute difference between the two bakes, as a share of the mean.
+
+    It leaves out the rows at the poles, where half the triangles have no area and margins differ.
+    """
     ours, theirs = (
         oiio.ImageBuf(str(folder / f"{who}_{name}.exr")).get_pixels(oiio.FLOAT)[..., :3]
         for who in ("Ball", "cycles")
     )
-    return np.abs(ours - theirs).sum(dtype=float) / theirs.sum(dtype=float)
+    rows = slice(len(ours) // 64, -len(ours) // 64)
+    return np.abs(ours - theirs)[rows].sum(dtype=float) / theirs[rows].sum(dtype=float)
 
 
 def main() -> None:

@@ -1,15 +1,19 @@
 """Triangles with one material in their own space, and the geometry that follows from them."""
 
+import threading
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..brdf.algebra import cross, dot, normalize
-from .mikktspace import corner_tangents
+from .mikktspace import corner_tangents, weld
 
 _COLLINEAR = 2e-7
 """Below this sine, the angle between two edges is float32 rounding."""
+
+_FEW = 100
+"""For fewer than one triangle in so many, tangents are worked out locally and not kept."""
 
 _SPREAD_BITS: Any = sum(
     (np.arange(1024, dtype=np.uint32) >> bit & 1) << 3 * bit for bit in range(10)
@@ -27,6 +31,7 @@ class Primitive:
     def __init__(self, attributes: dict[str, np.ndarray]) -> None:
         self._attributes = attributes
         self._tangents: dict[int, np.ndarray] = {}
+        self._lock = threading.Lock()
 
     def has(self, name: str) -> bool:
         return name in self._attributes
@@ -71,18 +76,39 @@ class Primitive:
         x, y, z = _SPREAD_BITS.take(centres)
         return np.argsort(x | y << 1 | z << 2, kind="stable")
 
-    def tangents(self, uv_set: int) -> np.ndarray:
-        """(4, T, 3) MikkTSpace tangent and handedness at each corner, for want of TANGENT."""
-        if uv_set not in self._tangents:
-            name = f"TEXCOORD_{uv_set}"
-            positions, triangles = self.attribute("POSITION"), self.triangles
-            uvs = self.attribute(name) if self.has(name) else np.zeros_like(positions[:2])
-            uvs = uvs * np.array([[1], [-1]], np.float32)  # V runs down, the bitangent up
-            if self.has("NORMAL"):
-                normals = self.attribute("NORMAL")
-            else:
-                normals = normalize(self.area_vectors).astype(np.float32).repeat(3, axis=1)
-                positions, uvs = positions[:, triangles.ravel()], uvs[:, triangles.ravel()]
-                triangles = np.arange(triangles.size).reshape(-1, 3)
-            self._tangents[uv_set] = corner_tangents(positions, normals, uvs, triangles)
-        return self._tangents[uv_set]
+    def tangents(self, uv_set: int, chosen: np.ndarray) -> np.ndarray:
+        """(4, N, 3) MikkTSpace tangent and handedness at the corners of the `chosen` triangles."""
+        with self._lock:
+            if uv_set not in self._tangents:
+                if len(chosen) * _FEW < len(self.triangles):
+                    around = self._touching(chosen)
+                    return self._mikktspace(uv_set, around)[:, np.searchsorted(around, chosen)]
+                self._tangents[uv_set] = self._mikktspace(uv_set, slice(None))
+        return self._tangents[uv_set].take(chosen, axis=1)
+
+    def _touching(self, chosen: np.ndarray) -> np.ndarray:
+        """Those that share a position with the chosen triangles: all that their tangents need."""
+        places = self._places
+        wanted = np.zeros(len(places), bool)
+        wanted[places[self.triangles[chosen]]] = True
+        first, second, third = wanted[places][self.triangles].T
+        return np.flatnonzero(first | second | third)
+
+    @cached_property
+    def _places(self) -> np.ndarray:
+        return weld(self.attribute("POSITION"))
+
+    def _mikktspace(self, uv_set: int, some: np.ndarray | slice) -> np.ndarray:
+        name = f"TEXCOORD_{uv_set}"
+        positions, triangles = self.attribute("POSITION"), self.triangles[some]
+        uvs = self.attribute(name) if self.has(name) else np.zeros_like(positions[:2])
+        uvs = uvs * np.array([[1], [-1]], np.float32)  # V runs down, the bitangent up
+        if self.has("NORMAL") and isinstance(some, slice):
+            return corner_tangents(positions, self.attribute("NORMAL"), uvs, triangles)
+        corners = triangles.ravel()
+        if self.has("NORMAL"):
+            normals = self.attribute("NORMAL")[:, corners]
+        else:
+            normals = normalize(self.area_vectors[:, some]).astype(np.float32).repeat(3, axis=1)
+        apart = np.arange(len(corners)).reshape(-1, 3)
+        return corner_tangents(positions[:, corners], normals, uvs[:, corners], apart)

@@ -127,8 +127,8 @@ class Points:
             if self._primitive.has("TANGENT") and self._primitive.has("NORMAL"):
                 corners = self._at_corners("TANGENT")
             else:
-                table = self._primitive.tangents(uv_set).reshape(4, -1)
-                corners = [table.take(3 * self.triangles + i, axis=1) for i in range(3)]
+                table = self._primitive.tangents(uv_set, self.triangles)
+                corners = [table[..., i].copy() for i in range(3)]
             blended = _blend(corners, self._weights32)
             tangent, sign = blended[:3], blended[3]
             self._frames[uv_set] = tangent, cross(self._mesh_normal, tangent) * sign

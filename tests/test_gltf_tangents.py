@@ -41,7 +41,11 @@ def test_tangents_are_blenders(scene, tmp_path, shape, smooth, layout):
         }
     )
     (instance,) = instances(document.load(file.save(tmp_path / "test.glb")))
-    found = instance.primitive.tangents(0).reshape(4, -1).T
+    few = np.arange(0, len(mesh.polygons), 150)
+    local = instance.primitive.tangents(0, few)
+    whole = instance.primitive.tangents(0, np.arange(len(mesh.polygons)))
+    assert np.allclose(local, whole[:, few], atol=1e-6)
+    found = whole.reshape(4, -1).T
 
     edges = uvs.reshape(-1, 3, 2)[:, 1:] - uvs.reshape(-1, 3, 2)[:, :1]
     mapped = (np.abs(np.linalg.det(edges)) > 1e-9).repeat(3)
