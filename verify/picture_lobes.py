@@ -49,9 +49,10 @@ def plot_lobes(
     def svg() -> str:
         plots = []
         for title, (_, lobe) in lobes.items():
+            brdf = np.broadcast_to(lobe.brdf * (not held.unlit), _PAIRS.light.shape)
             curves = {
                 "Blender (Cycles)": luminance(answers[title]()) / _PAIRS.light[2],
-                f"glTF ({formulas.name})": luminance(lobe.brdf) * (not held.unlit),
+                f"glTF ({formulas.name})": luminance(brdf),
             }
             plots.append(polar_svg(_ANGLES, curves, _VIEW_ANGLE, title))
         return _side_by_side(plots)

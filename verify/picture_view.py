@@ -54,8 +54,8 @@ class View:
 
 def best_view(points: Points, losses: np.ndarray, size: int) -> View:
     """The three-quarter view that best shows the worst of these scattered points."""
-    spots = np.flatnonzero(losses >= 0.8 * losses.max())
-    spots = points.take(spots[:: max(len(spots) // _SPOTS, 1)])
+    worst = np.flatnonzero(losses >= 0.8 * losses.max())
+    spots = points.take(worst[:: max(len(worst) // _SPOTS, 1)])
     facing = np.maximum(_EYES.T @ spots.face_normal, 0)
     hopes = facing.mean(axis=1) * _LIKINGS
 

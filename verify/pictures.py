@@ -124,8 +124,10 @@ def _draw(
         gap = delta_e(*map(appearance, sides))
         relief = 0.62 + 0.38 * np.abs(dot(sample.points.normal, view.direction(-0.3, 0.4, 1)))
         canvas = _Canvas(view, sample.indices)
+        blender, gltf = (canvas.png(linear_to_srgb(tone_map(side))) for side in sides)
         return Pictures(
-            *(canvas.png(linear_to_srgb(tone_map(side))) for side in sides),
+            blender,
+            gltf,
             canvas.png(_colored(gap, options.tolerance, picture_scales.DIFFERENCE)),
             canvas.png(_colored(losses, options.tolerance, picture_scales.LOSS) * relief),
             lobes(),
