@@ -58,6 +58,8 @@ def _reveal(scene: Any, pose: Pose) -> None:
     for obj in set(scene.objects) - set(scene.collection.objects):
         scene.collection.objects.link(obj)
     take_pose(pose, scene)
+    for balls in bpy.data.metaballs:
+        balls.render_resolution = balls.resolution
     bpy.context.view_layer.update()
     for obj in scene.objects:
         obj.hide_set(False)
@@ -86,7 +88,7 @@ class _Gatherer:
                     scatterers.add(parent.name_full)
             elif not (parent and obj.type != placed.object.type):
                 name = f"{parent.name_full}_{obj.name}" if parent else obj.name_full
-                owner = Owner(frozenset([top]), frozenset([obj]), parent)
+                owner = Owner(frozenset([top, *_melting_into(top)]), frozenset([obj]), parent)
                 if subject := self._subject(name, placed, owner):
                     subjects.append(subject)
                     found.add(top.name_full)
@@ -176,6 +178,12 @@ class _Seen(Target):
         if self.eye is None:
             return usual
         return np.where(dot(self.eye, self.points.face_normal) > 0.02, self.eye, usual)
+
+
+def _melting_into(obj: Any) -> list[Any]:
+    """Metaballs make one surface together."""
+    others = bpy.context.scene.objects if obj.type == "META" else ()
+    return [other for other in others if other.type == "META"]
 
 
 def _read_default(points: Points) -> Iterator[tuple[slice, Points, Parameters]]:

@@ -154,6 +154,15 @@ def test_text_empty_slots_and_collection_instances(bake, scene):
     assert maps["Cube_diffuse"].max() == pytest.approx(0.8 * 0.96, abs=0.02)
 
 
+def test_metaballs_make_one_surface(bake):
+    for x in (0, 2):
+        bpy.ops.object.metaball_add(location=(x, 0, 0))
+        bpy.context.object.data.materials.append(lambert(("NewGeometry", "Position")))
+    maps = bake(maps="diffuse", layout="fresh", size=64)
+    assert list(maps) == ["Mball_diffuse"]
+    assert maps["Mball_diffuse"][..., 0].max() > 3
+
+
 def test_a_missing_image_is_an_error(bake):
     material = lambert(("TexImage", "Color"))
     image = material.node_tree.nodes["Image Texture"].image = bpy.data.images.new("Lost", 1, 1)
