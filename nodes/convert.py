@@ -10,8 +10,9 @@ import numpy as np
 
 from ..gltf.properties import PROPERTIES
 from . import PBR, ensure_group, identity
-from .feeds import Port, live_link, read
+from .feeds import Port, read
 from .inputs import TOOLTIPS
+from .links import live_link, unlink
 from .rewire import add_before, carry, multiply, scale
 
 _PAIRS = {
@@ -81,7 +82,7 @@ def _to_gltf(old: Any, keep_grazing: bool) -> list[str]:
     new.node_tree = ensure_group(PBR)
     for principled, label in _PAIRS.items():
         carry(old.inputs[principled], new.inputs[label])
-        _unlink(old.inputs[principled])
+        unlink(old.inputs[principled])
     multiply(new.inputs["Sheen Color"], old.inputs["Sheen Weight"])
     scale(new.inputs["Anisotropy Rotation"], math.tau)
     notes += _split_level(new, keep_grazing)
@@ -102,7 +103,7 @@ def _split_level(node: Any, keep_grazing: bool) -> list[str]:
     if keep_grazing and level.constant != 0:
         scale(specular, 2)
         multiply(color, specular)
-        _unlink(specular)
+        unlink(specular)
         specular.default_value = 1
         return []
     excess = max(doubled, 1.0)  # Specular stops at 1
@@ -126,7 +127,7 @@ def _to_principled(old: Any) -> list[str]:
     for principled, label in _PAIRS.items():
         if label != "Sheen Color" or has_sheen:
             carry(old.inputs[label], new.inputs[principled])
-        _unlink(old.inputs[label])
+        unlink(old.inputs[label])
     new.inputs["Sheen Weight"].default_value = float(has_sheen)
     scale(new.inputs["Anisotropic Rotation"], 1 / math.tau)
     _join_level(new)
@@ -214,11 +215,6 @@ def _give_occlusion(node: Any) -> None:
 def _differs(socket: Any, neutral: Any) -> bool:
     feed = read(Port(socket))
     return bool(feed.varying) or not np.allclose(feed.factor, np.resize(neutral, 3))
-
-
-def _unlink(socket: Any) -> None:
-    for link in socket.links:
-        socket.id_data.links.remove(link)
 
 
 def _successor(old: Any, kind: str) -> Any:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..brdf.algebra import mix, saturate
 from ..brdf.color import luminance
+from . import links
 
 _CONSTANT_MATH: dict[str, Callable[..., Any]] = {
     "ADD": np.add,
@@ -18,12 +19,8 @@ _CONSTANT_MATH: dict[str, Callable[..., Any]] = {
 }
 
 
-@dataclass(frozen=True)
-class Port:
-    """A socket, with the group nodes that enclose it from the outermost inwards."""
-
-    socket: Any
-    groups: tuple[Any, ...] = ()
+class Port(links.Port):
+    """A socket whose node can be asked what feeds it."""
 
     @property
     def operation(self) -> str | None:
@@ -33,7 +30,7 @@ class Port:
     def input(self, key: int | str) -> "Feed":
         """What feeds an input of the socket's node, given by index or identifier."""
         inputs = self.socket.node.inputs
-        socket = inputs[key] if isinstance(key, int) else _by_identifier(inputs, key)
+        socket = inputs[key] if isinstance(key, int) else links.by_identifier(inputs, key)
         return read(Port(socket, self.groups))
 
 
@@ -58,56 +55,29 @@ class Feed:
         return Feed(self.factor * other.factor, self.varying + other.varying)
 
 
-def read(port: Port) -> Feed:
+def read(port: links.Port) -> Feed:
     """What reaches an input, seen through reroutes, groups, muted nodes and products."""
-    link = live_link(port.socket)
+    link = links.live_link(port.socket)
     if link is None:
         return _value_of(port.socket)
     output = Port(link.from_socket, port.groups)
-    passed = _passed_through(output)
-    feed = read(passed) if passed else _evaluate(output) or Feed(np.ones(3), (output,))
+    behind = links.behind_output(output)
+    if behind is None:
+        return _value_of(port.socket)
+    feed = _evaluate(output) or Feed(np.ones(3), (output,)) if behind is output else read(behind)
     if port.socket.type == "VALUE" and np.ptp(feed.factor) > 0:
         grey = luminance(feed.factor) if output.socket.type == "RGBA" else feed.factor.mean()
         return Feed(np.full(3, grey), feed.varying)
     return feed
 
 
-def live_link(socket: Any) -> Any:
-    """The link that gives an input its value, if there is one."""
-    return next((link for link in socket.links if link.is_valid and not link.is_muted), None)
-
-
 def _value_of(socket: Any) -> Feed:
     return Feed(np.resize(np.array(getattr(socket, "default_value", 0), float), 3))
-
-
-def _by_identifier(sockets: Any, identifier: str) -> Any:
-    return next(socket for socket in sockets if socket.identifier == identifier)
-
-
-def _passed_through(output: Port) -> Port | None:
-    """The input whose value `output` merely hands on."""
-    socket, groups = output.socket, output.groups
-    node = socket.node
-    if node.mute:
-        bypasses = (link for link in node.internal_links if link.to_socket == socket)
-        return next((Port(link.from_socket, groups) for link in bypasses), None)
-    if node.type == "REROUTE":
-        return Port(node.inputs[0], groups)
-    if node.type == "GROUP_INPUT" and groups:
-        return Port(_by_identifier(groups[-1].inputs, socket.identifier), groups[:-1])
-    if node.type == "GROUP" and node.node_tree:
-        for end in node.node_tree.nodes:
-            if end.type == "GROUP_OUTPUT" and end.is_active_output:
-                return Port(_by_identifier(end.inputs, socket.identifier), (*groups, node))
-    return None
 
 
 def _evaluate(output: Port) -> Feed | None:
     """A node's result, if it is a constant or a product."""
     node = output.socket.node
-    if node.mute:
-        return None
     match node.type:
         case "VALUE" | "RGB":
             return _value_of(output.socket)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .feeds import live_link
 from .graph import set_constant
+from .links import live_link
 
 _STEP = 190
 """How far left of its user a new node goes."""

@@ -11,7 +11,7 @@ from ..brdf.material import dielectric_f0
 from ..brdf.microfacet import f0_of
 from ..brdf.parameters import DIRECTIONS, Parameters
 from ..gltf.properties import PROPERTIES
-from .closure import GLTF_PBR, PRINCIPLED, Closure, column
+from .closure import PRINCIPLED, Closure, column
 from .surface import Sample
 from .translate import glow, literal, mean3, reflectors, transparency
 
@@ -29,17 +29,10 @@ def nearest_parameters(sample: Sample, *, tinted_specular: bool = False) -> Para
     """
     closures = sample.closures()
     parts = [
-        (closure.weight, _with_coat_folded(literal(closure, uv_tangent(sample, closure)), closure))
+        (closure.weight, _with_coat_folded(literal(closure, sample.points), closure))
         for closure in reflectors(closures)
     ]
     return assemble(parts, closures, sample.points.normal, tinted_specular=tinted_specular)
-
-
-def uv_tangent(sample: Sample, closure: Closure) -> Vector:
-    """The UV map's tangent, for the one kind of closure that needs it."""
-    if closure.kind == GLTF_PBR and np.any(closure.inputs["Anisotropy"]):
-        return sample.points.tangent_frame(0)[0]
-    return column((1, 0, 0))
 
 
 def assemble(

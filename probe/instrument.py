@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from .graph import Port, feeder, own_tree
+from ..nodes.links import Port, by_identifier, live_link, own_tree, unlink
 from .shader import TEST_NORMAL, Shader, Tap, TestNormal
 
 OBJECT_NUMBER = "gltf_brdf_probe"
@@ -79,11 +79,11 @@ def instrument(shader: Shader, number: int, witness: Any) -> None:
         """An AOV in a shared group would fire for all of the group's users."""
         *groups, name = port.place.names
         inputs = own_tree(root, groups, copied).nodes[name].inputs
-        return next(socket for socket in inputs if socket.identifier == port.socket.identifier)
+        return by_identifier(inputs, port.socket.identifier)
 
     for tap, (name, kind) in zip(shader.taps, tap_aovs(shader), strict=True):
         if isinstance(tap, Port):
-            value = feeder(own_input(tap))
+            value = live_link(own_input(tap)).from_socket
         elif isinstance(tap, TestNormal):
             node = root.nodes.new("ShaderNodeNormalMap")
             node.uv_map, value = tap.uv_map, node.outputs[0]
@@ -105,5 +105,4 @@ def instrument(shader: Shader, number: int, witness: Any) -> None:
     group.node_tree = witness
     group.inputs[0].default_value = number
     tree.links.new(group.outputs[0], output.inputs["Surface"])
-    if output.inputs["Volume"].is_linked:
-        tree.links.remove(output.inputs["Volume"].links[0])
+    unlink(output.inputs["Volume"])

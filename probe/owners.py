@@ -26,7 +26,7 @@ class Owner:
         return cls(frozenset([obj]), frozenset([obj]))
 
     def wearers_of(self, material: Any) -> list[Any]:
-        """The objects whose mesh this is. Geometry Nodes instances do not say, so they are guessed."""
+        """The objects whose mesh this is. For Geometry Nodes instances, all that may be."""
         if not self.holders:
             return [obj for obj in bpy.data.objects if material in _slot_materials(obj)]
         namesakes = [obj for obj in self.holders if material in _slot_materials(obj)]
@@ -73,7 +73,7 @@ class Owners:
 
 
 def bystanders(owners: Collection[Owner]) -> set[Any]:
-    """The objects that come with these owners' collection instances and could only be in the way."""
+    """The objects that come with these owners' collection instances and are only in the way."""
     if not all(owner.holders for owner in owners):
         return set()
     found = set()

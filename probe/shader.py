@@ -10,8 +10,8 @@ import numpy as np
 
 from ..brdf.algebra import Scalar, Vector, dot, normalize, saturate
 from ..nodes.identity import is_gltf_pbr
+from ..nodes.links import Place, Port, source, trail, upstream
 from .closure import EMISSION, GLTF_PBR, NORMAL_INPUTS, TRANSPARENT, Closure, column
-from .graph import Place, Port, source, trail, upstream
 
 TEST_NORMAL = (0.5, 0.5, 0.7)
 

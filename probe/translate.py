@@ -10,6 +10,7 @@ import numpy as np
 from ..brdf.algebra import Scalar, Vector, cross, dot, max3, normalize, saturate
 from ..brdf.parameters import Parameters
 from ..gltf.properties import PROPERTIES
+from ..gltf.surface import Points
 from .closure import EMISSION, GLTF_PBR, PRINCIPLED, TRANSPARENT, Closure, column
 
 FOREIGN_INPUTS: dict[str, object] = {
@@ -22,11 +23,8 @@ FOREIGN_INPUTS: dict[str, object] = {
 _ZERO, _ONE, _BLACK = column(0), column(1), column((0, 0, 0))
 
 
-def literal(closure: Closure, tangent: Vector) -> Parameters:
-    """One closure's own values as glTF parameters, leaving out what has no counterpart.
-
-    `tangent` is that of the UV map, from which the glTF PBR group measures its anisotropy.
-    """
+def literal(closure: Closure, points: Points) -> Parameters:
+    """One closure's own values as glTF parameters, leaving out what has no counterpart."""
     inputs = closure.inputs
     if closure.kind == PRINCIPLED:
         return _in_range(_principled(inputs))
@@ -34,9 +32,10 @@ def literal(closure: Closure, tangent: Vector) -> Parameters:
         values: dict[str, Any] = {
             row.field: inputs[row.label] for row in PROPERTIES.values() if row.label in inputs
         }
-        values["anisotropy_direction"] = _turned(
-            tangent, inputs["Normal"], inputs["Anisotropy Rotation"], inputs["Anisotropy"]
-        )
+        angle = values.pop("anisotropy_direction")
+        if np.any(values["anisotropy"]):
+            u, v = points.tangent_frame(0)
+            values["anisotropy_direction"] = u * np.cos(angle) + v * np.sin(angle)
         return _in_range(Parameters(**values))
     return _in_range(_simple(closure))
 

@@ -154,7 +154,7 @@ def _is_better(after: MaterialResult | None, before: MaterialResult) -> bool:
 
 
 def _take_names(made: Mapping[Any, str]) -> dict[str, str]:
-    """Programs find a glTF material by its name, so in an export a sole repair takes its original's.
+    """Programs find a glTF material by name, so in an export a sole repair takes its original's.
 
     Returns the original's name for each repaired material.
     """
@@ -164,7 +164,7 @@ def _take_names(made: Mapping[Any, str]) -> dict[str, str]:
         own_name = original.name
         if counts[name] == 1:
             if not original.library:
-                original.name = f"{own_name} (original)"
+                original.name = f"(original) {own_name}"
                 aliases[original.name] = name
             copy.name = own_name
         aliases[copy.name] = name

@@ -10,8 +10,8 @@ import numpy as np
 
 from ..bake.images import png_bytes
 from ..gltf.properties import PROPERTIES
+from ..nodes.links import upstream
 from ..probe.fit import nearest_parameters
-from ..probe.graph import upstream
 from ..probe.shader import Shader, varies_over_surface
 from .feeds import Held, feeds_for
 from .ladder import Rung
@@ -68,7 +68,7 @@ class Draft:
         self.fields = self._fields(surveyed)
 
         if need.node and not need.is_fitted:  # a survey can miss specks that a bake finds
-            varying |= {f for f in self.fields if _may_vary(shader, need, f, sites)}
+            varying |= {f for f in self.fields if _may_vary(shader, need, f)}
         if not need.is_group:
             varying.discard("specular")  # it is part of F0
         if varying & ANISOTROPY:
@@ -79,7 +79,7 @@ class Draft:
         self._flat_normal_on = self._tangent_source(shader, varying)
 
         self.textures: dict[tuple[Pack, int | None], tuple[Texture, dict[str, Any]]] = {}
-        """By pack and index into `wearers`, or None for all: the texture and its fields' factors."""
+        """By pack and index into `wearers` (None for all): the texture and its factors."""
         self.wearers: list[Wearers] = []
 
     def _survey(self, site: Site) -> dict[str, np.ndarray]:
@@ -210,8 +210,8 @@ def _as_file_name(name: str) -> str:
     return re.sub(r"[^\w -]", "_", name)[:24]
 
 
-def _may_vary(shader: Shader, need: Need, field: str, sites: Sequence[Site]) -> bool:
-    """Whether a pattern feeds the field. Without UVs an image shows one texel, and is no pattern."""
+def _may_vary(shader: Shader, need: Need, field: str) -> bool:
+    """Whether a procedural pattern feeds the field."""
     outputs = upstream(*ports_of(shader, need, field), past_images=False)
     kinds = {output.place.kind for output in outputs if varies_over_surface(output)}
     return field != "ior" and any(kind.startswith("Tex") and kind != "TexImage" for kind in kinds)

@@ -83,9 +83,9 @@ def _replace(block: Any, copy: Any) -> Any:
     """Puts `copy` wherever this file uses `block`. A library's collection gets a stand-in too."""
     is_object = isinstance(block, bpy.types.Object)
     for collection in [c for c in bpy.data.collections if c.library]:
-        if block in (collection.objects if is_object else collection.children).values():
-            if not any(original_of(other) == collection for other in bpy.data.collections):
-                _replace(collection, collection.copy())
+        members = (collection.objects if is_object else collection.children).values()
+        if block in members and collection not in map(original_of, bpy.data.collections):
+            _replace(collection, collection.copy())
     # Modifiers and constraints that need a curve must not be handed a mesh.
     kept = _curve_users(block) if is_object and block.type != copy.type else []
     block.user_remap(copy)
@@ -97,7 +97,7 @@ def _replace(block: Any, copy: Any) -> Any:
         bpy.data.batch_remove([block])
         block = earlier
     elif not block.library:
-        block[OWN_NAME], block.name = name, f"{name} (original)"
+        block[OWN_NAME], block.name = name, f"{name[:40]} (original)"
     copy[ORIGINAL], copy.name = block, name
     return copy
 

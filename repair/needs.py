@@ -6,7 +6,7 @@ import numpy as np
 
 from ..gltf.properties import PROPERTIES
 from ..probe.closure import EMISSION, GLTF_PBR, TRANSPARENT
-from ..probe.fit import nearest_parameters, uv_tangent
+from ..probe.fit import nearest_parameters
 from ..probe.surface import Sample
 from ..probe.translate import literal, reflectors
 from ..verify import blame
@@ -100,7 +100,7 @@ def need_of(checked: Checked, earlier: Need | None = None) -> Need:
 def _folded_into(sample: Sample) -> set[str]:
     """The fields that take over from inputs which glTF lacks."""
     (main,) = reflectors(sample.closures())
-    own, fitted = literal(main, uv_tangent(sample, main)), nearest_parameters(sample)
+    own, fitted = literal(main, sample.points), nearest_parameters(sample)
     return blame.gaps(own, fitted).keys() - {"alpha"}
 
 

@@ -165,10 +165,10 @@ def _reuse_image(draft: Draft, pack: Pack, rung: Rung, images: dict[str, Any]) -
     assert pack.tiling is not None and rung.texels is not None
     texture, factors = draft.textures[pack, None]
     (field, *more_fields), (image, *more_images) = pack.fields, pack.tiling.images
-    if texture.is_color and not more_fields and not more_images:
-        if tint := factor_over(images[image], rung.texels.codes):
-            factor = [factors[field] * channel for channel in tint]
-            draft.textures[pack, None] = replace(texture, png=b"", existing=image), {field: factor}
+    is_one_color = texture.is_color and not more_fields and not more_images
+    if is_one_color and (tint := factor_over(images[image], rung.texels.codes)):
+        factor = [factors[field] * channel for channel in tint]
+        draft.textures[pack, None] = replace(texture, png=b"", existing=image), {field: factor}
 
 
 def _sites(checked: Checked, prober: Prober, uv_sets: Mapping[tuple[str, str], int]) -> list[Site]:

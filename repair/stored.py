@@ -56,7 +56,7 @@ def shaded(field: str, value: np.ndarray, points: Points, uv_set: int) -> np.nda
 
 
 def _in_tangent_space(normal: np.ndarray, points: Points, uv_set: int) -> np.ndarray:
-    """The texel that `Points.mapped_normal` turns into this normal. The frame need not be square."""
+    """The texel that `Points.mapped_normal` turns into this normal, in any skewed frame."""
     t, b, n = points.normal_map_axes(uv_set)
     duals = cross(b, n), cross(n, t), cross(t, b)
     texel = normalize(np.stack([dot(dual, normal) for dual in duals]) * np.sign(dot(duals[2], n)))

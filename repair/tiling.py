@@ -12,8 +12,8 @@ from ..gltf.primitive import Primitive
 from ..gltf.properties import PROPERTIES
 from ..gltf.scene import Instance
 from ..nodes import feeds
+from ..nodes.links import Place, Port, own_tree, source, unlink, upstream
 from ..probe.closure import NORMAL_INPUTS
-from ..probe.graph import Place, Port, own_tree, source, upstream
 from ..probe.portal import UNIT_QUAD, quads
 from ..probe.shader import Shader, varies_over_surface
 from .needs import Need
@@ -99,7 +99,7 @@ def _mapping(place: Place) -> Mapping | None:
     if place.node.vector_type != "POINT":
         return None
     names = ("Location", "Rotation", "Scale")
-    values = [feeds.read(feeds.Port(place.node.inputs[name], place.groups)) for name in names]
+    values = [feeds.read(place.input(name)) for name in names]
     if any(value.varying for value in values) or values[1].factor[:2].any():
         return None
     return Mapping(*(tuple(value.factor.tolist()) for value in values))
@@ -111,12 +111,11 @@ def swatch(material: Any, row: int) -> tuple[Any, Instance]:
     names = [(output.place.names, output.place.kind) for output in Shader(copy).sources]
     for (*groups, name), kind in names:
         if kind in ("TexImage", "NormalMap"):
-            tree = own_tree(copy.node_tree, groups, copied)
-            node = tree.nodes[name]
+            node = own_tree(copy.node_tree, groups, copied).nodes[name]
             if kind == "NormalMap":
                 node.uv_map = ""
-            elif node.inputs["Vector"].is_linked:
-                tree.links.remove(node.inputs["Vector"].links[0])
+            else:
+                unlink(node.inputs["Vector"])
     corners = UNIT_QUAD + np.array((0, 0, row))
     obj = quads("Swatch", corners[None], copy)
     bpy.context.scene.collection.objects.link(obj)

@@ -5,8 +5,8 @@ from typing import Any
 
 import bpy
 
+from ..nodes.links import by_identifier, live_link, own_tree, unlink
 from ..probe.closure import PRINCIPLED
-from ..probe.graph import feeder, own_tree
 from ..probe.shader import Shader
 from .originals import MADE
 from .plan import Feed, Placement, Recipe, Texture
@@ -33,7 +33,7 @@ def rewire(material: Any, recipe: Recipe, images: dict[Texture, Any]) -> None:
     for names, identifier in joints if recipe.stands_alone else ():
         _bypass(own(names), identifier)
     if recipe.drops_displacement:
-        _unlink(output.inputs["Displacement"])
+        unlink(output.inputs["Displacement"])
     for tree in copied:
         tree[MADE] = True
 
@@ -59,15 +59,10 @@ def _bottom(tree: Any) -> float:
 
 
 def _bypass(joint: Any, identifier: str) -> None:
-    kept = feeder(next(socket for socket in joint.inputs if socket.identifier == identifier))
+    kept = live_link(by_identifier(joint.inputs, identifier)).from_socket
     for target in [link.to_socket for link in joint.outputs[0].links]:
         joint.id_data.links.new(kept, target)
     joint.id_data.nodes.remove(joint)
-
-
-def _unlink(socket: Any) -> None:
-    for link in socket.links:
-        socket.id_data.links.remove(link)
 
 
 class _Wirer:
@@ -82,7 +77,7 @@ class _Wirer:
 
     def feed(self, feed: Feed) -> None:
         socket = self._shader.inputs[feed.socket]
-        _unlink(socket)
+        unlink(socket)
         self._stop_animating(socket)
         if feed.texture is None:
             if socket.type != "VECTOR":

@@ -57,7 +57,7 @@ class Workshop:
         return export.export_for_checking(self.new_folder(), self.export_options)
 
     def deliver(self, target: Path) -> Path:
-        """Exports with all of the user's settings. Returns that file, or a twin that we can read."""
+        """Exports with all of the user's settings. Returns that file, or an uncompressed twin."""
         for stale in target.parent.rglob("*"):
             if stale.is_file():
                 stale.unlink()

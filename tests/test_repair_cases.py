@@ -8,6 +8,7 @@ from cases import BLUE, CASES, DARK, GOLD, MASK, NORMALS, RED, Case
 from scenes import link, save
 
 from gltf_brdf import nodes
+from gltf_brdf.export_hook import entry
 from gltf_brdf.gltf import materials
 from gltf_brdf.gltf.document import load
 from gltf_brdf.repair.blend import fix_blend
@@ -24,6 +25,14 @@ def fix(scene, tmp_path):
         return (*result.repairs, None)[0], result.check.materials[0]
 
     return run
+
+
+@pytest.fixture
+def group_hook(scene):
+    """The exporter's hooks as the worker has them, without validation."""
+    entry.register()
+    yield
+    entry.unregister()
 
 
 def exported(tmp_path):
@@ -133,11 +142,7 @@ MORE = {
 
 
 @pytest.mark.parametrize("name", MORE)
-def test_the_saved_copy_exports_faithfully_too(fix, tmp_path, name):
-    if name == "glTF PBR":
-        import gltf_brdf
-
-        gltf_brdf.register()
+def test_the_saved_copy_exports_faithfully_too(fix, group_hook, tmp_path, name):
     repair, check = fix(MORE[name], "out.blend")
     assert (repair.applied, check.verdict) == (True, "pass")
     (again,) = verify_blend(tmp_path / "out.blend", VerifyOptions()).materials

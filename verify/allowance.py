@@ -63,9 +63,10 @@ def closest_reading(material: Textured, sample: Sample, wanted: Parameters) -> P
                 slack = slack + _frame_mismatch(sample, material.textures[field].tex_coord)
             turned[field] = _nudge(direction, goal, slack)
     if np.any(held.anisotropy):
-        turned["anisotropy_direction"] = _nudge(
-            held.anisotropy_direction, wanted.anisotropy_direction, ANISOTROPY_SLACK
-        )
+        # Only the part that lies across the shading normal has any effect.
+        along, goal = held.anisotropy_direction, wanted.anisotropy_direction
+        along = normalize(along + wanted.normal * dot(wanted.normal, goal - along))
+        turned["anisotropy_direction"] = _nudge(along, goal, ANISOTROPY_SLACK)
     return replace(held, **turned)
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from ..brdf.algebra import Vector, saturate
 from ..brdf.parameters import Parameters
+from ..nodes.links import source
 from ..probe.closure import EMISSION, GLTF_PBR, PRINCIPLED, TRANSPARENT, Closure, column
-from ..probe.fit import assemble, nearest_parameters, uv_tangent
-from ..probe.graph import source
+from ..probe.fit import assemble, nearest_parameters
 from ..probe.standin import StandIn
 from ..probe.surface import Sample
 from ..probe.translate import (
@@ -73,7 +73,7 @@ class Comparison:
         closures = sample.closures()
         main = main_closure(closures)
         if main:
-            own = [(main.weight, literal(main, uv_tangent(sample, main)))]
+            own = [(main.weight, literal(main, sample.points))]
             wanted = assemble(own, closures, sample.points.normal)
         else:
             wanted = nearest_parameters(sample)

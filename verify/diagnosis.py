@@ -7,8 +7,8 @@ import numpy as np
 
 from ..gltf.materials import Material
 from ..gltf.properties import PROPERTIES, Property
+from ..nodes.links import Place, Port, source, upstream
 from ..probe.closure import GLTF_PBR, PRINCIPLED
-from ..probe.graph import Place, Port, source, upstream
 from ..probe.shader import Leaf, Shader, depends_on_view
 from .compare import Fault
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..gltf.properties import PROPERTIES
+from ..nodes.links import Place, Port
 from ..probe.closure import GLTF_PBR, PRINCIPLED
-from ..probe.graph import Place, Port
 from ..probe.shader import Leaf, Shader
 from .blame import SURFACE
 from .codes import CODES

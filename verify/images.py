@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 import OpenImageIO as oiio
 
-from ..probe.graph import Place, Port, upstream
+from ..nodes.links import Place, Port, upstream
 
 
 def missing_images(port: Port) -> Iterator[tuple[Place, str]]:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..brdf.algebra import Vector, cross, dot, tangent_frame, vector
+from ..brdf.algebra import Vector, cross, dot, normalize, tangent_frame, vector
 from ..brdf.formulas import SPEC, Formulas
 from ..brdf.material import Shading, emission
 from ..brdf.parameters import DIRECTIONS, Parameters
@@ -76,7 +76,11 @@ class Frame:
         normal = self._normal
         if np.array_equal(value, normal):
             return UP
-        x = tangent_frame(normal)[0] if self._along is None else self._along
+        x = (
+            tangent_frame(normal)[0]
+            if self._along is None
+            else normalize(cross(cross(normal, self._along), normal))
+        )
         return np.stack([dot(axis, value) for axis in (x, cross(normal, x), normal)])
 
     def parameters(self, p: Parameters) -> Parameters:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..nodes.identity import is_gltf_pbr
+from .identity import is_gltf_pbr
 
 
 @dataclass(frozen=True)
@@ -55,19 +55,22 @@ def own_tree(tree: Any, group_names: Sequence[str], copied: set[Any]) -> Any:
     return tree
 
 
-def feeder(socket: Any) -> Any:
-    """The output that feeds an input within its own tree, or None."""
-    if not socket.is_linked:
-        return None
-    link = socket.links[0]
-    return link.from_socket if link.is_valid and not link.is_muted else None
+def live_link(socket: Any) -> Any:
+    """The link that gives an input its value, if there is one."""
+    links = socket.links if socket.is_linked else ()  # `links` searches the whole tree
+    return next((link for link in links if link.is_valid and not link.is_muted), None)
 
 
-def _by_identifier(sockets: Any, identifier: str) -> Any:
+def unlink(socket: Any) -> None:
+    for link in socket.links:
+        socket.id_data.links.remove(link)
+
+
+def by_identifier(sockets: Any, identifier: str) -> Any:
     return next((socket for socket in sockets if socket.identifier == identifier), None)
 
 
-def _behind(output: Port) -> Port | None:
+def behind_output(output: Port) -> Port | None:
     """The input that a pass-through output repeats; itself if it computes; None if it is dead."""
     socket, groups = output.socket, output.groups
     node = socket.node
@@ -76,11 +79,11 @@ def _behind(output: Port) -> Port | None:
     elif node.mute:
         found = next((k.from_socket for k in node.internal_links if k.to_socket == socket), None)
     elif node.type == "GROUP_INPUT" and groups:
-        found, groups = _by_identifier(groups[-1].inputs, socket.identifier), groups[:-1]
+        found, groups = by_identifier(groups[-1].inputs, socket.identifier), groups[:-1]
     elif hasattr(node, "node_tree") and not is_gltf_pbr(node):
         nodes = node.node_tree.nodes if node.node_tree else ()
         exits = (n.inputs for n in nodes if n.type == "GROUP_OUTPUT" and n.is_active_output)
-        found, groups = _by_identifier(next(exits, ()), socket.identifier), (*groups, node)
+        found, groups = by_identifier(next(exits, ()), socket.identifier), (*groups, node)
     else:
         return output
     return Port(found, groups) if found else None
@@ -92,8 +95,8 @@ def trail(port: Port) -> list[Port]:
     Where nothing computes it, the last entry is the input whose own value is used.
     """
     ports = [port]
-    while socket := feeder(ports[-1].socket):
-        behind = _behind(Port(socket, ports[-1].groups))
+    while link := live_link(ports[-1].socket):
+        behind = behind_output(Port(link.from_socket, ports[-1].groups))
         if behind is None:
             break
         ports.append(behind)
