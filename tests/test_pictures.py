@@ -215,6 +215,21 @@ def test_no_pictures_unless_asked_for(draw):
     assert (material.pictures, material.loss_maps) == (None, ())
 
 
+def test_a_picture_that_cannot_be_drawn_is_reported(draw, monkeypatch):
+    monkeypatch.setattr(pictures, "_read", lambda prober, shots: {})
+    with pytest.warns(UserWarning, match='"Material" has no pictures'):
+        (material,) = draw(lost_red)
+    assert (material.verdict, material.pictures) == ("fail", None)
+
+
+def test_a_flat_mirror_shows_a_highlight(draw, colors):
+    bpy.ops.mesh.primitive_cube_add()
+    bpy.context.object.data.materials.append(material_of(lambda g: g.bsdf(Metallic=1, Roughness=0)))
+    (material,) = draw()
+    for picture in (material.pictures.blender, material.pictures.gltf):
+        assert colors(picture).max() > 0.9 > 0.4 > np.median(colors(picture))
+
+
 def test_a_material_without_a_surface_has_no_pictures(draw):
     dressed(material_of(lost_red)).data.transform(np.diag([1, 0, 0, 1]).tolist())
     (material,) = draw()

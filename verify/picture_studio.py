@@ -1,7 +1,7 @@
 """The studio in which both sides of a picture are lit: three lamps and a chequered backdrop."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -19,12 +19,15 @@ from .picture_view import View
 
 # The way to each lamp (right, up, towards the eye), its intensity (1 makes white paper white), and
 # its width as a GGX α. The wide ones stand in for a room, without which metals would be black.
-_KEY = (-0.55, 0.65, 0.55), 0.72, 0.05
-_FILL = (0.3, -0.05, 1.0), 0.46, 0.45
-_RIM = (0.85, 0.5, -0.15), 0.35, 0.2
+_LAMPS: list[tuple[tuple[float, float, float], float, float]] = [
+    ((-0.55, 0.65, 0.55), 0.72, 0.05),  # key
+    ((0.3, -0.05, 1.0), 0.46, 0.45),  # fill
+    ((0.85, 0.5, -0.15), 0.35, 0.2),  # rim
+]
+_GLINT = 0.12, 0.04  # takes the rim lamp's place on an object with flat faces
 
-_DISTANCE = 2.5  # in radii: near enough that a highlight has a shape on a flat surface
-_FLAT = 0.93
+_DISTANCE, _GLINT_DISTANCE = 2.5, 1.0  # in radii: so near that a flat face is lit unevenly
+_PARALLEL, _FLAT_SHARE = 0.995, 0.2
 _GRAZING = 0.1
 _CHECKS, _DARK, _LIGHT = 12, 0.12, 0.45
 
@@ -100,22 +103,26 @@ class Studio:
     @cached_property
     def _lamps(self) -> list[tuple[Vector, np.ndarray, float]]:
         offsets, lamps = self.view.offsets[:, self.sample.indices], []
-        for way, intensity, width in self._places():
-            light = normalize(way * _DISTANCE - offsets) * self._side
+        places = [(self.view.direction(*way) * _DISTANCE, i, w) for way, i, w in _LAMPS]
+        if (glint := self._glint(offsets)) is not None:
+            places[-1] = glint, *_GLINT
+        for place, intensity, width in places:
+            light = normalize(place - offsets) * self._side
             # Bumps that the mesh turns away from the lamp fade into its shadow.
             lit = saturate(1 + 5 * dot(light, self.sample.points.normal))
             lamps.append((light, math.pi * intensity * lit, width))
         return lamps
 
-    def _places(self) -> Iterator[tuple[Vector, float, float]]:
-        view = self.view
-        mean = (self.sample.points.normal * self._side).mean(axis=1, keepdims=True)
-        for lamp in (_KEY, _FILL, _RIM):
-            way = view.direction(*lamp[0])
-            if lamp is _KEY and dot(mean, mean) > _FLAT**2:  # or it would show no highlight
-                normal = normalize(mean)
-                way = normalize(2 * dot(normal, view.eye) * normal - view.eye + 0.3 * way)
-            yield way, lamp[1], lamp[2]
+    def _glint(self, offsets: Vector) -> Vector | None:
+        """Where a lamp is mirrored in the largest flat face, which would else show no highlight."""
+        normals, eye = self.sample.points.normal * self._side, self.view.eye
+        few = normals[:, :: max(len(offsets[0]) // 24, 1)]
+        is_parallel = np.einsum("im,in->mn", few, normals) > _PARALLEL
+        face = is_parallel[is_parallel.sum(axis=1).argmax()]
+        if face.mean() < _FLAT_SHARE:
+            return None
+        normal, middle = (v[:, face].mean(axis=1, keepdims=True) for v in (normals, offsets))
+        return middle + _GLINT_DISTANCE * normalize(2 * dot(normal, eye) * normal - eye)
 
     @cached_property
     def _backdrop(self) -> np.ndarray:
