@@ -1,7 +1,8 @@
 """Output files that appear whole or not at all."""
 
+import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -30,6 +31,22 @@ def staged(folder: Path) -> Iterator[Path]:
                 file.replace(target)
     except OSError as error:
         raise BrdfError(f"cannot write to {folder}: {error.strerror or error}") from error
+
+
+def file_stems(names: Iterable[str], suffixes: Sequence[str] = ("",)) -> Iterator[str]:
+    """For each of the user's names, a file name that is safe on any system and used only once.
+
+    No stem with one of `suffixes` on it equals another such, even where case is ignored.
+    """
+    taken: set[str] = set()
+    for name in names:
+        base = stem = re.sub(r'[\x00-\x1f\ud800-\udfff<>:"/\\|?*]|^\.', "_", name)[:50]
+        number = 1
+        while taken & (claimed := {f"{stem}{suffix}".casefold() for suffix in suffixes}):
+            number += 1
+            stem = f"{base}.{number}"
+        taken |= claimed
+        yield stem
 
 
 def write_text(path: Path, text: str) -> None:

@@ -29,6 +29,11 @@ def require_suffix(output: Path, *suffixes: str) -> None:
         raise BrdfError(f"cannot write {output}: the name must end in {endings}")
 
 
+def require_model(source: Path) -> None:
+    if source.suffix.lower() not in (".blend", ".glb", ".gltf"):
+        raise BrdfError(f"{source}: the source must be a .blend, .glb or .gltf file")
+
+
 def formulas_named(name: str) -> Formulas:
     require_choice("formulas", name, FORMULAS)
     return FORMULAS[name]

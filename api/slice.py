@@ -10,7 +10,7 @@ from ..errors import BrdfError
 from ..gltf.properties import PROPERTIES
 from ..outputs import staged
 from ..progress import Progress, silent
-from .bakes import formulas_named, require_choice, require_count, require_number
+from .bakes import formulas_named, require_choice, require_count, require_model, require_number
 from .checks import StrPath, require_file
 
 FORMATS = ("exr", "png")
@@ -88,8 +88,7 @@ def _check_source(source: Path, typed: Mapping[str, Any]) -> None:
     if typed:
         raise BrdfError("give either a file or typed parameters, not both")
     require_file(source)
-    if source.suffix.lower() not in (".blend", ".glb", ".gltf"):
-        raise BrdfError(f"{source}: the source must be a .blend, .glb or .gltf file")
+    require_model(source)
 
 
 def _checked(name: str, value: Any) -> Any:

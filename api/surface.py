@@ -9,7 +9,7 @@ from ..bake.surface_options import LAYOUTS, MAPS, MODES, Direction, SurfaceOptio
 from ..errors import BrdfError
 from ..outputs import staged
 from ..progress import Progress, silent
-from .bakes import formulas_named, require_choice, require_count
+from .bakes import formulas_named, require_choice, require_count, require_model
 from .checks import StrPath, require_file, require_separate
 
 FORMATS = ("exr", "png")
@@ -81,8 +81,7 @@ def bake_surface(
         suffix=f".{format}",
     )
     require_file(source)
-    if source.suffix.lower() not in (".blend", ".glb", ".gltf"):
-        raise BrdfError(f"{source}: the source must be a .blend, .glb or .gltf file")
+    require_model(source)
 
     with staged(output) as scratch:
         if source.suffix.lower() == ".blend":

@@ -154,10 +154,10 @@ class Fill:
 _SIDES_THEN_CORNERS = ((0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1))
 
 
-def margin(covered: np.ndarray, width: int, wrap: bool = False) -> Fill:
-    """Grows the islands of an (H, W) mask by `width` texels, across the image's edges if `wrap`."""
+def margin(covered: np.ndarray, width: int) -> Fill:
+    """Grows the islands of an (H, W) mask by `width` texels."""
     height, stride = covered.shape
-    around = np.pad(covered, 1, "wrap" if wrap else "edge")
+    around = np.pad(covered, 1, "edge")
     inner = around[:-2] & around[1:-1] & around[2:]
     sources = np.flatnonzero(covered & ~(inner[:, :-2] & inner[:, 1:-1] & inner[:, 2:]))
     filled, front = covered.flatten(), sources
@@ -166,9 +166,7 @@ def margin(covered: np.ndarray, width: int, wrap: bool = False) -> Fill:
         rows, columns = np.divmod(front, stride)
         ring = []
         for down, right in _SIDES_THEN_CORNERS:
-            beside = np.ravel_multi_index(
-                (rows + down, columns + right), (height, stride), "wrap" if wrap else "clip"
-            )
+            beside = np.ravel_multi_index((rows + down, columns + right), (height, stride), "clip")
             fresh = ~filled[beside]
             ring.append((beside[fresh], sources[fresh]))
             filled[beside] = True

@@ -1,6 +1,6 @@
 """Pictures of one BRDF: half-angle slices of its lobes, a lit sphere and a polar plot."""
 
-import re
+import itertools
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from ..brdf.formulas import Formulas
 from ..brdf.material import Shading
 from ..brdf.parameters import DIRECTIONS, Parameters
 from ..errors import BrdfError
+from ..outputs import file_stems
 from . import slice_views
 from .images import png_bytes, write_image
 from .plot import polar_plot
@@ -75,14 +76,9 @@ def require_materials(names: Iterable[str] | None, known: Collection[str]) -> No
 
 def write_slices(subjects: Iterable[Subject], folder: Path, options: SliceOptions) -> list[Path]:
     written: list[Path] = []
-    taken: set[str] = set()
-    for subject in subjects:
-        base = stem = re.sub(r"[^\w-]+", "_", subject.name)[:40]
-        number = 1
-        while stem.casefold() in taken:  # many file systems ignore case
-            number += 1
-            stem = f"{base}_{number}"
-        taken.add(stem.casefold())
+    subjects, named = itertools.tee(subjects)
+    stems = file_stems(subject.name for subject in named)
+    for subject, stem in zip(subjects, stems, strict=True):
         written += _write(subject, folder, f"{stem}_slice" if stem else "slice", options)
     return written
 

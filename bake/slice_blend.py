@@ -15,26 +15,19 @@ from ..errors import BrdfError
 from ..gltf.document import load
 from ..gltf.scene import instances
 from ..gltf.surface import scatter
-from ..probe.closure import NORMAL_INPUTS
 from ..probe.fit import nearest_parameters
+from ..probe.images import require_image
 from ..probe.owners import Owners
 from ..probe.portal import UNIT_QUAD, quads
 from ..probe.pose import Pose
 from ..probe.standin import StandIn
 from ..probe.surface import Prober, Sample, Target
 from ..progress import Progress
-from .missing import require_image
 from .slice import POINTS, SliceOptions, Subject, require_materials, typical_point, write_slices
 from .slice_views import Pairs
 
 _GEOMETRY_ONLY = {"export_materials": "PLACEHOLDER", "export_current_frame": True}
 _UP = vector(0, 0, 1)
-_LEVEL: dict[str, object] = {
-    **dict.fromkeys(NORMAL_INPUTS, _UP),
-    "Tangent": vector(1, 0, 0),
-    **dict.fromkeys(("Anisotropic Rotation", "Anisotropy Rotation", "Rotation"), 0),
-}
-"""The inputs that put a closure in the frame of `slice_views`."""
 
 
 def bake(
@@ -94,7 +87,7 @@ def _subject(name: str, sample: Sample, stand_in: StandIn) -> Subject:
         require_image(output.socket.node, f'the material "{name}"')
     sample = sample.take(np.array([typical_point(nearest_parameters(sample))]))
     parameters = nearest_parameters(sample)
-    closures = [closure.with_inputs(_LEVEL) for closure in sample.closures()]
+    closures = [closure.levelled() for closure in sample.closures()]
 
     def measure(pairs: Pairs) -> Vector:
         radiance = stand_in.reflect(closures, _UP, pairs.light, pairs.view)()

@@ -1,6 +1,5 @@
 """Bakes maps of the BRDF in each object's UV layout, whatever kind of file it came from."""
 
-import re
 import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ import numpy as np
 
 from ..errors import BrdfError
 from ..gltf.scene import Instance
+from ..outputs import file_stems
 from ..progress import Progress, part
 from . import raster
 from .images import write_image
@@ -52,7 +52,9 @@ class Baker:
             raise BrdfError("there is no surface to bake")
         self._require_room(len(subjects), folder)
         options, written = self.options, []
-        for index, (subject, stem) in enumerate(zip(subjects, _stems(subjects), strict=True)):
+        for index, (subject, stem) in enumerate(
+            zip(subjects, file_stems((s.name for s in subjects), ("", "_clearcoat")), strict=True)
+        ):
             own = part(progress, index / len(subjects), (index + 1) / len(subjects))
             own(0.0, f"Baking {subject.name}")
             layout = lay_out(
@@ -130,19 +132,6 @@ def _write_maps(maps: Maps, folder: Path, stem: str, notes: dict[str, str]) -> l
         path = folder / f"{stem}_{name}{maps.options.suffix}"
         written += write_image(path, rgb, {"holds": MAPS[name].holds, **notes})
     return written
-
-
-def _stems(subjects: Sequence[Subject]) -> Iterator[str]:
-    """Each object's name as the start of a file name that no other object has."""
-    taken: set[str] = set()
-    for subject in subjects:
-        base = stem = re.sub(r'[\x00-\x1f\ud800-\udfff<>:"/\\|?*]|^\.', "_", subject.name)[:50]
-        number = 1
-        while any(f"{stem}{end}".casefold() in taken for end in ("", "_clearcoat")):
-            number += 1
-            stem = f"{base}.{number}"
-        taken |= {stem.casefold(), f"{stem}_clearcoat".casefold()}  # many file systems ignore case
-        yield stem
 
 
 def require_objects(wanted: Collection[str] | None, known: Collection[str]) -> None:

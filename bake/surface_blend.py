@@ -18,6 +18,7 @@ from ..gltf.primitive import Primitive
 from ..gltf.scene import Instance
 from ..gltf.surface import Points
 from ..probe.fit import nearest_parameters
+from ..probe.images import require_image
 from ..probe.owners import Owner
 from ..probe.pose import Pose, take_pose
 from ..probe.shader import Shader
@@ -143,8 +144,7 @@ class _Gatherer:
             return _read_default
         shader = self._prober.shader(material)
         for output in shader.sources:
-            if (image := getattr(output.socket.node, "image", None)) and not image.size[0]:
-                raise BrdfError(f'"{material.name}" needs the missing image "{image.filepath}"')
+            require_image(output.socket.node, f'the material "{material.name}"')
         return partial(self._read, owner, shader)
 
     def _read(

@@ -9,8 +9,8 @@ import bpy
 
 from ..blendfile import open_blend
 from ..errors import BrdfError
+from ..probe.images import require_image
 from ..progress import Progress
-from .missing import require_image
 
 _RAYS = 2**23
 """Enough that a sun of half a degree is hit about forty times."""

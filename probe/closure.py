@@ -38,6 +38,12 @@ class Closure:
     def take(self, points: np.ndarray | slice) -> "Closure":
         return self.map(lambda value: take(value, points))
 
+    def levelled(self) -> "Closure":
+        """With every normal along +Z, and any anisotropy along +X."""
+        turns = dict.fromkeys(("Anisotropic Rotation", "Anisotropy Rotation", "Rotation"), 0)
+        normals = dict.fromkeys(NORMAL_INPUTS, (0, 0, 1))
+        return self.with_inputs({**normals, **turns, "Tangent": (1, 0, 0)})
+
     def with_inputs(self, inputs: Mapping[str, object]) -> "Closure":
         """A copy with other values on those of `inputs` that this node has."""
         changed = {name: column(value) for name, value in inputs.items() if name in self.inputs}

@@ -37,7 +37,7 @@ def literal(closure: Closure, points: Points) -> Parameters:
             u, v = points.tangent_frame(0)
             values["anisotropy_direction"] = u * np.cos(angle) + v * np.sin(angle)
         return _in_range(Parameters(**values))
-    return _in_range(_simple(closure))
+    return _in_range(_simple(closure, inputs.get("Normal", points.normal)))
 
 
 def _principled(inputs: dict[str, np.ndarray]) -> Parameters:
@@ -71,11 +71,10 @@ def least_specular(closure: Closure) -> Scalar:
     return np.sqrt(saturate(closure.inputs["Specular IOR Level"] / 0.3))
 
 
-def _simple(closure: Closure) -> Parameters:
+def _simple(closure: Closure, normal: Vector) -> Parameters:
     """The BSDFs that are one lobe of the glTF material, or nearly."""
     inputs, kind = closure.inputs, closure.kind
     color = inputs.get("Color", inputs.get("Base Color", _BLACK))
-    normal = inputs.get("Normal", column((0, 0, 1)))
     matte = Parameters(
         color, metallic=_ZERO, specular=_ZERO, normal=normal, clearcoat_normal=normal
     )

@@ -13,6 +13,7 @@ from ..batching import batches
 from ..gltf.properties import PROPERTIES
 from ..probe.fit import nearest_parameters
 from ..probe.surface import Prober, Sample
+from . import guess
 from .needs import Need
 from .sites import Site, Sketch, differs
 from .stored import stored
@@ -20,6 +21,8 @@ from .stored import stored
 _PIXELS_PER_RENDER = 1 << 20
 _MARGIN = 4
 _SKETCH_SIZE = 48
+_GUESS_SIZE = 512
+_SURPRISE = 4 / 255
 
 _EDGE = 0.12
 """A texel that stands this far from the mean of its neighbours lies on a hard edge."""
@@ -33,8 +36,8 @@ class Order:
     need: Need
     sites: Sequence[Site]
     fields: tuple[str, ...]
-    width: int
-    height: int
+    width: int = 0
+    height: int = 0
     smooth_edges: bool = True
     """Off for an image that is only recoloured, whose texels must stay its own."""
 
@@ -86,11 +89,10 @@ def bake(prober: Prober, orders: Iterable[Order]) -> Iterator[Canvas]:
     """Finished canvases, in order. Only a render's worth of them is in memory at a time."""
     for batch in batches(orders, lambda order: order.width * order.height, _PIXELS_PER_RENDER):
         canvases = [Canvas(order) for order in batch]
-        asks = (
-            ask for canvas in canvases for ask in _texels(canvas, ~canvas.covered, slivers=True)
-        )
-        for ask, pixels, values in _answers(prober, asks):
-            ask.canvas.put(pixels, values)
+        for canvas in canvases:
+            if canvas.order.smooth_edges and canvas.order.width >= 2 * _GUESS_SIZE:
+                _guess(prober, canvas)
+        _fill(prober, canvases)
         _smooth_edges(prober, canvases)
         for canvas in canvases:
             if not canvas.covered.all():
@@ -98,10 +100,43 @@ def bake(prober: Prober, orders: Iterable[Order]) -> Iterator[Canvas]:
             yield canvas
 
 
+def _fill(prober: Prober, canvases: list[Canvas]) -> None:
+    """Measures every texel that has no value yet."""
+    asks = (ask for canvas in canvases for ask in _texels(canvas, ~canvas.covered, slivers=True))
+    for ask, pixels, values in _answers(prober, asks):
+        ask.canvas.put(pixels, values)
+
+
+def _guess(prober: Prober, canvas: Canvas) -> None:
+    """Interpolates the smooth parts of a smaller bake, unless spot checks find what it missed."""
+    small = Canvas(replace(canvas.order, width=_GUESS_SIZE, height=_GUESS_SIZE))
+    _fill(prober, [small])
+    trusted = guess.enlarge(small.image, small.covered, canvas.image)
+    spots = _texels(canvas, trusted & guess.spot_checks(trusted.shape))
+    guessed = canvas.image.reshape(len(canvas.image), -1)
+    surprises = sum(
+        (np.abs(np.sqrt(guessed[:, pixels]) - np.sqrt(values)) > _SURPRISE).any(axis=0).sum()
+        for _, pixels, values in _answers(prober, spots)
+    )
+    if not surprises:
+        canvas.covered = trusted
+
+
 def sketch(prober: Prober, orders: Sequence[Order]) -> dict[Site, Sketch]:
-    """A tiny bake of each order's one site."""
-    canvases = [Canvas(replace(o, width=_SKETCH_SIZE, height=_SKETCH_SIZE)) for o in orders]
-    asks = (_Ask(c, c.order.sites[0], c.order.sites[0].hits(*c.covered.shape)) for c in canvases)
+    """A tiny bake of each site of each order, to see which can share a texture."""
+    asks = []
+    for order in orders:
+        for site in order.sites:
+            hits = site.hits(_SKETCH_SIZE, _SKETCH_SIZE)
+            if len(order.sites) == 1 and len(np.unique(hits.pixels)) == len(hits.pixels):
+                hits = site.hits(_SKETCH_SIZE, _SKETCH_SIZE, range(0))  # nothing can clash
+            asks.append(
+                _Ask(
+                    Canvas(replace(order, sites=[site], width=_SKETCH_SIZE, height=_SKETCH_SIZE)),
+                    site,
+                    hits,
+                )
+            )
     clashing = set()
     for ask, pixels, values in _answers(prober, asks):
         ask.canvas.put(pixels, values := np.sqrt(values))
@@ -109,10 +144,8 @@ def sketch(prober: Prober, orders: Sequence[Order]) -> dict[Site, Sketch]:
         if differs(kept, values, len(pixels)):
             clashing.add(ask.canvas)
     return {
-        c.order.sites[0]: Sketch(
-            c.image.reshape(len(c.image), -1), c.covered.ravel(), c in clashing
-        )
-        for c in canvases
+        site: Sketch(c.image.reshape(len(c.image), -1), c.covered.ravel(), c in clashing)
+        for c, site, _ in asks
     }
 
 
@@ -158,6 +191,11 @@ def _answers(prober: Prober, asks: Iterable[_Ask]) -> Iterator[tuple[_Ask, np.nd
                     )
 
 
+def _hard_edges(canvas: Canvas) -> np.ndarray:
+    canvas.grow(1)
+    return guess.curved(canvas.image, _EDGE) & canvas.covered
+
+
 def _smooth_edges(prober: Prober, canvases: list[Canvas]) -> None:
     """Texels on a hard edge become the mean of five samples."""
     edges = {canvas: _hard_edges(canvas) for canvas in canvases if canvas.order.smooth_edges}
@@ -168,13 +206,3 @@ def _smooth_edges(prober: Prober, canvases: list[Canvas]) -> None:
         image, count = ask.canvas.image.reshape(len(values), -1), counts[ask.canvas]
         count[pixels] += 1
         image[:, pixels] += (values - image[:, pixels]) / count[pixels]
-
-
-def _hard_edges(canvas: Canvas) -> np.ndarray:
-    canvas.grow(1)
-    edges = np.zeros_like(canvas.covered)
-    for plane in canvas.image:
-        plane = np.sqrt(plane / max(plane.max(), 1))
-        for values, found in ((plane, edges), (plane.T, edges.T)):
-            found[1:-1] |= np.abs(values[:-2] + values[2:] - 2 * values[1:-1]) > _EDGE
-    return edges & canvas.covered

@@ -21,7 +21,7 @@ from .originals import original_of
 from .plan import Plan, Recipe
 from .planner import Planner
 from .result import FixResult
-from .steps import account
+from .steps import account, as_remainder
 from .workshop import Workshop
 
 _ATTEMPTS = 3
@@ -101,7 +101,10 @@ def _repair(
     if worse or (always_export and not is_exported):
         check = checked_plan(start, 1.0)
 
-    results = results_of(check, workshop.options, silent)
+    results = tuple(
+        as_remainder(result, failing[result.name]) if result.name in recipes else result
+        for result in results_of(check, workshop.options, silent)
+    )
     after = {result.name: result for result in results}
     repairs = tuple(
         account(before, after.get(name, before), recipes.get(name, ()), refusals.get(name))

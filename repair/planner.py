@@ -62,19 +62,22 @@ class Planner:
         `uv_sets` has the new UV set of each (material, object) once there has been an unwrap.
         Then whatever could not be unwrapped is baked on the UVs that it has.
         """
+
+        def is_usable(site: Site) -> bool:
+            return site.has_uvs and (site.has_layout or uv_sets is not None)
+
         chosen = [c for c in check.materials if c.result.name in needs and c.tally.measured]
         sites = {c.result.name: _sites(c, check.prober, uv_sets or {}) for c in chosen}
         shaders = {c.result.name: c.shader for c in chosen if c.shader}
         drafts = [
             Draft(s, needs[name], sites[name], uv_sets is not None) for name, s in shaders.items()
         ]
-        orders = {
-            site: baker.Order(draft.need, [site], draft.baked_fields, 0, 0)
+        orders = [
+            baker.Order(draft.need, list(filter(is_usable, sites[draft.name])), draft.baked_fields)
             for draft in drafts
-            for site in sites[draft.name]
-            if draft.baked_fields and site.has_uvs and (site.has_layout or uv_sets is not None)
-        }
-        sketches = baker.sketch(check.prober, list(orders.values()))
+            if draft.baked_fields
+        ]
+        sketches = baker.sketch(check.prober, orders)
 
         crowded, rungs = {}, {}
         for draft in drafts:

@@ -1,13 +1,20 @@
 """Says in sentences what a repair did, and what remains."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from ..verify.result import MaterialResult
+from ..verify.result import Finding, MaterialResult
 from .plan import BAKE_UV, Feed, Recipe
 from .result import MaterialRepair
 
 # What a new Principled BSDF has anyway is not worth telling.
 _IDLE = {0.0, 0.5, 1.0, 1.5, (0.0, 0.0, 0.0), (1.0, 1.0, 1.0), (0.5, 0.5, 1.0)}
+
+
+_BEYOND_TEXTURES = {
+    *("MIXED_SHADERS", "NO_COUNTERPART", "SHADER_NOT_EXPORTED"),
+    *("SUBSURFACE", "VIEW_DEPENDENT", "VOLUME"),
+}
 
 
 def account(
@@ -25,6 +32,27 @@ def account(
         texture_bytes=sum(len(texture.png) for texture in textures),
         steps=tuple(steps),
     )
+
+
+def as_remainder(after: MaterialResult, before: MaterialResult) -> MaterialResult:
+    """The final check of a repaired material, worded as what is left and not as what to do.
+
+    A fit changes some inputs to make up for others, and those changes are no findings.
+    """
+    repaired = {finding.input for finding in before.findings}
+    findings = [f for f in after.findings if f.severity != "note" or not f.loss]
+    own = [finding for finding in findings if finding.input in repaired]
+    if after.verdict != "fail" or any(finding.severity == "error" for finding in own):
+        findings = [finding for finding in findings if finding in own or not finding.loss]
+
+    def reworded(finding: Finding) -> Finding:
+        if "Fix" not in finding.remedy or not finding.loss:
+            return finding
+        message = f"after the repair, a loss of {finding.loss:.1f} remains."
+        remedy = "Accept it" if finding.code in _BEYOND_TEXTURES else "Fix with a larger size"
+        return replace(finding, message=message, remedy=f"{remedy}, or simplify the material.")
+
+    return replace(after, findings=tuple(map(reworded, findings)))
 
 
 def _done(recipes: Sequence[Recipe]) -> Iterator[str]:
@@ -64,6 +92,6 @@ def _remainder(before: MaterialResult) -> str:
     codes = {finding.code for finding in before.findings if finding.severity == "error"}
     if "VIEW_DEPENDENT" in codes:
         return "No texture can change with the view, so this is the look from one middling angle."
-    if codes & {"MIXED_SHADERS", "NO_COUNTERPART", "SHADER_NOT_EXPORTED", "SUBSURFACE", "VOLUME"}:
+    if codes & _BEYOND_TEXTURES:
         return "This is the nearest glTF material. The final check shows what it still lacks."
     return "Some loss remains: see the final check. A larger size may help."

@@ -12,9 +12,9 @@ from ..gltf import textures
 from ..gltf.properties import PROPERTIES
 from ..gltf.surface import Points
 from ..probe.fit import nearest_parameters
-from ..verify import lighting
 from ..verify.allowance import closest_reading, distance
-from ..verify.metric import Losses, Shortlist, appearance, difference
+from ..verify.compare import formula_losses
+from ..verify.metric import Losses, Shortlist
 from .baker import Canvas
 from .needs import Need
 from .sites import Site
@@ -109,10 +109,8 @@ def forecast_loss(texels: Texels, site: Site, need: Need, tiles: bool) -> float:
     shortlist = Shortlist.of(distance(v, getattr(wanted, field)) for field, v in values.items())
     if not len(shortlist.indices):
         return 0.0
-    sides = [p.take(shortlist.indices) for p in (wanted, replace(wanted, **values))]
-    frame = lighting.Frame(sides[0])
-    looks = (appearance(lighting.by_formulas(frame.parameters(p))) for p in sides)
-    return Losses.at(shortlist, difference(*looks)).worst
+    sides = (p.take(shortlist.indices) for p in (wanted, replace(wanted, **values)))
+    return Losses.at(shortlist, formula_losses(*sides)).worst
 
 
 def _with_plain_ior(p: Parameters, site: Site, need: Need) -> Parameters:

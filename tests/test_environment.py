@@ -198,7 +198,7 @@ def test_a_world_of_one_image_renders_as_that_image(world_tree, tmp_path, monkey
     assert np.abs(found - sky)[1:-1].max() < 0.02
 
     (tmp_path / "sky.exr").unlink()
-    with pytest.raises(BrdfError, match=r"sky\.exr is missing"):
+    with pytest.raises(BrdfError, match=r"sky\.exr., which is missing"):
         world.render(tmp_path / "scene.blend", tmp_path / "world.exr", 64, silent)
 
 

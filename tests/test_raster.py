@@ -62,12 +62,6 @@ def test_a_margin_copies_the_nearer_island_and_stops():
     assert not image[:, :2].any()
 
 
-def test_a_margin_can_wrap():
-    image = np.array([[1, 0, 0, 0, 0]])
-    raster.margin(image > 0, 1, wrap=True).apply(image)
-    assert image.tolist() == [[1, 1, 0, 0, 1]]
-
-
 def test_flooding_leaves_nothing_empty():
     image = np.zeros((1, 3, 6))
     image[0, 1, 1], image[0, 1, 4] = 1, 2

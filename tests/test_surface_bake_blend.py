@@ -168,7 +168,7 @@ def test_a_missing_image_is_an_error(bake):
     image = material.node_tree.nodes["Image Texture"].image = bpy.data.images.new("Lost", 1, 1)
     image.source, image.filepath = "FILE", "//lost.png"
     add_plane(material)
-    with pytest.raises(BrdfError, match=r"missing image.*lost\.png"):
+    with pytest.raises(BrdfError, match=r"lost\.png., which is missing"):
         bake()
 
 

@@ -154,6 +154,7 @@ MORE = {
     "emission shader": (lambda g: g.out("Emission", {"Color": GOLD, "Strength": 3.0}), []),
     "glass shader": (lambda g: g.out("BsdfGlass"), ["Surface"]),
     "glossy shader": (lambda g: g.out("BsdfAnisotropic", {"Color": GOLD}), ["Surface"]),
+    "holdout": (lambda g: g.out("Holdout"), ["Surface"]),
     "no shader": (lambda g: None, ["Surface"]),
     "mix at 0": (lambda g: g.out("MixShader", {0: 0.0, 1: g.bsdf(), 2: g.out("BsdfGlass")}), []),
     "one group twice": (twice_the_same_group, []),
@@ -192,6 +193,11 @@ def test_sharp_large_textures_pass(check, interpolation):
         return g.bsdf(Base_Color=color, Roughness=g.data(planes))
 
     assert check(shader).verdict == "pass"
+
+
+def test_a_sharp_unlit_texture_passes(check):
+    planes = tuple(np.random.default_rng(1).integers(0, 2, (3, 512, 512)).astype(float))
+    assert check(lambda g: g.image(planes, "sRGB").outputs[0]).verdict == "pass"
 
 
 def test_a_tint_does_not_hide_in_a_noisy_texture(check):

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..brdf.algebra import Scalar, Vector, dot, normalize
 from ..brdf.parameters import DIRECTIONS, Parameters, take
+from ..gltf.properties import PROPERTIES
 from ..gltf.surface import Points
 from ..gltf.textures import Lookup
 from ..probe.closure import column
@@ -50,6 +51,9 @@ def closest_reading(material: Textured, sample: Sample, wanted: Parameters) -> P
     """The material's parameters, each moved towards `wanted` as far as can be forgiven."""
     points = sample.points
     held = _comparable(material.at(points), wanted)
+    if held.unlit:  # its base colour stands for what Blender emits
+        wanted = replace(wanted, base_color=wanted.emissive_color)
+    held = replace(held, **{f: _unrounded(f, held, wanted) for f in material.textures})
     gaps = {f: distance(getattr(held, f), getattr(wanted, f)) for f in material.textures}
     if gaps := {field: gap for field, gap in gaps.items() if gap.any()}:
         differing = np.flatnonzero(sum(gaps.values(), np.zeros(len(points))))
@@ -68,6 +72,16 @@ def closest_reading(material: Textured, sample: Sample, wanted: Parameters) -> P
         along = normalize(along + wanted.normal * dot(wanted.normal, goal - along))
         turned["anisotropy_direction"] = _nudge(along, goal, ANISOTROPY_SLACK)
     return replace(held, **turned)
+
+
+def _unrounded(field: str, held: Parameters, wanted: Parameters) -> Any:
+    """The wanted value where the held one is within an 8-bit code of it."""
+    theirs, mine = getattr(held, field), getattr(wanted, field)
+    if PROPERTIES[field].is_color:  # the root is near enough to sRGB
+        gap = distance(np.sqrt(np.abs(theirs)), np.sqrt(mine))
+    else:
+        gap = distance(theirs, mine) / (2 if field in DIRECTIONS else 1)
+    return np.where(gap < 1 / 255, mine, theirs) if gap.any() else theirs
 
 
 def _comparable(p: Parameters, wanted: Parameters) -> Parameters:

@@ -65,6 +65,13 @@ def main_closure(closures: list[Closure]) -> Closure | None:
     return main if np.abs(covered - 1).max() < 1e-3 else None
 
 
+def formula_losses(wanted: Parameters, held: Parameters) -> np.ndarray:
+    """The loss at each point, by the formulas alone."""
+    frame = lighting.Frame(wanted)
+    looks = (appearance(lighting.by_formulas(frame.parameters(p))) for p in (wanted, held))
+    return difference(*looks)
+
+
 class Comparison:
     """Building one asks the stand-in for what it needs. `outcome` collects the answers."""
 
@@ -77,7 +84,7 @@ class Comparison:
             wanted = assemble(own, closures, sample.points.normal)
         else:
             wanted = nearest_parameters(sample)
-        foreign = _foreign_suspicions(main) if main else {}
+        foreign = foreign_suspicions(main) if main else {}
         goal = nearest_parameters(sample) if foreign else wanted
         held = closest_reading(material, sample, goal)
         if not (main and main.kind == GLTF_PBR):
@@ -198,7 +205,7 @@ class Comparison:
         return "transparency" if kind == TRANSPARENT else "emission", other.index
 
 
-def _foreign_suspicions(main: Closure) -> dict[str, np.ndarray]:
+def foreign_suspicions(main: Closure) -> dict[str, np.ndarray]:
     """How far each input that glTF lacks is from doing nothing, for those that do something."""
     if main.kind != PRINCIPLED:
         return {}

@@ -7,12 +7,12 @@ from dataclasses import replace
 from ..gltf.properties import PROPERTIES
 from ..nodes.links import Place, Port
 from ..probe.closure import GLTF_PBR, PRINCIPLED
+from ..probe.images import missing_images
 from ..probe.shader import Leaf, Shader
 from .blame import SURFACE
 from .codes import CODES
 from .compare import VISIBLE, Fault
 from .diagnosis import diagnose, title
-from .images import missing_images
 from .measure import Measured, Tally
 from .options import IGNORE_PROPERTY, VerifyOptions
 from .result import Finding, MaterialResult, Severity

@@ -93,9 +93,23 @@ class Frame:
         return closure.with_inputs({name: self.direction(closure.inputs[name]) for name in names})
 
 
-def _under_lamp(roughness: np.ndarray) -> np.ndarray:
+def _widened(roughness: np.ndarray, width: float) -> np.ndarray:
     alpha = np.square(np.clip(roughness, 0, 1))
-    return np.sqrt(np.sqrt(np.minimum(alpha * alpha + LAMP_ALPHA**2, 1)))
+    return np.sqrt(np.sqrt(np.minimum(alpha * alpha + width * width, 1)))
+
+
+def soft_parameters(p: Parameters, width: float = LAMP_ALPHA) -> Parameters:
+    """Under a point of light, these look as the originals do under a lamp of this width."""
+    base, coat = (_widened(r, width) for r in (p.roughness, p.clearcoat_roughness))
+    return replace(p, roughness=base, clearcoat_roughness=coat)
+
+
+def soft_closures(closures: Sequence[Closure], width: float = LAMP_ALPHA) -> list[Closure]:
+    def soft(closure: Closure) -> Closure:
+        names = closure.inputs.keys() & _MICROFACET_ROUGHNESS
+        return closure.with_inputs({n: _widened(closure.inputs[n], width) for n in names})
+
+    return [closure if closure.kind in _NOT_MICROFACET else soft(closure) for closure in closures]
 
 
 def _for_all_setups(p: Parameters) -> Parameters:
@@ -110,11 +124,7 @@ def unlit_part(p: Parameters, formulas: Formulas = SPEC) -> Vector:
 
 def by_formulas(p: Parameters, formulas: Formulas = SPEC) -> Vector:
     """(3, setups, N): the radiance of a material whose directions are in a `Frame`."""
-    p = replace(
-        _for_all_setups(p),
-        roughness=_under_lamp(p.roughness),
-        clearcoat_roughness=_under_lamp(p.clearcoat_roughness),
-    )
+    p = _for_all_setups(soft_parameters(p))
     light = _INTENSITY * (1 + _OCCLUDED * (p.occlusion - 1))
     surface = Shading(p, _LIGHTS, _VIEWS, formulas).reflected * light
     return (surface + emission(p, _VIEWS, formulas) * _EXPOSURE) * p.alpha + BACKDROP * (
@@ -125,13 +135,6 @@ def by_formulas(p: Parameters, formulas: Formulas = SPEC) -> Vector:
 def by_cycles(closures: Sequence[Closure], count: int, stand_in: StandIn) -> Callable[[], Vector]:
     """Asks for the light that closures in a `Frame` reflect at `count` points: (3, setups, N)."""
     points = np.tile(np.arange(count), len(_SETUPS))
-
-    def lit(closure: Closure) -> Closure:
-        names = (
-            () if closure.kind in _NOT_MICROFACET else closure.inputs.keys() & _MICROFACET_ROUGHNESS
-        )
-        return closure.with_inputs({n: _under_lamp(closure.inputs[n]) for n in names}).take(points)
-
     light, view = (directions[..., 0].repeat(count, axis=1) for directions in (_LIGHTS, _VIEWS))
-    answer = stand_in.reflect([lit(closure) for closure in closures], UP, light, view)
+    answer = stand_in.reflect([c.take(points) for c in soft_closures(closures)], UP, light, view)
     return lambda: answer().reshape(3, len(_SETUPS), count) * _INTENSITY

@@ -13,21 +13,14 @@ from ..brdf.formulas import Formulas
 from ..brdf.material import Shading
 from ..brdf.parameters import Parameters
 from ..gltf.properties import PROPERTIES
-from ..probe.closure import GLTF_PBR, NORMAL_INPUTS, PRINCIPLED, Closure
+from ..probe.closure import GLTF_PBR, PRINCIPLED, Closure
 from ..probe.standin import StandIn
-from .lighting import UP
-from .picture_studio import soft_closures, soft_parameters
+from .lighting import UP, soft_closures, soft_parameters
 
 _VIEW_ANGLE = 40.0
 _LAMP_WIDTH = 0.01  # a mirror's lobe is too thin to measure
 _GLOSSY = ("BsdfAnisotropic", "BsdfMetallic", "BsdfGlass")
 _BLACK, _ALONG = (0, 0, 0), vector(1, 0, 0)
-_LEVEL: dict[str, object] = {
-    **dict.fromkeys(NORMAL_INPUTS, UP),
-    "Tangent": _ALONG,
-    **dict.fromkeys(("Anisotropic Rotation", "Anisotropy Rotation", "Rotation"), 0),
-    "Alpha": 1,
-}
 _PAIRS, _ANGLES = slice_views.polar(_VIEW_ANGLE)
 
 
@@ -35,7 +28,9 @@ def plot_lobes(
     closures: list[Closure], held: Parameters, formulas: Formulas, stand_in: StandIn
 ) -> Callable[[], str]:
     """Asks Cycles for the lobes. Call the result for an SVG, with a second plot for a clearcoat."""
-    closures = soft_closures([closure.with_inputs(_LEVEL) for closure in closures], _LAMP_WIDTH)
+    closures = soft_closures(
+        [closure.levelled().with_inputs({"Alpha": 1}) for closure in closures], _LAMP_WIDTH
+    )
     held = replace(held, normal=UP, clearcoat_normal=UP, anisotropy_direction=_ALONG)
     shading = Shading(soft_parameters(held, _LAMP_WIDTH), _PAIRS.light, _PAIRS.view, formulas)
     lobes = {"Specular lobe": (list(_specular(closures)), shading.specular)}

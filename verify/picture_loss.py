@@ -7,10 +7,9 @@ from ..brdf.parameters import Parameters
 from ..probe.closure import Closure
 from ..probe.standin import StandIn
 from ..probe.surface import Sample
-from . import blame, lighting
-from .compare import VISIBLE, Comparison, Fault, _foreign_suspicions
+from . import blame
+from .compare import VISIBLE, Comparison, Fault, foreign_suspicions, formula_losses
 from .measure import Measured
-from .metric import appearance, difference
 
 _CHUNK = 1024  # times the lighting's setups, it stays in the processor's cache
 _BY_CYCLES = ("foreign", "subsurface", "volume")
@@ -40,10 +39,7 @@ def _by_formulas(wanted: Parameters, held: Parameters) -> np.ndarray:
     losses, differing = np.zeros(len(gaps)), np.flatnonzero(gaps)
     for start in range(0, len(differing), _CHUNK):
         chunk = differing[start : start + _CHUNK]
-        sides = wanted.take(chunk), held.take(chunk)
-        frame = lighting.Frame(sides[0])
-        looks = (appearance(lighting.by_formulas(frame.parameters(side))) for side in sides)
-        losses[chunk] = difference(*looks)
+        losses[chunk] = formula_losses(wanted.take(chunk), held.take(chunk))
     return losses
 
 
@@ -58,5 +54,5 @@ def _strength(fault: Fault, closures: list[Closure]) -> Scalar:
     if closure is None:
         return 1.0
     if fault.kind == "foreign":
-        return _foreign_suspicions(closure).get(fault.input, 0.0)
+        return foreign_suspicions(closure).get(fault.input, 0.0)
     return closure.weight * saturate(closure.inputs.get("Subsurface Weight", 1.0))

@@ -1,8 +1,8 @@
 """The studio in which both sides of a picture are lit: three lamps and a chequered backdrop."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,10 +11,10 @@ from ..brdf.algebra import Vector, dot, normalize, saturate
 from ..brdf.formulas import Formulas
 from ..brdf.material import Shading, emission
 from ..brdf.parameters import Parameters
-from ..probe.closure import Closure
 from ..probe.standin import StandIn
 from ..probe.surface import Sample
 from ..probe.translate import transparency
+from .lighting import soft_closures, soft_parameters
 from .picture_view import View
 
 # The way to each lamp (right, up, towards the eye), its intensity (1 makes white paper white), and
@@ -30,27 +30,6 @@ _DISTANCE, _GLINT_DISTANCE = 2.5, 1.0  # in radii: so near that a flat face is l
 _PARALLEL, _FLAT_SHARE = 0.995, 0.2
 _GRAZING = 0.1
 _CHECKS, _DARK, _LIGHT = 12, 0.12, 0.45
-
-_MICROFACET_ROUGHNESS = ("Roughness", "Coat Roughness", "Clearcoat Roughness")
-_NOT_MICROFACET = ("BsdfDiffuse", "BsdfSheen", "BsdfHairPrincipled")
-
-
-def _widened(roughness: np.ndarray, width: float) -> np.ndarray:
-    return np.minimum(saturate(roughness) ** 4 + width**2, 1) ** 0.25
-
-
-def soft_parameters(p: Parameters, width: float) -> Parameters:
-    """Under a point of light, these look as the originals do under a lamp of this width."""
-    base, coat = (_widened(r, width) for r in (p.roughness, p.clearcoat_roughness))
-    return replace(p, roughness=base, clearcoat_roughness=coat)
-
-
-def soft_closures(closures: Sequence[Closure], width: float) -> list[Closure]:
-    def soft(closure: Closure) -> Closure:
-        names = closure.inputs.keys() & _MICROFACET_ROUGHNESS
-        return closure.with_inputs({n: _widened(closure.inputs[n], width) for n in names})
-
-    return [closure if closure.kind in _NOT_MICROFACET else soft(closure) for closure in closures]
 
 
 def raised(direction: Vector, normal: Vector) -> Vector:

@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 import OpenImageIO as oiio
 
+from ..errors import BrdfError
 from ..nodes.links import Place, Port, upstream
 
 
@@ -15,6 +16,15 @@ def missing_images(port: Port) -> Iterator[tuple[Place, str]]:
     for place in dict.fromkeys(output.place for output in upstream(port)):
         if place.kind in ("TexImage", "TexEnvironment") and (reason := _problem(place.node.image)):
             yield place, reason
+
+
+def require_image(node: Any, owner: str) -> None:
+    """Cycles paints a missing image magenta, which would bake without complaint.
+
+    `owner` names the node's material or world.
+    """
+    if getattr(node, "image", None) and not node.mute and (reason := _problem(node.image)):
+        raise BrdfError(f'"{node.name}" in {owner} {reason}')
 
 
 def _problem(image: Any) -> str | None:
