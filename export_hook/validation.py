@@ -2,6 +2,7 @@
 
 import inspect
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import bpy
 from ..api import jobs
 from ..errors import BrdfError
 from ..ui import results, settings
-from ..verify.result import FileResult, MaterialResult
+from ..verify.result import FileResult, MaterialResult, Verdict
 
 _LISTED = 5
 _NOT_FOR_THE_WORKER = (
@@ -78,12 +79,14 @@ class Validation:
 
     def _judge(self, file: FileResult) -> None:
         failing = [material for material in file.materials if material.verdict == "fail"]
+        self._warn_about(file, "unchecked", "could not be checked")
         if failing and self._mode == "BLOCK":
             self._refuse(_describe(failing, "would look different"))
         elif failing and self._mode == "FIX":
             self._needs_repair = True
+            self._options = replace(self._options, materials=tuple(m.name for m in failing))
         else:
-            self._warn_about(file)
+            self._warn_about(file, "fail", "will look different")
 
     def _export_repaired(self) -> None:
         output = Path(self._operator.filepath).absolute()
@@ -95,15 +98,11 @@ class Validation:
             return
         count = sum(repair.applied for repair in fixed.repairs)
         self._operator.report({"INFO"}, f"glTF BRDF: {_materials(count)} repaired in {output.name}")
-        self._warn_about(fixed.check)
+        self._warn_about(fixed.check, "fail", "will still look different")
 
-    def _warn_about(self, file: FileResult) -> None:
-        for verdict, fate in (
-            ("unchecked", "could not be checked"),
-            ("fail", "will look different"),
-        ):
-            if found := [material for material in file.materials if material.verdict == verdict]:
-                self._warn(_describe(found, fate))
+    def _warn_about(self, file: FileResult, verdict: Verdict, fate: str) -> None:
+        if found := [material for material in file.materials if material.verdict == verdict]:
+            self._warn(_describe(found, fate))
 
     def _warn(self, message: str) -> None:
         self._operator.report({"WARNING"}, f"glTF BRDF: {message}")

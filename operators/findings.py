@@ -14,9 +14,9 @@ from bpy.props import BoolProperty, IntProperty, StringProperty
 from ..errors import BrdfError
 from ..repair.originals import original_of, restore
 from ..ui import editors, materials, results
+from ..ui.text import sentence
 from ..verify.codes import CODES
 from ..verify.result import FileResult, Finding
-from .job import sentence
 from .verify import chosen_material, object_mode, report_of_open_file
 
 

@@ -7,6 +7,7 @@ import bpy
 
 from ..errors import BrdfError
 from ..ui.settings import redraw
+from ..ui.text import sentence
 
 if TYPE_CHECKING:
     from ..worker import Worker
@@ -39,11 +40,6 @@ def stop() -> None:
         job.worker.close()
         bpy.context.window_manager.event_timer_remove(job.timer)
         redraw()
-
-
-def sentence(error: BrdfError) -> str:
-    text = str(error)
-    return text[:1].upper() + text[1:]
 
 
 class JobOperator(bpy.types.Operator):
@@ -96,6 +92,9 @@ class JobOperator(bpy.types.Operator):
             self.report({"INFO"}, f"{self.bl_label} was cancelled")
             return {"CANCELLED"}
         if event.type != "TIMER" or not job.worker.poll(job.note_progress):
+            return {"PASS_THROUGH"}
+        job.worker.kill()
+        if job.worker.alive:  # Freeing its memory takes long enough to be felt.
             return {"PASS_THROUGH"}
         try:
             self._conclude(context, job.worker)

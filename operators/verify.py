@@ -22,6 +22,7 @@ from .job import JobOperator
 
 if TYPE_CHECKING:
     from ..api.reports import ReportFiles
+    from ..repair.plan import Plan
     from ..worker import Worker
 
 
@@ -116,21 +117,24 @@ class GLTF_BRDF_OT_fix(_Check, JobOperator):
         require_texture_size(size)
         return jobs.plan_open_file(self.prepare(context), size)
 
-    def finish(self, context: Any, result: tuple[FixResult, Any]) -> None:
+    def finish(self, context: Any, result: tuple[FixResult, "Plan"]) -> None:
         from ..repair.apply import apply
 
         fixed, plan = result
-        keys = {repair.name for repair in fixed.repairs if repair.applied}
+        repaired = {repair.name for repair in fixed.repairs if repair.applied}
+        restored = (
+            material for material in bpy.data.materials if material.name_full in plan.restores
+        )
+        keys = repaired | set(map(materials.key_of, restored))
         now = results.fingerprints(keys)
         if changed := sorted(key for key in keys if now.get(key) != self._states.get(key)):
             raise BrdfError(f'"{changed[0]}" changed while it was being fixed: press Fix again')
-        untouched = results.fingerprints().items() & self._states.items()
         with object_mode(context):
             apply(plan)
-        self._states |= results.fingerprints(keys | {key for key, _ in untouched})
+        self._states |= results.fingerprints(keys)
         self.publish(fixed.check, fixed.repairs)
         verdicts = [material.verdict for material in fixed.check.materials]
-        message = f"{len(keys)} repaired. {results.tally(verdicts)}"
+        message = f"{len(repaired)} repaired. {results.tally(verdicts)}"
         self.report({"INFO" if set(verdicts) == {"pass"} else "WARNING"}, message)
 
 

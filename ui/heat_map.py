@@ -10,11 +10,10 @@ from . import results, settings
 if TYPE_CHECKING:
     import numpy as np
 
-LEGEND = "Blue passes, yellow fails, red fails by far."
+LEGEND = "Blue passes, yellow fails, red is worst."
 
-_STOPS = (0.0, 0.99, 1.0, 6.0)
-"""Losses, as multiples of the tolerance, at which the colours below are reached."""
 _COLOURS = ((0.02, 0.08, 0.45), (0.05, 0.45, 0.75), (1.0, 0.85, 0.05), (0.85, 0.02, 0.02))
+"""At no loss, just within the tolerance, just past it, and at the worst loss."""
 _CORNERS = 6
 _MAX_DISCS = 40_000
 
@@ -40,7 +39,8 @@ def discs(maps: tuple[LossMap, ...], tolerance: float) -> tuple["np.ndarray", ..
     rim = np.cos(angle) * across[:, None] + np.sin(angle) * np.cross(normal, across)[:, None]
     corners = centre[:, None] + radius * rim
 
-    rgb = [np.interp(loss / tolerance, _STOPS, channel) for channel in np.transpose(_COLOURS)]
+    stops = (0, 0.99 * tolerance, tolerance, max(loss[-1], 3 * tolerance))
+    rgb = [np.interp(loss, stops, channel) for channel in np.transpose(_COLOURS)]
     colours = np.repeat(np.stack([*rgb, np.ones_like(loss)], axis=1), _CORNERS, axis=0)
     fan = np.array([(0, i, i + 1) for i in range(1, _CORNERS - 1)])
     triangles = _CORNERS * np.arange(len(loss))[:, None, None] + fan

@@ -6,7 +6,7 @@ import bpy
 
 from ..verify.result import Finding, Pictures
 from . import heat_map, materials, previews, results, settings
-from .text import inner_width, paragraph
+from .text import inner_width, paragraph, sentence
 
 _VERDICT_ICONS = {"fail": "CANCEL", "unchecked": "QUESTION", "pass": "CHECKMARK"}
 _SEVERITY_ICONS = {"error": "CANCEL", "warning": "ERROR", "note": "INFO"}
@@ -78,7 +78,10 @@ def _draw_material(context: Any, layout: Any, key: str, entry: results.Entry) ->
 
     material = materials.named(key)
     ignored = materials.ignored(material) if material else set()
+    just_repaired = entry.check.repair and entry.check.repair.applied
     for index, finding in enumerate(result.findings):
+        if just_repaired and finding.severity == "warning":
+            continue  # A trace of what was repaired, within the tolerance.
         _draw_finding(context, layout.box(), key, index, finding, finding.code in ignored)
 
 
@@ -114,7 +117,7 @@ def _draw_finding(
 ) -> None:
     title = f"{finding.input} (ignored)" if ignored else finding.input
     box.label(text=title, icon=_SEVERITY_ICONS[finding.severity])
-    paragraph(context, box, finding.message)
+    paragraph(context, box, sentence(finding.message))
     paragraph(context, box, finding.remedy)
     row = box.row(align=True)
     if finding.node_path:

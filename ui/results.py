@@ -66,16 +66,21 @@ def store(checks: list[Check], states: dict[str, int], *, whole_scene: bool) -> 
         entry.check = check
         older = [item for item in entry.history.items() if item[0] != states.get(key)]
         entry.history = dict([*older, (states.get(key, 0), check)][-_REMEMBERED:])
+    # The choice stays with a material that was repaired. Otherwise it goes to the worst.
     chosen = active_key()
+    if not (chosen and chosen in fresh and fresh[chosen].repair):
+        chosen = next(reversed(fresh), None)
+    _list_rows(chosen)
+    review(set(fresh))
+
+
+def _list_rows(chosen: str | None) -> None:
     state = settings.sidebar()
     order = sorted(entries, key=lambda key: _rank(entries[key].check))
     state.rows.clear()
     for key in order:
         state.rows.add().name = key
-    if chosen not in fresh or whole_scene:
-        chosen = next((key for key in order if key in fresh), None)
     state.active_row = order.index(chosen) if chosen else 0
-    review(set(fresh))
 
 
 def tally(verdicts: list[Verdict]) -> str:
@@ -104,17 +109,19 @@ def review(keys: set[str]) -> None:
 def _review_some() -> float | None:
     families = materials.by_key()
     deadline = time.monotonic() + _SLICE_SECONDS
-    settings.redraw()
-    while _suspects:
+    reordered = False
+    while _suspects and (bpy.app.background or time.monotonic() < deadline):
         key = _suspects.pop()
         if entry := entries.get(key):
             family = families.get(key, [])
             check = entry.history.get(_state(family))
+            reordered |= check is not None and check is not entry.check
             entry.check, entry.stale = check or entry.check, check is None
             entry.repaired = any(map(original_of, family))
-        if time.monotonic() > deadline and not bpy.app.background:
-            return _SLICE_SECONDS
-    return None
+    if reordered:
+        _list_rows(active_key())
+    settings.redraw()
+    return _SLICE_SECONDS if _suspects else None
 
 
 def _state(family: list[bpy.types.Material]) -> int:

@@ -19,6 +19,11 @@ def paragraph(context: Any, layout: Any, text: str, *, dim: bool = False) -> Non
         column.label(text=line, translate=False)
 
 
+def sentence(text: object) -> str:
+    """Messages are written to follow a colon, and here they stand alone."""
+    return str(text)[:1].upper() + str(text)[1:]
+
+
 def inner_width(context: Any) -> float:
     """The room inside a box, in pixels at a scale of 1 and whatever the region's zoom."""
     view = context.region.view2d

@@ -6,7 +6,9 @@ is `bl_ext.REPOSITORY.gltf_brdf`, so that pickled classes mean the same on both 
 
 import importlib
 import importlib.util
+import os
 import sys
+import traceback
 from pathlib import Path
 
 
@@ -23,4 +25,9 @@ def main(package: str, scratch: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[-2:])
+    try:
+        main(*sys.argv[-2:])
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(1)  # Shutting down properly can hang, and then the parent would wait for ever.

@@ -26,7 +26,7 @@ def launch(scratch: Path) -> subprocess.Popen[bytes]:
     environment = _environment(scratch)
     if application := "bpy" in sys.modules and sys.modules["bpy"].app.binary_path:
         command = [application, "--background", "--factory-startup", "--disable-autoexec"]
-        command += ["--python-use-system-env", "--python-exit-code", "1", "--python", *script]
+        command += ["--python-use-system-env", "--python", *script]
         environment = {k: v for k, v in environment.items() if not k.startswith("PYTHON")}
         environment["PYTHONNOUSERSITE"] = "1"
     else:

@@ -106,11 +106,15 @@ class Worker:
             time.sleep(POLL_SECONDS)
         return self.result()
 
+    def kill(self) -> None:
+        """Returns at once. Nothing in a worker needs saving, and Blender is slow to shut down."""
+        self._process.kill()
+
     def close(self) -> None:
         self._cleanup.close()
 
     def _end_process(self) -> None:
-        self._process.kill()  # Nothing in it needs saving, and Blender is slow to shut down.
+        self.kill()
         self._process.wait()
         self._folders += [value for kind, value in receive(self._messages) if kind == "folder"]
 

@@ -1,0 +1,55 @@
+"""The bakes from inside Blender. What their pixels hold is tested with each bake."""
+
+import bpy
+import pytest
+from shell_scenes import add_good_and_bad
+
+import gltf_brdf
+
+ops = bpy.ops.gltf_brdf
+
+
+@pytest.fixture(autouse=True)
+def addon(scene):
+    gltf_brdf.register()
+    yield
+    gltf_brdf.unregister()
+
+
+def test_a_bake_replaces_its_own_image_and_never_the_users(tmp_path):
+    users = bpy.data.images.new("lut.exr", 2, 2)
+    ops.bake_lut(size=8, output=str(tmp_path / "lut.exr"))
+    ops.bake_lut(size=16, output=str(tmp_path / "lut.exr"))
+    assert [tuple(image.size) for image in bpy.data.images] == [(2, 2), (16, 16)]
+    assert users.name == "lut.exr"
+
+
+def test_surface_takes_the_whole_scene_and_writes_beside_the_file(tmp_path):
+    add_good_and_bad()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "scene.blend"))
+    ops.bake_surface(light=(0, 1, 1), maps={"specular", "fresnel"}, size=16)
+    names = [f"{obj}_{kind}.exr" for obj in ("Bad", "Good") for kind in ("fresnel", "specular")]
+    assert sorted(path.name for path in (tmp_path / "bakes").iterdir()) == names
+    assert bpy.data.images.keys() == names
+
+
+def test_an_unsaved_file_gets_packed_images_and_no_stray_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    add_good_and_bad()
+    ops.bake_slice(size=16)
+    assert bpy.data.images
+    assert all(image.packed_file and image.name.startswith("Bad") for image in bpy.data.images)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_ktx2_environment_is_shown_as_exr(scene, tmp_path):
+    scene.world = bpy.data.worlds.new("World")
+    ops.bake_environment(size=8, levels=2, output=str(tmp_path / "sky.ktx2"))
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["sky.ktx2", "sky_lambertian.ktx2"]
+    assert bpy.data.images["sky.exr"].packed_file
+
+
+def test_a_bad_size_is_reported(tmp_path):
+    with pytest.raises(RuntimeError, match="size must be"):
+        ops.bake_lut(size=10**6, output=str(tmp_path / "lut.exr"))
+    assert not bpy.data.images

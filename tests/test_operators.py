@@ -1,0 +1,199 @@
+"""The sidebar's operators, called as a script calls them."""
+
+from pathlib import Path
+
+import bpy
+import numpy as np
+import pytest
+from shell_scenes import (
+    add_good_and_bad,
+    add_plane,
+    link_base_color,
+    save,
+    scene_state,
+    verdicts,
+)
+
+import gltf_brdf
+from gltf_brdf import api
+from gltf_brdf.ui import heat_map, results, text
+from gltf_brdf.ui.fingerprint import fingerprint
+from gltf_brdf.verify.result import LossMap
+
+ops = bpy.ops.gltf_brdf
+
+
+@pytest.fixture(autouse=True)
+def addon(scene):
+    gltf_brdf.register()
+    yield
+    gltf_brdf.unregister()
+
+
+def listed():
+    """The sidebar's list, from the top."""
+    bpy.context.view_layer.update()
+    entries = [(r.name, results.entries[r.name]) for r in bpy.context.window_manager.gltf_brdf.rows]
+    return [(name, "stale" if e.stale else e.check.result.verdict) for name, e in entries]
+
+
+def test_verify_sees_edit_mode_and_changes_nothing(scene, tmp_path):
+    import bmesh  # It exists only once bpy is imported.
+
+    add_good_and_bad()
+    plane = bpy.context.object
+    plane.data.materials.append(bpy.data.materials["Good"].copy())
+    scene.frame_set(7)
+    bpy.ops.object.mode_set(mode="EDIT")
+    mesh = bmesh.from_edit_mesh(plane.data)
+    corners = [mesh.verts.new((x, y, 1)) for x, y in ((0, 0), (1, 0), (0, 1))]
+    mesh.faces.new(corners).material_index = 1
+    before = scene_state()
+
+    assert ops.verify(json_path=str(tmp_path / "r.json")) == {"FINISHED"}
+
+    assert verdicts(tmp_path / "r.json") == {"Bad": "fail", "Good": "pass", "Good.001": "pass"}
+    assert listed()[0] == ("Bad", "fail")
+    assert scene_state() == before
+
+
+def test_scopes_narrow_the_check_and_add_to_the_list():
+    add_good_and_bad()
+    ops.verify(scope="SELECTION")
+    assert listed() == [("Bad", "fail")]
+    bpy.context.view_layer.objects.active = bpy.data.objects["Good"]
+    ops.verify(scope="MATERIAL")
+    assert listed() == [("Bad", "fail"), ("Good", "pass")]
+    assert results.active_key() == "Good"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"scope": "SELECTION"}, "Select the objects"),
+        ({"scope": "MATERIAL"}, "no active material"),
+        ({"material": "None"}, "no material named"),
+    ],
+)
+def test_nothing_to_check_is_refused(arguments, cause):
+    with pytest.raises(RuntimeError, match=cause):
+        ops.verify(**arguments)
+
+
+def test_fix_and_restore_round_trip(tmp_path):
+    add_good_and_bad()
+    before = scene_state()
+    ops.verify()
+
+    assert ops.fix() == {"FINISHED"}
+    assert dict(listed()) == {"Bad": "pass", "Good": "pass"}
+    assert results.entries["Bad"].repaired
+    assert api.verify(save(tmp_path / "fixed.blend")).exit_status == 0
+
+    assert ops.restore(material="Bad") == {"FINISHED"}
+    assert dict(listed()) == {"Bad": "fail", "Good": "pass"}
+    assert scene_state() == before
+
+
+def test_fix_returns_to_edit_mode():
+    add_good_and_bad()
+    bpy.ops.object.mode_set(mode="EDIT")
+    ops.fix(scope="MATERIAL", size=64)
+    assert bpy.context.mode == "EDIT_MESH"
+    assert [tuple(image.size) for image in bpy.data.images] == [(64, 64)]
+
+
+def test_the_buttons_beside_a_finding(tmp_path, monkeypatch):
+    add_good_and_bad()
+    bpy.context.view_layer.objects.active = bpy.data.objects["Good"]
+    bpy.data.objects["Good"].select_set(True)
+    ops.verify()
+    findings = results.active().check.result.findings
+    index, error = next((i, f) for i, f in enumerate(findings) if f.severity == "error")
+
+    opened = []
+    monkeypatch.setattr("webbrowser.open", opened.append)
+    ops.open_report()
+    page = Path(bpy.app.tempdir, "gltf-brdf-report.html")
+    assert opened == [page.as_uri()]
+    assert "Gradient" in page.read_text(encoding="utf-8")
+
+    ops.select_objects()
+    assert bpy.context.view_layer.objects.selected.keys() == ["Bad"]
+
+    ops.show_node(finding=index)
+    nodes = bpy.data.materials["Bad"].node_tree.nodes
+    assert [node.name for node in nodes if node.select] == ["Gradient"]
+
+    ops.ignore(material="Bad", code=error.code)
+    assert dict(listed())["Bad"] == "pass"
+    assert api.verify(save(tmp_path / "ignored.blend")).exit_status == 0
+    ops.ignore(material="Bad", code=error.code, ignore=False)
+    assert dict(listed())["Bad"] == "fail"
+
+    nodes["Gradient"].gradient_type = "RADIAL"
+    assert listed() == [("Bad", "stale"), ("Good", "pass")]
+    nodes["Gradient"].gradient_type = "LINEAR"
+    assert listed() == [("Bad", "fail"), ("Good", "pass")]
+
+    bpy.ops.wm.read_homefile(use_empty=True)
+    assert listed() == []
+    assert not ops.open_report.poll()
+
+
+def test_unsaved_paint_is_checked_and_further_paint_makes_the_result_stale():
+    image = bpy.data.images.new("Mask", 4, 4)
+    material = add_plane("Painted")
+    texture = link_base_color(material, "ShaderNodeTexImage")
+    texture.image = image
+    gamma = link_base_color(material, "ShaderNodeGamma")  # Harmless only while the image is black.
+    gamma.inputs["Gamma"].default_value = 3
+    material.node_tree.links.new(texture.outputs["Color"], gamma.inputs["Color"])
+    image.pixels = [0.6, 0.6, 0.6, 1] * 16
+
+    ops.verify()
+    assert listed() == [("Painted", "fail")]
+
+    image.pixels[0] = 1
+    image.update_tag()
+    assert listed() == [("Painted", "stale")]
+
+
+def test_a_fingerprint_follows_the_look_and_not_the_layout():
+    material = add_plane("Ramp")
+    ramp = link_base_color(material, "ShaderNodeValToRGB")
+    group = material.node_tree.nodes.new("ShaderNodeGroup")
+    group.node_tree = bpy.data.node_groups.new("Group", "ShaderNodeTree")
+    inner, after = map(group.node_tree.nodes.new, ("ShaderNodeValue", "ShaderNodeMath"))
+    group.node_tree.links.new(inner.outputs[0], after.inputs[0])
+    seen = [fingerprint(material)]
+
+    ramp.location.x += 50
+    ramp.select = not ramp.select
+    assert fingerprint(material) == seen[0]
+
+    for owner, name, value in (
+        (ramp.color_ramp.elements[0], "position", 0.3),
+        (ramp.inputs[0], "default_value", 0.9),
+        (inner.outputs[0], "default_value", 2),
+        (ramp, "mute", True),
+        (material.node_tree.links[0], "is_muted", True),
+    ):
+        setattr(owner, name, value)
+        assert fingerprint(material) not in seen
+        seen.append(fingerprint(material))
+
+
+def test_heat_map_discs_lie_on_the_surface_with_the_worst_on_top():
+    points = np.array([[0, 0, 1, 0, 0, 1, 50], [5, 0, 1, 0, 0, 1, 0]], np.float32)
+    corners, colours, triangles = heat_map.discs((LossMap("Plane", points.tobytes(), 0.1),), 2.0)
+
+    assert np.allclose(corners[:, 2], 1)
+    last = triangles[-1]
+    assert np.allclose(np.linalg.norm(corners[last, :2], axis=1), 0.1)
+    assert colours[last[0], :3].argmax() == 0  # red
+    assert colours[0, :3].argmax() == 2  # blue
+
+
+def test_text_wraps_between_words_and_inside_long_ones():
+    assert list(text.wrap("a bb ccc abcdefgh i", 5, len)) == ["a bb", "ccc", "abcde", "fgh i"]
