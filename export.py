@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 
 from .errors import BrdfError
+from .probe.images import problem
 
 _SAVED_SETTINGS = "glTF2ExportSettings"  # written by the dialog's Remember Export Settings
 
@@ -71,7 +72,10 @@ def export(path: Path, options: Mapping[str, Any]) -> None:
         lines = [
             line for line in str(error).splitlines() if line and not line.startswith("Location")
         ]
-        raise BrdfError(f"Blender's glTF exporter failed: {lines[-1]}") from error
+        hint = next(
+            (f"; a material {p}" for i in bpy.data.images if i.users and (p := problem(i))), ""
+        )
+        raise BrdfError(f"Blender's glTF exporter failed: {lines[-1]}{hint}") from error
     if outcome != {"FINISHED"}:
         raise BrdfError("Blender's glTF exporter cancelled the export")
     if not path.exists():  # it adds its own suffix to one in upper case

@@ -1,6 +1,7 @@
 """A material's texture slot: its transform, wrapping, filtering and colour decoding."""
 
 import math
+import re
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
@@ -18,6 +19,7 @@ _LAYOUTS = {1: (0, 0, 0, None), 2: (0, 0, 0, 1), 3: (0, 1, 2, None), 4: (0, 1, 2
 """Where R, G, B and A lie in an image of so many channels."""
 
 _NO_UV_SET = 999
+_LOSSY = re.compile(r"^(data:)?image/(jpeg|webp)|\.(jpe?g|webp)$", re.IGNORECASE)
 """A set that no mesh has, and which therefore reads (0, 0)."""
 
 
@@ -78,6 +80,12 @@ class Texture:
     def texels(self) -> np.ndarray:
         """The image. Holding on to it keeps it from being decoded again."""
         return images.texels(self.document, self.image)
+
+    @cached_property
+    def is_lossy(self) -> bool:
+        """Whether the image says that it is a JPEG or a WebP."""
+        image = self.document.get("images", self.image, pygltflib.Image)
+        return bool(_LOSSY.search(image.mimeType or image.uri or ""))
 
     @cached_property
     def size(self) -> tuple[int, int]:

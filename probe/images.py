@@ -14,7 +14,7 @@ from ..nodes.links import Place, Port, upstream
 def missing_images(port: Port) -> Iterator[tuple[Place, str]]:
     """Each image node behind an input that has nothing to show, and a phrase that says why."""
     for place in dict.fromkeys(output.place for output in upstream(port)):
-        if place.kind in ("TexImage", "TexEnvironment") and (reason := _problem(place.node.image)):
+        if place.kind in ("TexImage", "TexEnvironment") and (reason := problem(place.node.image)):
             yield place, reason
 
 
@@ -23,11 +23,12 @@ def require_image(node: Any, owner: str) -> None:
 
     `owner` names the node's material or world.
     """
-    if getattr(node, "image", None) and not node.mute and (reason := _problem(node.image)):
+    if getattr(node, "image", None) and not node.mute and (reason := problem(node.image)):
         raise BrdfError(f'"{node.name}" in {owner} {reason}')
 
 
-def _problem(image: Any) -> str | None:
+def problem(image: Any) -> str | None:
+    """Why an image cannot be loaded, as a phrase about whatever uses it."""
     if image is None:
         return "has no image"
     if image.is_missing:

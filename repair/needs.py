@@ -54,7 +54,9 @@ def need_of(checked: Checked, earlier: Need | None = None) -> Need:
     """`earlier` is the repair that `checked` is the check of. The new one includes it."""
     assert checked.shader is not None
     parts, leaves = checked.tally.measured, checked.shader.leaves
-    findings = [f for f in checked.result.findings if f.severity != "note"]
+    findings = [
+        f for f in checked.result.findings if f.severity != "note" and f.code != "LOSSY_COMPRESSION"
+    ]
     inputs = {finding.input for finding in findings}
     faults = [fault for part in parts for fault in part.faults if fault.input in inputs]
     mains = {main.index if (main := main_closure(p.sample.closures())) else None for p in parts}

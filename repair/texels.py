@@ -71,6 +71,7 @@ class Texels:
 @dataclass(frozen=True)
 class _UnsavedTexture(textures.Texture):
     codes: Any = None
+    is_lossy = False
 
     def texels(self) -> np.ndarray:
         return self.codes

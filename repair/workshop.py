@@ -15,7 +15,7 @@ from ..progress import Progress, silent
 from ..verify.check import Check, check_export, poses_for
 from ..verify.options import VerifyOptions
 from .apply import apply
-from .originals import original_of, restore
+from .originals import MADE, original_of, restore
 from .plan import Plan
 
 
@@ -66,6 +66,9 @@ class Workshop:
         options["export_texture_dir"] = (
             options.get("export_texture_dir") or f"{target.stem}_textures"
         )
+        has_data = any(MADE in i and i.colorspace_settings.is_data for i in bpy.data.images)
+        if has_data and options.get("export_image_format") == "JPEG":
+            options["export_image_format"] = "AUTO"  # JPEG bleeds one channel into another
         export.export(target, options)
         return self.export() if export.is_compressed(options) else target
 

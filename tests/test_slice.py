@@ -154,18 +154,18 @@ def test_materials_of_a_glb_match_typed_values_and_get_safe_names(scene, tmp_pat
     import bpy
 
     add_material("../Paint", Base_Color=(0.8, 0.1, 0.1, 1), Coat_Weight=0.7, Coat_Roughness=0.2)
-    add_material("_paint")
+    add_material("_._paint")
     bpy.ops.export_scene.gltf(filepath=str(tmp_path / "a.glb"))
     paths = bake_slice(tmp_path / "out", source=tmp_path / "a.glb", size=8)
     assert set(paths) == set((tmp_path / "out").iterdir())
     assert [p.name for p in paths if p.suffix == ".png"] == [
-        "_Paint_slice.png",
-        "_paint_2_slice.png",
+        "_._Paint_slice.png",
+        "_._paint.2_slice.png",
     ]
     bake_slice(tmp_path, parameters=PAINT | COAT, size=8)
     expected = read_image(tmp_path / "slice_brdf.exr")
-    assert read_image(tmp_path / "out" / "_Paint_slice_brdf.exr") == pytest.approx(expected)
-    with pytest.raises(BrdfError, match=r'no material is named "Chrome".*"_paint"'):
+    assert read_image(tmp_path / "out" / "_._Paint_slice_brdf.exr") == pytest.approx(expected)
+    with pytest.raises(BrdfError, match=r'no material is named "Chrome".*"_\._paint"'):
         bake_slice(tmp_path, source=tmp_path / "a.glb", materials="Chrome")
 
 
@@ -205,5 +205,5 @@ def test_a_missing_image_is_an_error_and_not_magenta(scene, tmp_path):
     texture.image = bpy.data.images.new("Planks", 1, 1)
     texture.image.source, texture.image.filepath = "FILE", "//absent.png"
     tree.links.new(texture.outputs["Color"], principled.inputs["Base Color"])
-    with pytest.raises(BrdfError, match='"Crate" needs the image "Planks"'):
+    with pytest.raises(BrdfError, match='"Crate" needs "//absent'):
         slice_blend.bake(saved(tmp_path), tmp_path, None, SliceOptions(4, 45, SPEC, ".exr"), silent)

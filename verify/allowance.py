@@ -19,6 +19,9 @@ from ..probe.translate import plain_emission
 TEXELS_ACROSS = 256
 """Blur is forgiven over 1.5 texels, but over no more than this fraction of the surface's width."""
 
+LOSSY_CODES = 8
+"""The error, in 8-bit codes, that whoever chooses JPEG or WebP has accepted."""
+
 ROUNDING = math.radians(1)
 """How far 8 bits and their filtering may turn a direction."""
 
@@ -53,11 +56,12 @@ def closest_reading(material: Textured, sample: Sample, wanted: Parameters) -> P
     held = _comparable(material.at(points), wanted)
     if held.unlit:  # its base colour stands for what Blender emits
         wanted = replace(wanted, base_color=wanted.emissive_color)
-    held = replace(held, **{f: _unrounded(f, held, wanted) for f in material.textures})
+    held = _unrounded(material, held, wanted)
     gaps = {f: distance(getattr(held, f), getattr(wanted, f)) for f in material.textures}
     if gaps := {field: gap for field, gap in gaps.items() if gap.any()}:
         differing = np.flatnonzero(sum(gaps.values(), np.zeros(len(points))))
         held = _without_blur(material, points, wanted, held, list(gaps), differing)
+        held = _unrounded(material, held, wanted)
     turned: dict[str, Any] = {}
     for field in ("normal", "clearcoat_normal"):
         direction, goal = getattr(held, field), getattr(wanted, field)
@@ -74,14 +78,20 @@ def closest_reading(material: Textured, sample: Sample, wanted: Parameters) -> P
     return replace(held, **turned)
 
 
-def _unrounded(field: str, held: Parameters, wanted: Parameters) -> Any:
-    """The wanted value where the held one is within an 8-bit code of it."""
-    theirs, mine = getattr(held, field), getattr(wanted, field)
-    if PROPERTIES[field].is_color:  # the root is near enough to sRGB
-        gap = distance(np.sqrt(np.abs(theirs)), np.sqrt(mine))
-    else:
-        gap = distance(theirs, mine) / (2 if field in DIRECTIONS else 1)
-    return np.where(gap < 1 / 255, mine, theirs) if gap.any() else theirs
+def _unrounded(material: Textured, held: Parameters, wanted: Parameters) -> Parameters:
+    """The wanted values wherever the held ones are within their texture's precision of them."""
+    values: dict[str, Any] = {}
+    for field, texture in material.textures.items():
+        theirs, mine = getattr(held, field), getattr(wanted, field)
+        if PROPERTIES[field].is_color:  # the root is near enough to sRGB
+            gap = distance(np.sqrt(np.abs(theirs)), np.sqrt(mine))
+        else:
+            gap = distance(theirs, mine) / (2 if field in DIRECTIONS else 1)
+        if gap.any():
+            values[field] = np.where(
+                255 * gap < (LOSSY_CODES if texture.is_lossy else 1), mine, theirs
+            )
+    return replace(held, **values)
 
 
 def _comparable(p: Parameters, wanted: Parameters) -> Parameters:
@@ -103,6 +113,8 @@ def _without_blur(
 ) -> Parameters:
     some = points.take(differing)
     reach = max(_uv_width(points, material.textures[f].tex_coord) for f in fields) / TEXELS_ACROSS
+    if any(material.textures[field].is_lossy for field in fields):
+        reach *= 4  # these formats keep colour at half the resolution, and smear it
     # Cycles filters an sRGB image before decoding it and glTF after. Filtering is the viewer's
     # choice, so anything between the two is the same texture.
     lookups = [Lookup(decode_after_filter=True), *(Lookup(s, reach + 1e-6) for s in _SHIFTS)]

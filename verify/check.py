@@ -53,6 +53,7 @@ def check_export(
     """
     document, prober = load(exported), Prober()
     poses = poses_for(export_options)
+    bpy.context.scene.frame_set(poses[0].frame)  # animated values are read from the nodes
     patches = find_patches(document, poses[0], prober, dict(aliases or {}))
     _require_names(options.materials, bpy.data.materials, "material")
     _require_names(options.objects, bpy.data.objects, "object")

@@ -43,6 +43,10 @@ CODES = {
     "TEXTURE_CHANGED": Code(
         "An image is exported, but glTF reads other values from it than Cycles does.", _BAKE
     ),
+    "LOSSY_COMPRESSION": Code(
+        "Saving a texture as JPEG or WebP visibly damages it.",
+        "Raise Image Quality in the export dialog, or set Images to Automatic.",
+    ),
     "BUMP": Code(
         "glTF has normal maps but no bump maps.", "Fix bakes it to a tangent-space normal map."
     ),

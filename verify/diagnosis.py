@@ -133,6 +133,13 @@ def _image_cause(fault: Fault, chain: list[Place], texture: Place, material: Mat
     if cause := _misreading(texture, row):
         return cause
 
+    image = texture.node.image
+    if (
+        material.textures[fault.kind].is_lossy
+        and image
+        and image.file_format not in ("JPEG", "WEBP")
+    ):
+        return Cause("LOSSY_COMPRESSION", texture, f"the export's compression damages {name}.")
     for step in steps:
         if step.kind == "NormalMap" and step.node.uv_map not in ("", _uv_map(texture)):
             message = f"{title(step)} takes its tangents from another UV map than {name} uses."
@@ -143,7 +150,7 @@ def _image_cause(fault: Fault, chain: list[Place], texture: Place, material: Mat
     if row.texture == "metallicRoughnessTexture" and source(texture.input("Vector")):
         message = f"{name} shares a glTF texture with another input, and loses its own mapping."
         return Cause("TEXTURE_COORDINATES", texture, message)
-    message = f"the file's texture differs from {name}, as after lossy compression or clamping."
+    message = f"the file's texture does not give the values that {name} does."
     return Cause("TEXTURE_CHANGED", texture, message)
 
 
