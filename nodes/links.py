@@ -78,6 +78,8 @@ def behind_output(output: Port) -> Port | None:
         found = node.inputs[0]
     elif node.mute:
         found = next((k.from_socket for k in node.internal_links if k.to_socket == socket), None)
+    elif node.type == "MENU_SWITCH" and socket == node.outputs[0] and (choice := _choice(output)):
+        found = node.inputs.get(choice)
     elif node.type == "GROUP_INPUT" and groups:
         found, groups = by_identifier(groups[-1].inputs, socket.identifier), groups[:-1]
     elif hasattr(node, "node_tree") and not is_gltf_pbr(node):
@@ -87,6 +89,12 @@ def behind_output(output: Port) -> Port | None:
     else:
         return output
     return Port(found, groups) if found else None
+
+
+def _choice(switch: Port) -> str | None:
+    """What a Menu Switch is set to, unless nodes compute that."""
+    menu = trail(switch.place.input(0))[-1].socket
+    return None if menu.is_output else menu.default_value
 
 
 def trail(port: Port) -> list[Port]:

@@ -1,5 +1,6 @@
 """A material's tree as a sum of closures, and the sockets whose values only Cycles knows."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -38,6 +39,8 @@ _GATES = {
     "Anisotropy": ("Rotation", "Tangent"),
     "Subsurface Weight": ("Subsurface Radius", "Subsurface Scale", "Subsurface Anisotropy"),
 }
+_KNOWN_KINDS = ("Bsdf", "Volume", "Holdout", "SubsurfaceScattering", EMISSION, GLTF_PBR)
+_NUMERIC = ("BOOLEAN", "INT", "RGBA", "VALUE", "VECTOR")
 _SETTINGS = ("distribution", "component", "fresnel_type", "subsurface_method", "falloff", "model")
 
 # Nodes that give the same values on every copy of a mesh, wherever it stands and whoever owns it.
@@ -53,7 +56,12 @@ _PLACELESS_TYPES = frozenset((
 # fmt: on
 _VIEW_TYPES = frozenset(("CAMERA", "FRESNEL", "LAYER_WEIGHT"))
 _SURFACE_TYPES = _VIEW_TYPES | {"TANGENT", "UVMAP", "VERTEX_COLOR"}
-_VIEW_OUTPUTS = frozenset(("Camera", "Incoming", "Reflection", "Window"))
+_VIEW_OUTPUTS = frozenset(("Backfacing", "Camera", "Incoming", "Reflection", "Window"))
+
+
+def is_normal(tap: Tap) -> bool:
+    """Cycles turns these round on a back face."""
+    return tap.socket.name in NORMAL_INPUTS if isinstance(tap, Port) else tap != "Tangent"
 
 
 def depends_on_view(output: Port) -> bool:
@@ -144,6 +152,19 @@ class Shader:
         return any(map(depends_on_placement, self.sources))
 
     @cached_property
+    def is_two_faced(self) -> bool:
+        """Whether its back can be seen, and can differ from its front."""
+        asks = any(output.socket.name == "Backfacing" for output in self.sources)
+        return asks and not self.material.use_backface_culling
+
+    @cached_property
+    def obstacle(self) -> Place | None:
+        """A node that keeps the material from being measured."""
+        opaque = (leaf.place for leaf in self.leaves if not leaf.kind.startswith(_KNOWN_KINDS))
+        foreign = (o.place for o in self.sources if o.place.kind in ("ShaderToRGB", "Script"))
+        return next(itertools.chain(opaque, foreign), None)
+
+    @cached_property
     def depends_on_view(self) -> bool:
         return any(map(depends_on_view, self.sources))
 
@@ -210,7 +231,7 @@ class Shader:
             yield Leaf(kind, place, self._inputs(place), settings, shares, way, is_volume)
 
     def _inputs(self, place: Place) -> dict[str, Value]:
-        ports = {p.socket.name: p for p in place.inputs() if p.socket.type != "STRING"}
+        ports = {p.socket.name: p for p in place.inputs() if p.socket.type in _NUMERIC}
         unused: set[str] = set()
         for gate in _GATES.keys() & ports.keys():
             value = _constant(ports[gate])

@@ -12,7 +12,7 @@ import bpy
 import numpy as np
 
 from ..batching import batches
-from ..brdf.algebra import Vector, dot, tangent_frame
+from ..brdf.algebra import Scalar, Vector, dot, tangent_frame
 from ..gltf.nodes import Y_UP_TO_Z_UP
 from ..gltf.surface import Points
 from .closure import Closure
@@ -20,7 +20,7 @@ from .instrument import OBJECT_NUMBER, WITNESS_AOVS, instrument, tap_aovs, witne
 from .owners import Owner, bystanders
 from .portal import Portal
 from .pose import Pose, move_to_origin, take_pose
-from .shader import Shader
+from .shader import Shader, is_normal
 
 _MAX_PIXELS = 1 << 20
 _MAX_AOVS = 24  # many more overflow the shader stack of Cycles 4.5, which then writes zeros
@@ -65,7 +65,14 @@ class Target:
         sine, azimuth = np.sqrt(1 - cosine**2), step * 2.3999632
         x, y = tangent_frame(normal)
         views = normal * cosine + x * (sine * np.cos(azimuth)) + y * (sine * np.sin(azimuth))
-        return np.where(dot(views, face) > 0.2, views, face)
+        return np.where(dot(views, face) > 0.2, views, face) * self.sides
+
+    @cached_property
+    def sides(self) -> Scalar:
+        """-1 where a point is seen from behind, and 1 elsewhere."""
+        if self.varied_views and any(shader.is_two_faced for shader in self.shaders):
+            return np.where(np.arange(len(self.points)) % 2, -1, 1).astype(np.float32)
+        return 1
 
     @property
     def bump_pixel(self) -> float | None:
@@ -124,10 +131,12 @@ class Prober:
         readings: dict[Target, Reading] = {}
         by_pixel, dressed = defaultdict(list), defaultdict(list)
         for target in targets:
-            if len(target.shaders) == 1 and not target.shaders[0].taps:  # nothing to measure
+            if all(shader.obstacle for shader in target.shaders):
+                readings[target] = Reading()
+            elif len(target.shaders) == 1 and not target.shaders[0].taps:  # nothing to measure
                 everywhere = np.arange(len(target.points))
                 readings[target] = Reading([Sample(target.shaders[0], everywhere, target.points)])
-            elif not target.shaders or not len(target.points) or target.size < 500 * target.ulp:
+            elif not len(target.points) or target.size < 500 * target.ulp:
                 readings[target] = Reading()
             elif target.wears:
                 dressed[target.shaders[0]].append(target)
@@ -248,7 +257,7 @@ class Prober:
     def _confirm(self, target: Target, passes: dict[str, np.ndarray], offset: float) -> Reading:
         """Keeps the hits that are on the right object, material, side and triangle."""
         (material, holder, instancer), (u, v, length) = (passes[name] for name in WITNESS_AOVS)
-        owner = target.owner
+        owner, material = target.owner, material * target.sides
         is_own = (material != 0) & (length < 1.9 * offset)
         if owner.holders:
             is_own &= np.isin(holder, [self._numbers[obj] for obj in owner.holders])
@@ -268,11 +277,16 @@ class Prober:
         reading = Reading()
         for number in np.unique(material[is_there]):
             shader = next((s for s in target.shaders if self._instrumented[s] == number), None)
-            if shader:
+            if shader and not shader.obstacle:
                 indices = np.flatnonzero(is_there & (material == number))
                 whole = len(indices) == len(material)
                 points = target.points if whole else target.points.take(indices)
-                tapped = [np.nan_to_num(passes[name][..., indices]) for name, _ in tap_aovs(shader)]
+                tapped = [
+                    np.nan_to_num(passes[name] * (target.sides if is_normal(tap) else 1))[
+                        ..., indices
+                    ]
+                    for tap, (name, _) in zip(shader.taps, tap_aovs(shader), strict=True)
+                ]
                 reading.samples.append(Sample(shader, indices, points, tapped))
         reading.covered = int(is_own.sum()) - reading.found
         return reading

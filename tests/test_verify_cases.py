@@ -179,6 +179,35 @@ def test_other_inputs_and_shaders(check, name):
     assert material.complete
 
 
+@pytest.mark.parametrize("culled", [False, True])
+def test_back_faces_count_where_they_can_be_seen(check, culled):
+    def shader(g):
+        color = g.mix("MIX", g.node("NewGeometry").outputs["Backfacing"], g.albedo(), DARK)
+        return g.bsdf(Base_Color=color, Normal=g.normal_map(g.data(NORMALS)))
+
+    Case(shader, "").build().active_material.use_backface_culling = culled
+    material = check()
+    assert errors(material) == ([] if culled else [("Base Color", "VIEW_DEPENDENT")])
+    assert material.coverage == 1
+
+
+def test_what_cycles_cannot_evaluate_is_unchecked(check):
+    material = check(lambda g: g.ramp(g.out("ShaderToRGB", {0: g.out("BsdfDiffuse")})))
+    assert (material.verdict, material.findings[0].code) == ("unchecked", "NOT_MEASURABLE")
+
+
+@pytest.mark.skipif(bpy.app.version < (5, 0), reason="Menu Switch came to shaders in Blender 5")
+def test_a_menu_switch_is_followed(check):
+    def shader(g):
+        switch = g.tree.nodes.new("GeometryNodeMenuSwitch")
+        switch.data_type, switch.inputs[0].default_value = "SHADER", "B"
+        g.tree.links.new(g.bsdf(), switch.inputs["A"])
+        g.tree.links.new(g.bsdf(Base_Color=g.noise()), switch.inputs["B"])
+        return switch.outputs[0]
+
+    assert errors(check(shader)) == [("Base Color", "PROCEDURAL")]
+
+
 def test_the_default_coat_roughness_is_only_a_note(check):
     material = check(lambda g: g.bsdf(Base_Color=DARK, Coat_Weight=1.0))
     assert [(f.input, f.severity) for f in material.findings] == [("Coat Roughness", "note")]

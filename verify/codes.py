@@ -106,9 +106,13 @@ CODES = {
     "NO_SURFACE": Code(
         "The material is used only on points, lines or faces of no area.", "Nothing needs doing."
     ),
+    "NOT_MEASURABLE": Code(
+        "The material uses a node that only EEVEE or a script can evaluate, or passes its shader "
+        "through a zone or a bundle.",
+        "The exporter cannot read such a node either. Rebuild the material without it.",
+    ),
     "NOT_MEASURED": Code(
         "Some of the exported surface was not found in the Blender scene.",
-        "Check that the export comes from this scene as it is now, and that no tiny object lies "
-        "kilometres from the origin.",
+        "Check that the export comes from this scene as it is now.",
     ),
 }

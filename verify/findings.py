@@ -24,7 +24,7 @@ _NOTICEABLE = 0.01  # a value that is off by less is rounding, and not worth a n
 
 def conclude(key: Shader | str, tally: Tally, options: VerifyOptions) -> MaterialResult:
     shader = key if isinstance(key, Shader) else None
-    findings = list(_coverage_findings(tally))
+    findings = list(_coverage_findings(shader, tally))
     ignored = set(options.ignore)
     if shader:
         ignored.update(str(shader.material.get(IGNORE_PROPERTY, "")).replace(",", " ").split())
@@ -153,8 +153,11 @@ def _animation_findings(shader: Shader) -> Iterator[Finding]:
         yield _finding("ANIMATED", "note", "it is animated, and was checked at the exported frame.")
 
 
-def _coverage_findings(tally: Tally) -> Iterator[Finding]:
-    if tally.missed:
+def _coverage_findings(shader: Shader | None, tally: Tally) -> Iterator[Finding]:
+    if shader and shader.obstacle and tally.missed:
+        message = f"what {title(shader.obstacle)} does cannot be measured in Cycles."
+        yield _finding("NOT_MEASURABLE", "warning", message, place=shader.obstacle)
+    elif tally.missed:
         names = sorted({patch.owner.name or patch.instance.names[0] for patch in tally.missed})
         more = f" and {len(names) - 1} more" if len(names) > 1 else ""
         message = f'the exported surface of "{names[0]}"{more} was not found in the scene.'

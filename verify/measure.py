@@ -106,7 +106,11 @@ def _note_missed(
     share = _share_found(target, reading)
     if share == 1:
         return
-    named = [s for s in patch.shaders if s.material.name == patch.material.name]
+    named = [
+        s
+        for s in patch.shaders
+        if s.material.name == patch.material.name or len(patch.shaders) == 1
+    ]
     keys: list[Shader | str] = [*([sample.shader for sample in reading.samples] or named)]
     for key in keys or [patch.material.name]:
         tallies[key].missed_area += patch.area * (1 - share)
