@@ -43,7 +43,7 @@ _OUTPUTS = {
     "report.json": "the same for scripts",
     "fixed.glb": "the export, repaired",
     "surface": "the specular and clearcoat BRDFs in each object's UV layout",
-    "slice": "the lobes of a car paint",
+    "slice": "the car paint's lobes, in glTF and in Cycles",
     "ggx_lut.exr": "the split-sum table",
     "environment.ktx2": "the scene's world, prefiltered",
 }
@@ -60,8 +60,7 @@ def _run(folder: Path, progress: Progress) -> tuple[Report, FixResult]:
     bake_surface(
         scene, folder / "surface", light=(1, -1, 2), view=(0, -1, 1), size=256, progress=surface
     )
-    paint = {"base_color": (0.6, 0.02, 0.02), "metallic": 0.5, "roughness": 0.4, "clearcoat": 1}
-    bake_slice(folder / "slice", parameters=paint | {"clearcoat_roughness": 0.1}, size=128)
+    bake_slice(folder / "slice", source=scene, materials=["Car Paint"], size=128)
     bake_lut(folder / "ggx_lut.exr", size=128)
     bake_environment(scene, folder / "environment.ktx2", size=64, progress=part(progress, 0.9, 1))
     return report, fixed

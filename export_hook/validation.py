@@ -36,7 +36,7 @@ class Validation:
             return
         self._settings = settings.of(bpy.context.scene)
         self._mode = self._settings.export_mode
-        if self._mode == "OFF":
+        if self._mode == "OFF" or not any(material.users for material in bpy.data.materials):
             return
         self._operator = _running_export()
         arguments = self._operator.as_keywords(ignore=_NOT_FOR_THE_WORKER)

@@ -57,7 +57,8 @@ def open_sidebar() -> Step:
     area.spaces.active.show_region_ui = True
     view = area.spaces.active.region_3d
     view.view_rotation = bpy.context.scene.camera.matrix_world.to_quaternion()
-    view.view_location, view.view_distance = (0.9, 0, 0.4), 11
+    view.view_location, view.view_distance = (0.9, 0, 0.4), 8
+    area.spaces.active.overlay.show_extras = False
     yield 2
     sidebar.active_panel_category = "glTF BRDF"  # Refused until the sidebar has been drawn.
     area.tag_redraw()
@@ -179,7 +180,7 @@ def bake_each() -> Step:
     ):
         button = None
         while not button:
-            y -= 24
+            y -= 26  # The distance between headers.
             assert y > 0, f"no subpanel holds {name}"
             yield from driver.press(main_window(), "LEFTMOUSE", x, y)
             yield 0.5

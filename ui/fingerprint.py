@@ -54,7 +54,8 @@ def _value(value: Any, depth: int = 0) -> Hashable:
         return tuple(_value(item, depth) for item in value)
     if depth == _MAX_DEPTH:
         return None
-    return tuple(_value(getattr(value, name), depth + 1) for name in _settings_of(type(value)))
+    struct: Any = type(value)
+    return tuple(_value(getattr(value, name), depth + 1) for name in _settings_of(struct))
 
 
 @cache

@@ -39,7 +39,7 @@ def discs(maps: tuple[LossMap, ...], tolerance: float) -> tuple["np.ndarray", ..
     rim = np.cos(angle) * across[:, None] + np.sin(angle) * np.cross(normal, across)[:, None]
     corners = centre[:, None] + radius * rim
 
-    stops = (0, 0.99 * tolerance, tolerance, max(loss[-1], 3 * tolerance))
+    stops = (0, 0.99 * tolerance, tolerance, max(float(loss[-1]), 3 * tolerance))
     rgb = [np.interp(loss, stops, channel) for channel in np.transpose(_COLOURS)]
     colours = np.repeat(np.stack([*rgb, np.ones_like(loss)], axis=1), _CORNERS, axis=0)
     fan = np.array([(0, i, i + 1) for i in range(1, _CORNERS - 1)])

@@ -71,7 +71,7 @@ def _panel(space: str, name: str, label: str, draw: Draw, parent: Any = None) ->
     def poll(cls: type, context: Any) -> bool:
         return space == "VIEW_3D" or context.space_data.tree_type == "ShaderNodeTree"
 
-    members = {
+    members: dict[str, Any] = {
         "bl_space_type": space,
         "bl_region_type": "UI",
         "bl_category": "glTF BRDF",

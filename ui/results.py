@@ -5,7 +5,7 @@ checking changes no data.
 """
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import bpy
 from bpy.app.handlers import persistent
@@ -63,7 +63,7 @@ def store(checks: list[Check], states: dict[str, int], *, whole_scene: bool) -> 
             del entries[key]
     for key, check in fresh.items():
         entry = entries.setdefault(key, Entry(check))
-        entry.check = check
+        check = entry.check = _with_pictures(check, entry.history.get(states.get(key, 0)))
         older = [item for item in entry.history.items() if item[0] != states.get(key)]
         entry.history = dict([*older, (states.get(key, 0), check)][-_REMEMBERED:])
     # The choice stays with a material that was repaired. Otherwise it goes to the worst.
@@ -72,6 +72,14 @@ def store(checks: list[Check], states: dict[str, int], *, whole_scene: bool) -> 
         chosen = next(reversed(fresh), None)
     _list_rows(chosen)
     review(set(fresh))
+
+
+def _with_pictures(check: Check, earlier: Check | None) -> Check:
+    """An export's check draws nothing, but an earlier check that agrees with it may have."""
+    new, old = check.result, earlier and earlier.result
+    if new.pictures or not old or old.export_loss != new.export_loss:
+        return check
+    return replace(check, result=replace(new, pictures=old.pictures, loss_maps=old.loss_maps))
 
 
 def _list_rows(chosen: str | None) -> None:
@@ -135,7 +143,7 @@ def _rank(check: Check) -> tuple[int, float, str]:
 
 @persistent
 def _on_update(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
-    changed = set()
+    changed: set[str] = set()
     for update in depsgraph.updates:
         data = update.id.original
         if isinstance(data, bpy.types.Image) and data.is_dirty:
