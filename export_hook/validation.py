@@ -36,19 +36,22 @@ class Validation:
             return
         self._settings = settings.of(bpy.context.scene)
         self._mode = self._settings.export_mode
-        if self._mode == "OFF" or not any(material.users for material in bpy.data.materials):
-            return
         self._operator = _running_export()
+        has_materials = any(material.users for material in bpy.data.materials)
+        if self._mode == "OFF" or self._operator.export_materials != "EXPORT" or not has_materials:
+            return
         arguments = self._operator.as_keywords(ignore=_NOT_FOR_THE_WORKER)
         arguments["export_use_gltfpack"] = False  # Its path is a preference, which workers lack.
         self._options = self._settings.verify_options(export_options=arguments)
         try:
-            self._judge(self._verify())
+            file = self._verify()
         except BrdfError as error:
             if self._mode == "WARN":
                 self._warn(f"The materials could not be checked: {error}")
             else:
                 self._refuse(f"the materials could not be checked: {error}")
+        else:
+            self._judge(file)
 
     def pre_export_hook(self, export_settings: dict[str, Any]) -> None:
         """An export cannot be cancelled without a traceback, but it can be sent elsewhere."""

@@ -46,8 +46,11 @@ def test_warn_is_the_default_and_writes_the_file(model, capfd):
 
 
 def test_block_keeps_the_old_file(model):
-    with pytest.raises(RuntimeError, match=r"wrote no file.*Bad \(Base Color\)"):
+    with pytest.raises(
+        RuntimeError, match=r"file: 1 material would look different: Bad \(Base Color\)"
+    ) as raised:
         export("BLOCK", model)
+    assert "could not be checked" not in str(raised.value)
     assert [path.read_text() for path in model.parent.iterdir()] == ["the last export"]
 
 
@@ -56,6 +59,11 @@ def test_block_checks_only_what_is_exported(model):
     bpy.data.objects["Good"].select_set(True)
     export("BLOCK", model, use_selection=True)
     assert [material["name"] for material in glb_json(model)["materials"]] == ["Good"]
+
+
+def test_an_export_that_leaves_materials_out_is_not_blocked(model):
+    export("BLOCK", model, export_materials="NONE")
+    assert "materials" not in glb_json(model)
 
 
 def test_fix_exports_the_repair_with_the_exports_own_settings(model):

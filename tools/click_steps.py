@@ -122,6 +122,27 @@ def cancel() -> Step:
     assert not worker.scratch.exists()
     assert failing() == before
 
+    yield from click("gltf_brdf.fix")
+    yield from click("gltf_brdf.cancel")
+    assert not job.running
+    assert failing() == before
+
+
+def work_meanwhile() -> Step:
+    """Deletes an object and undoes that during a Fix, and then restores the material."""
+    key = results.active_key()
+    yield from click("gltf_brdf.fix")
+    count = len(bpy.data.objects)
+    yield from driver.press(main_window(), "DEL", 400, 500)
+    assert job.running
+    assert len(bpy.data.objects) < count
+    yield from driver.press(main_window(), "Z", 400, 500, ctrl=True)
+    yield from until(lambda: not job.running)
+    yield from rest()
+    assert results.entries[key].repaired
+    yield from click("gltf_brdf.restore", RIGHT)
+    assert key in failing()
+
 
 def edit_and_verify_one() -> Step:
     key = results.active_key()
@@ -199,6 +220,7 @@ def steps() -> Step:
     yield from verify_and_look()
     yield from fix_and_undo()
     yield from cancel()
+    yield from work_meanwhile()
     yield from edit_and_verify_one()
     for mode in ("OFF", "WARN", "BLOCK", "FIX"):
         yield from export(mode)
