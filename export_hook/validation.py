@@ -36,9 +36,10 @@ class Validation:
             return
         self._settings = settings.of(bpy.context.scene)
         self._mode = self._settings.export_mode
+        if self._mode == "OFF" or not any(material.users for material in bpy.data.materials):
+            return
         self._operator = _running_export()
-        has_materials = any(material.users for material in bpy.data.materials)
-        if self._mode == "OFF" or self._operator.export_materials != "EXPORT" or not has_materials:
+        if self._operator.export_materials != "EXPORT":  # They are left out on purpose.
             return
         arguments = self._operator.as_keywords(ignore=_NOT_FOR_THE_WORKER)
         arguments["export_use_gltfpack"] = False  # Its path is a preference, which workers lack.
