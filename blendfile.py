@@ -1,8 +1,10 @@
-"""Opens a .blend file in this Blender, in place of whatever was open."""
+"""Reads Blender's data: a file in place of the open one, and its arrays."""
 
 from pathlib import Path
+from typing import Any
 
 import bpy
+import numpy as np
 
 from .errors import BrdfError
 
@@ -21,3 +23,10 @@ def open_blend(path: Path) -> None:
         raise BrdfError(f"not a whole .blend file that this Blender can read ({reason})") from error
     if bpy.context.mode != "OBJECT" and bpy.ops.object.mode_set.poll():
         bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def values(collection: Any, name: str, width: int, dtype: Any = np.float32) -> np.ndarray:
+    """One property of every element of a collection, as (elements, width)."""
+    array = np.empty((len(collection), width), dtype)
+    collection.foreach_get(name, array.ravel())
+    return array

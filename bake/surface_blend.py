@@ -2,16 +2,15 @@
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
 
-from ..blendfile import open_blend
-from ..brdf.algebra import Vector, dot
+from ..blendfile import open_blend, values
 from ..brdf.parameters import Parameters
 from ..errors import BrdfError
 from ..gltf.primitive import Primitive
@@ -105,18 +104,18 @@ class _Gatherer:
             return None
         layers = sorted(mesh.uv_layers, key=lambda layer: not layer.active_render)
         uv_set = self._uv_set(name, mesh, [layer.name for layer in layers])
-        corners = _values(mesh.loop_triangles, "loops", 3, np.int32)
-        vertices = _values(mesh.loops, "vertex_index", 1, np.int32)[:, 0]
+        corners = values(mesh.loop_triangles, "loops", 3, np.int32)
+        vertices = values(mesh.loops, "vertex_index", 1, np.int32)[:, 0]
         attributes = {
-            "POSITION": _values(mesh.vertices, "co", 3)[vertices],
-            "NORMAL": _values(mesh.corner_normals, "vector", 3),
+            "POSITION": values(mesh.vertices, "co", 3)[vertices],
+            "NORMAL": values(mesh.corner_normals, "vector", 3),
         }
         for index in {0, uv_set} & set(range(len(layers))):  # set 0 gives the tangents
-            uvs = np.nan_to_num(_values(layers[index].uv, "vector", 2), posinf=0, neginf=0)
+            uvs = np.nan_to_num(values(layers[index].uv, "vector", 2), posinf=0, neginf=0)
             attributes[f"TEXCOORD_{index}"] = uvs * np.float32([1, -1]) + np.float32([0, 1])
 
         worn = [slot.material for slot in evaluated.material_slots] or [None]
-        slots = _values(mesh.loop_triangles, "material_index", 1, np.int32)[:, 0]
+        slots = values(mesh.loop_triangles, "material_index", 1, np.int32)[:, 0]
         slots, parts = slots.clip(0, len(worn) - 1), []
         for slot in np.unique(slots):
             own = corners[slots == slot].ravel()
@@ -155,7 +154,7 @@ class _Gatherer:
             weights = np.maximum(points.weights[:, waiting], margin).astype(np.float64)
             aimed = Points(points.instance, points.triangles[waiting], weights / weights.sum(0))
             eye = self._viewing.view(aimed) if shader.depends_on_view else None
-            target = _Seen(aimed, owner, (shader,), varied_views=False, eye=eye)
+            target = Target(aimed, owner, (shader,), varied_views=False, eye=eye, any_face=True)
             missed = np.ones(len(waiting), bool)
             for sample in self._prober.read([target], self._pose)[0].samples:
                 missed[sample.indices] = False
@@ -164,20 +163,6 @@ class _Gatherer:
                     yield waiting[some.indices], some.points, nearest_parameters(some)
             if not len(waiting := waiting[missed]):
                 return
-
-
-@dataclass(frozen=True, eq=False)
-class _Seen(Target):
-    """Shows nodes such as Layer Weight the eye that the bake is for."""
-
-    eye: Vector | None = None
-
-    @cached_property
-    def views(self) -> Vector:
-        usual = Target.views.func(self)
-        if self.eye is None:
-            return usual
-        return np.where(dot(self.eye, self.points.face_normal) > 0.02, self.eye, usual)
 
 
 def _melting_into(obj: Any) -> list[Any]:
@@ -192,9 +177,3 @@ def _read_default(points: Points) -> Iterator[tuple[slice, Points, Parameters]]:
         points,
         replace(_NO_MATERIAL, normal=points.normal, clearcoat_normal=points.normal),
     )
-
-
-def _values(collection: Any, name: str, width: int, dtype: Any = np.float32) -> np.ndarray:
-    values = np.empty((len(collection), width), dtype)
-    collection.foreach_get(name, values.ravel())
-    return values

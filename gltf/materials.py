@@ -102,6 +102,10 @@ class Material:
         if row.is_normal:
             tangent_space = 2 * texel - 1
             tangent_space[:2] *= self._strengths[row.field]
+            if sampling.lookup.as_cycles:
+                tangent_space[2] = mix(
+                    1.0, tangent_space[2], np.clip(self._strengths[row.field], 0, 1)
+                )
             return points.mapped_normal(tangent_space, texture.tex_coord)
         if row.field == "occlusion":
             return mix(1.0, texel[0], self._strengths[row.field])

@@ -31,8 +31,8 @@ class Lookup:
     """Moves each lookup by this many texels along the mesh's U and V."""
     reach: float = math.inf
     """The most that `shift` may move along each axis, in the mesh's UV units."""
-    decode_after_filter: bool = False
-    """Filters sRGB texels before decoding them, as Cycles does."""
+    as_cycles: bool = False
+    """Filters sRGB texels before decoding them, and lets a normal map's strength raise its Z."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ class Sampling:
     """Reads textures at one set of points. Textures that are laid out alike share the search."""
 
     def __init__(self, points: Points, lookup: Lookup) -> None:
-        self._points, self._lookup = points, lookup
+        self._points, self.lookup = points, lookup
         self._footprints: dict[Any, Footprint] = {}
 
     def read(self, texture: Texture, channels: str, srgb: bool = False) -> np.ndarray:
@@ -132,12 +132,12 @@ class Sampling:
         key = (texture.tex_coord, texture.transform, texture.sampler, texture.size)
         if key not in self._footprints:
             uv = self._points.uv(texture.tex_coord)
-            self._footprints[key] = texture.footprint(uv, self._lookup)
+            self._footprints[key] = texture.footprint(uv, self.lookup)
         footprint, image = self._footprints[key], texture.texels()
 
         depth, largest = image.shape[2], np.iinfo(image.dtype).max
         taps = [image.reshape(-1, depth).take(texels, axis=0) for texels in footprint.texels]
-        decode_first = srgb and not self._lookup.decode_after_filter
+        decode_first = srgb and not self.lookup.as_cycles
         values = np.ones((len(channels), len(self._points)), np.float32)
         for value, channel in zip(values, channels, strict=True):
             if (stored := _LAYOUTS[depth]["RGBA".index(channel)]) is None:

@@ -186,6 +186,20 @@ def _settings_node(tree: Any) -> Any:
     return next((node for node in named if "Occlusion" in node.inputs), None)
 
 
+def ensure_settings_node(shader: Any) -> Any:
+    """The exporter's settings node in a shader node's tree, added above it if there is none."""
+    tree = shader.id_data
+    if (settings := _settings_node(tree)) is None:
+        from io_scene_gltf2.blender.com.material_helpers import create_settings_group
+
+        settings = tree.nodes.new("ShaderNodeGroup")
+        existing = bpy.data.node_groups.get(_SETTINGS_GROUP)
+        settings.node_tree = existing or create_settings_group(_SETTINGS_GROUP)
+        settings.parent = shader.parent
+        settings.location = (shader.location.x, shader.location.y + 200)
+    return settings
+
+
 def _take_occlusion(node: Any) -> None:
     settings = _settings_node(node.id_data)
     if settings is None or not live_link(occlusion := settings.inputs["Occlusion"]):
@@ -201,15 +215,7 @@ def _give_occlusion(node: Any) -> None:
     occlusion = node.inputs["Occlusion"]
     if not read(Port(occlusion)).varying:
         return
-    settings = _settings_node(node.id_data)
-    if settings is None:
-        from io_scene_gltf2.blender.com.material_helpers import create_settings_group
-
-        settings = node.id_data.nodes.new("ShaderNodeGroup")
-        existing = bpy.data.node_groups.get(_SETTINGS_GROUP)
-        settings.node_tree = existing or create_settings_group(_SETTINGS_GROUP)
-        settings.parent, settings.location = node.parent, (node.location.x, node.location.y + 200)
-    carry(occlusion, settings.inputs["Occlusion"])
+    carry(occlusion, ensure_settings_node(node).inputs["Occlusion"])
 
 
 def _differs(socket: Any, neutral: Any) -> bool:

@@ -10,9 +10,11 @@ from .shader import TEST_NORMAL, Shader, Tap, TestNormal
 OBJECT_NUMBER = "gltf_brdf_probe"
 """The custom property by which a hit names its object."""
 
-WITNESS_AOVS = {"probe_who": "COLOR", "probe_where": "COLOR"}
-"""(material, object, instancer) and (two barycentric weights, ray length). The material's number
-is negative on a back face."""
+WITNESS_AOVS = {"probe_who": "COLOR", "probe_where": "COLOR", "probe_uv": "VALUE"}
+"""(material, object, instancer); (two barycentric weights, ray length); and UV · `UV_KEY`. The
+material's number is negative on a back face."""
+
+UV_KEY = (1.0, 0.618, 0.0)
 
 _MAX_SAMPLES = 128  # of the Ambient Occlusion and Bevel nodes, which are noisy
 
@@ -53,7 +55,10 @@ def witness_group() -> Any:
     ]
     u, v, _ = node("ShaderNodeSeparateXYZ", geometry["Parametric"])
     length = node("ShaderNodeLightPath")["Ray Length"]
-    for name, parts in zip(WITNESS_AOVS, ((material[0], *numbers), (u, v, length)), strict=True):
+    uv = node("ShaderNodeUVMap")[0]
+    key = node("ShaderNodeVectorMath", uv, UV_KEY, operation="DOT_PRODUCT")["Value"]
+    node("ShaderNodeOutputAOV", (0, 0, 0, 1), key, aov_name="probe_uv")
+    for name, parts in (("probe_who", (material[0], *numbers)), ("probe_where", (u, v, length))):
         node("ShaderNodeOutputAOV", node("ShaderNodeCombineXYZ", *parts)[0], aov_name=name)
     node("NodeGroupOutput", node("ShaderNodeHoldout")[0])
     return tree

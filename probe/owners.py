@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -20,6 +20,8 @@ class Owner:
     """Whose geometry it may be: one object, unless libraries share a name. Empty if unknown."""
     instancer: Any = None
     """The outermost object that instances it."""
+    node: str = field(default="", compare=False)
+    """The node's own name."""
 
     @classmethod
     def of(cls, obj: Any) -> "Owner":
@@ -56,7 +58,7 @@ class Owners:
     def of(self, names: tuple[str, ...]) -> Owner:
         """The owner of a node, given its name and then those of its ancestors."""
         if names not in self._known:
-            self._known[names] = self._find(names)
+            self._known[names] = replace(self._find(names), node=names[0])
         return self._known[names]
 
     def _find(self, names: tuple[str, ...]) -> Owner:

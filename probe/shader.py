@@ -151,6 +151,27 @@ class Shader:
     def depends_on_placement(self) -> bool:
         return any(map(depends_on_placement, self.sources))
 
+    @property
+    def depends_on_position(self) -> bool:
+        """Bump changes with an object's scale, but not with where it stands."""
+        others = (o for o in self.sources if o.place.kind not in ("Bump", "Displacement"))
+        return any(map(depends_on_placement, others))
+
+    @cached_property
+    def output_is_skipped(self) -> bool:
+        """Whether the exporter reads another Material Output than Cycles does, or none."""
+        if self.output is None or (
+            self.output.node.target == "ALL" and self.output.node.is_active_output
+        ):
+            return False
+        tree = self.output.node.id_data
+        if bpy.app.version >= (5, 0):
+            other = tree.get_output_node("EEVEE")
+        else:
+            other = next((n for n in tree.nodes if getattr(n, "is_active_output", False)), None)
+        theirs = other and source(Place(other, self.output.groups).input("Surface"))
+        return theirs != source(self.output.input("Surface"))
+
     @cached_property
     def is_two_faced(self) -> bool:
         """Whether its back can be seen, and can differ from its front."""

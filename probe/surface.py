@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import count, takewhile
 from typing import Any
 
 import bpy
@@ -16,7 +17,7 @@ from ..brdf.algebra import Scalar, Vector, dot, tangent_frame
 from ..gltf.nodes import Y_UP_TO_Z_UP
 from ..gltf.surface import Points
 from .closure import Closure
-from .instrument import OBJECT_NUMBER, WITNESS_AOVS, instrument, tap_aovs, witness_group
+from .instrument import OBJECT_NUMBER, UV_KEY, WITNESS_AOVS, instrument, tap_aovs, witness_group
 from .owners import Owner, bystanders
 from .portal import Portal
 from .pose import Pose, move_to_origin, take_pose
@@ -24,6 +25,7 @@ from .shader import Shader, is_normal
 
 _MAX_PIXELS = 1 << 20
 _MAX_AOVS = 24  # many more overflow the shader stack of Cycles 4.5, which then writes zeros
+_AGREEING = 0.2
 _MEAN_VIEW_COSINE = 2 / 3  # over a surface seen from every side
 
 
@@ -37,8 +39,12 @@ class Target:
     """The materials that may be there."""
     varied_views: bool = True
     """Each point is seen from another side. Otherwise all are seen at one middling angle."""
+    eye: Vector | None = None
+    """The direction from which to see the points, where they face it."""
     wears: bool = False
     """The object has another material now, and is dressed in this one to be measured."""
+    any_face: bool = False
+    """Another face that lies in the same place and has the same material will do as well."""
 
     @cached_property
     def bounds(self) -> np.ndarray:
@@ -65,7 +71,8 @@ class Target:
         sine, azimuth = np.sqrt(1 - cosine**2), step * 2.3999632
         x, y = tangent_frame(normal)
         views = normal * cosine + x * (sine * np.cos(azimuth)) + y * (sine * np.sin(azimuth))
-        return np.where(dot(views, face) > 0.2, views, face) * self.sides
+        views = np.where(dot(views, face) > 0.2, views, face) * self.sides
+        return views if self.eye is None else np.where(dot(self.eye, face) > 0.02, self.eye, views)
 
     @cached_property
     def sides(self) -> Scalar:
@@ -79,7 +86,7 @@ class Target:
         """A pixel's width for Bump nodes, rounded so that like objects can share a render."""
         if not any(shader.has_bump for shader in self.shaders):
             return None
-        return 16.0 ** round(math.log(max(self.size / 512, 1000 * self.ulp), 16))
+        return 4.0 ** round(math.log(max(self.size / 2048, 2000 * self.ulp), 4))
 
 
 @dataclass(frozen=True)
@@ -113,7 +120,9 @@ class Reading:
 class Prober:
     """Takes over the open file: it rewires materials and re-poses objects for good."""
 
-    def __init__(self) -> None:
+    def __init__(self, has_fresh_uvs: bool = False) -> None:
+        """`has_fresh_uvs` says that the points' UVs were just taken from this very scene."""
+        self._has_fresh_uvs = has_fresh_uvs
         self._home = bpy.context.scene
         self._numbers = {obj: number for number, obj in enumerate(bpy.data.objects, 1)}
         self._shaders: dict[Any, Shader] = {}
@@ -165,7 +174,7 @@ class Prober:
             target: next(iter(target.owner.holders))
             for target in targets
             if len(target.owner.holders) == 1 and not target.owner.instancer
-            if pose.placement == "scene" or not any(s.depends_on_placement for s in target.shaders)
+            if pose.placement == "scene" or not any(s.depends_on_position for s in target.shaders)
         }
         self._take(pose)
         self._portal.show(holders.values())
@@ -256,8 +265,9 @@ class Prober:
 
     def _confirm(self, target: Target, passes: dict[str, np.ndarray], offset: float) -> Reading:
         """Keeps the hits that are on the right object, material, side and triangle."""
-        (material, holder, instancer), (u, v, length) = (passes[name] for name in WITNESS_AOVS)
-        owner, material = target.owner, material * target.sides
+        (material, holder, instancer), (u, v, length), uv_key = (passes[n] for n in WITNESS_AOVS)
+        owner = target.owner
+        material = np.abs(material) if target.any_face else material * target.sides
         is_own = (material != 0) & (length < 1.9 * offset)
         if owner.holders:
             is_own &= np.isin(holder, [self._numbers[obj] for obj in owner.holders])
@@ -265,14 +275,14 @@ class Prober:
             is_own &= np.isin(instancer, [self._numbers[obj] for obj in owner.shown])
         is_there = is_own & (length > 0.1 * offset)
 
-        # A face in the same plane is told by its barycentric weights, unless so many of them
-        # disagree that the file must have been triangulated differently.
-        weights = target.points.weights
-        hit = np.stack([u, v, 1 - u - v])
-        error = np.maximum(abs(hit.min(0) - weights.min(0)), abs(hit.max(0) - weights.max(0)))
-        agrees = error < 0.02
-        if (agrees & is_there).sum() > 0.4 * is_there.sum():
-            is_there &= agrees
+        # Another face in the same plane is told by its barycentric weights and its UVs. Where most
+        # of those disagree, the file was merely triangulated or mapped differently.
+        if not target.any_face:
+            tests = [_same_weights(target.points, u, v)]
+            tests += [_same_uvs(target.points, uv_key)] if self._has_fresh_uvs else []
+            for agrees in tests:
+                if (agrees & is_there).sum() > _AGREEING * is_there.sum():
+                    is_there &= agrees
 
         reading = Reading()
         for number in np.unique(material[is_there]):
@@ -290,6 +300,19 @@ class Prober:
                 reading.samples.append(Sample(shader, indices, points, tapped))
         reading.covered = int(is_own.sum()) - reading.found
         return reading
+
+
+def _same_weights(points: Points, u: Scalar, v: Scalar) -> np.ndarray:
+    hit, aim = np.stack([u, v, 1 - u - v]), points.weights
+    return np.maximum(abs(hit.min(0) - aim.min(0)), abs(hit.max(0) - aim.max(0))) < 0.02
+
+
+def _same_uvs(points: Points, uv_key: Scalar) -> np.ndarray:
+    agrees = np.zeros(len(points), bool)
+    for uv_set in takewhile(lambda i: points.instance.primitive.has(f"TEXCOORD_{i}"), count()):
+        u, v = points.uv(uv_set)
+        agrees |= abs(dot(UV_KEY, (u, 1 - v, 0)) - uv_key) < 1e-3
+    return agrees
 
 
 @contextmanager

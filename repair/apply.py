@@ -8,6 +8,7 @@ import bpy
 
 from ..errors import BrdfError
 from . import meshes
+from .instances import realize
 from .originals import MADE, ORIGINAL, OWN_SLOTS, restore, tidy
 from .plan import Layout, Plan, Recipe, Texture
 from .wiring import rewire
@@ -17,16 +18,18 @@ def apply(plan: Plan) -> dict[Any, Recipe]:
     """Returns the repaired materials. If anything fails, the originals are all back in place."""
     restore(material for material in bpy.data.materials if material.name_full in plan.restores)
     materials, objects = by_name(bpy.data.materials), by_name(bpy.data.objects)
-    for recipe in plan.recipes:
-        missing = {recipe.original} - materials.keys() | set(recipe.objects) - objects.keys()
-        if missing:
-            raise BrdfError(f'"{min(missing)}" was renamed or deleted while it was being fixed')
 
     made: dict[Any, Recipe] = {}
     images: dict[Texture, Any] = {}
     try:
+        for name in plan.realizes:
+            _require([name], objects)
+            objects |= realize(objects[name], plan.with_modifiers)
         for recipe in plan.recipes:
-            prepare_objects(recipe.objects, recipe.layouts, materials[recipe.original], objects)
+            _require([recipe.original], materials)
+            _require(recipe.objects, objects)
+            original = materials[recipe.original]
+            prepare_objects(recipe.objects, recipe.layouts, original, objects, plan.with_modifiers)
         users = defaultdict(set)
         for obj in bpy.data.objects:
             users[obj.data].add(obj)
@@ -53,6 +56,11 @@ def by_name(blocks: Any) -> dict[str, Any]:
     return {block.name_full: block for block in blocks}
 
 
+def _require(names: Iterable[str], blocks: dict[str, Any]) -> None:
+    if missing := set(names) - blocks.keys():
+        raise BrdfError(f'"{min(missing)}" was renamed or deleted while it was being fixed')
+
+
 def _remember(made: dict[Any, Recipe], materials: dict[str, Any]) -> None:
     """Comes last, because replacing a material everywhere would redirect these pointers too."""
     for copy, recipe in made.items():
@@ -60,7 +68,11 @@ def _remember(made: dict[Any, Recipe], materials: dict[str, Any]) -> None:
 
 
 def prepare_objects(
-    names: Iterable[str], layouts: Iterable[Layout], original: Any, objects: dict[str, Any]
+    names: Iterable[str],
+    layouts: Iterable[Layout],
+    original: Any,
+    objects: dict[str, Any],
+    with_modifiers: bool,
 ) -> None:
     """Makes the named objects local and gives them their UVs. `objects` gains any stand-ins."""
     layout_of = {layout.object: layout for layout in layouts}
@@ -68,7 +80,7 @@ def prepare_objects(
         obj = objects[name] = meshes.made_local(objects[name])
         if layout := layout_of.get(name):
             if layout.freeze and not meshes.is_frozen(obj):
-                obj = objects[name] = meshes.frozen(obj, layout.with_modifiers)
+                obj = objects[name] = meshes.frozen(obj, with_modifiers)
             meshes.write_layout(obj, original, layout.uvs)
 
 

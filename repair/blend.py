@@ -4,6 +4,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from .originals import original_of
 from .plan import Plan, Recipe
 from .planner import Planner
 from .result import FixResult
-from .steps import account, as_remainder
+from .steps import account, as_remainder, can_grow
 from .workshop import Workshop
 
 _ATTEMPTS = 3
@@ -74,13 +75,13 @@ def _repair(
     )
     failing = {c.result.name: c.result for c in check.materials if c.result.verdict == "fail"}
     refusals = {name: reason for name, r in failing.items() if (reason := _refusal(r))}
-    wanted = _needs(check, failing.keys() - refusals.keys(), {}, size)
+    wanted = _needs(check, failing.keys() - refusals.keys(), {}, ())
     needs: dict[str, Need] = {}
     recipes: dict[str, list[Recipe]] = {}
 
     def checked_plan(start: float, end: float) -> Check:
         progress(start, "Exporting the repaired materials")
-        aliases = _take_names(workshop.repair(_plan(workshop, recipes)))
+        aliases = _take_names(workshop.repair(workshop.plan(chain(*recipes.values()))))
         return workshop.check(exporter(workshop), part(progress, (start + end) / 2, end), aliases)
 
     start, is_exported = 0.25, False
@@ -91,7 +92,8 @@ def _repair(
         needs |= wanted
         recipes |= Planner(workshop, size).recipes(check, wanted, part(progress, start, middle))
         check, start, is_exported = checked_plan(middle, end), end, True
-        wanted = _needs(check, recipes.keys(), needs, size)
+        growable = [name for name, group in recipes.items() if not size and can_grow(group)]
+        wanted = _needs(check, recipes.keys(), needs, growable)
 
     after = {c.result.name: c.result for c in check.materials}
     worse = [name for name in recipes if not _is_better(after.get(name), failing[name])]
@@ -106,17 +108,14 @@ def _repair(
         for result in results_of(check, workshop.options, silent)
     )
     after = {result.name: result for result in results}
-    repairs = tuple(
-        account(before, after.get(name, before), recipes.get(name, ()), refusals.get(name))
-        for name, before in failing.items()
-    )
-    return FixResult(repairs, FileResult(str(workshop.path), materials=results)), _plan(
-        workshop, recipes
-    )
-
-
-def _plan(workshop: Workshop, recipes: Mapping[str, list[Recipe]]) -> Plan:
-    return Plan(tuple(recipe for group in recipes.values() for recipe in group), workshop.restores)
+    repairs = []
+    for name, before in failing.items():
+        own = recipes.get(name, [])
+        realized = workshop.plan(own).realizes
+        repairs.append(account(before, after.get(name, before), own, refusals.get(name), realized))
+    return FixResult(
+        tuple(repairs), FileResult(str(workshop.path), materials=results)
+    ), workshop.plan(chain(*recipes.values()))
 
 
 def _refusal(result: MaterialResult) -> str | None:
@@ -126,7 +125,7 @@ def _refusal(result: MaterialResult) -> str | None:
 
 
 def _needs(
-    check: Check, names: Collection[str], earlier: Mapping[str, Need], size: int | None
+    check: Check, names: Collection[str], earlier: Mapping[str, Need], growable: Collection[str]
 ) -> dict[str, Need]:
     """What the named materials still need, if that is more than has been tried."""
     needs = {}
@@ -136,9 +135,9 @@ def _needs(
             need, tried = need_of(checked, earlier.get(name)), earlier.get(name)
             if tried and not tried.is_exact:
                 continue  # a fit is expected to leave something, and to differ from input to input
-            if need == tried and size is None and _blames_texture(checked, tried):
+            if need == tried and name in growable and _blames_texture(checked, tried):
                 need = replace(need, strictness=3 * need.strictness)
-            if need != tried and (need.fields or need.flat_normal):
+            if need and need != tried:
                 needs[name] = need
     return needs
 
@@ -153,7 +152,15 @@ def _blames_texture(checked: Checked, tried: Need) -> bool:
 def _is_better(after: MaterialResult | None, before: MaterialResult) -> bool:
     if after is None or after.verdict != "fail":
         return after is not None and after.verdict == "pass"
-    return (after.export_loss or 0) < 0.98 * (before.export_loss or 0)
+    # One fault that cannot be repaired may hide the gain on the others.
+    now, then = after.export_loss or 0, before.export_loss or 0
+    return now < 0.98 * then or (
+        now <= 1.02 * then and _faulty_inputs(after) < _faulty_inputs(before)
+    )
+
+
+def _faulty_inputs(result: MaterialResult) -> set[str]:
+    return {finding.input for finding in result.findings if finding.severity == "error"}
 
 
 def _take_names(made: Mapping[Any, str]) -> dict[str, str]:

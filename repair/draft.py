@@ -11,12 +11,13 @@ import numpy as np
 from ..bake.images import png_bytes
 from ..gltf.properties import PROPERTIES
 from ..nodes.links import upstream
+from ..probe.closure import column
 from ..probe.fit import nearest_parameters
 from ..probe.shader import Shader, varies_over_surface
 from .feeds import Held, feeds_for
 from .ladder import Rung
 from .needs import ANISOTROPY, Need
-from .plan import BAKE_UV, Layout, Placement, Recipe, Texture
+from .plan import BAKE_UV, Feed, Layout, Placement, Recipe, Texture
 from .sites import Site
 from .stored import FLAT, stored
 from .texels import pack_of
@@ -43,6 +44,7 @@ class Wearers:
     everywhere: bool
     constants: dict[str, np.ndarray]
     on_bake_uv: bool
+    had_uvs: bool
 
 
 class Draft:
@@ -51,6 +53,7 @@ class Draft:
         self.need, self.name = need, shader.material.name_full
         self._short_name = shader.material.name
         self._has_displacement = bool(shader.displacement)
+        self._typed = _typed_values(shader, need)
         surveyed = {site: self._survey(site) for site in sites}
         self._means = {
             site: {f: v.mean(axis=1) for f, v in s.items()} for site, s in surveyed.items()
@@ -136,23 +139,31 @@ class Draft:
         for site in sites:
             constants = self._constants(site).values()
             key = np.concatenate([np.zeros(1), *constants]) ** 0.5
-            groups[(key * 200).round().tobytes(), site.on_bake_uv].append(site)
+            groups[(key * 200).round().tobytes(), site.on_bake_uv, site.had_uvs].append(site)
         return list(groups.values())
 
+    def _packs_for(self, had_uvs: bool) -> list[Pack]:
+        """Without UVs an image shows one texel, and is a constant."""
+        return [pack for pack in self.packs if had_uvs or not pack.tiling]
+
     def _constants(self, site: Site) -> dict[str, np.ndarray]:
-        textured = {field for pack in self.packs for field in pack.fields}
+        packs = self._packs_for(site.had_uvs)
+        textured = {field for pack in packs for field in pack.fields}
         return {f: self._means[site][f] for f in PROPERTIES if f in self.fields - textured}
 
-    def dress(self, sites: Sequence[Site], material: Any, is_only: bool) -> int:
+    def dress(self, sites: Sequence[Site], is_only: bool) -> int:
         """Notes that these sites get one material, and returns its index in `wearers`."""
-        owners = [owner for site in sites for owner in site.wearers]
-        objects = {obj for owner in owners for obj in owner.wearers_of(material)}
-        outside_slots = any(not o.holders or material not in o.materials for o in owners)
+        first = sites[0]
         fits_all = is_only and self._is_anywhere and not self.baked_fields
-        everywhere = (outside_slots or fits_all) and not any(w.everywhere for w in self.wearers)
-        names = tuple(sorted(obj.name_full for obj in objects))
+        everywhere = fits_all or any(site.is_outside_slots for site in sites)
         self.wearers.append(
-            Wearers(names, everywhere, self._constants(sites[0]), sites[0].on_bake_uv)
+            Wearers(
+                objects=tuple(sorted({name for site in sites for name in site.wearers})),
+                everywhere=everywhere and not any(other.everywhere for other in self.wearers),
+                constants=self._constants(first),
+                on_bake_uv=first.on_bake_uv,
+                had_uvs=first.had_uvs,
+            )
         )
         return len(self.wearers) - 1
 
@@ -174,11 +185,11 @@ class Draft:
     def recipes(self, layouts: Sequence[Layout], tangents: bool) -> Iterator[Recipe]:
         for index, wearers in enumerate(self.wearers):
             values = {field: Held(value) for field, value in wearers.constants.items()}
-            for pack in self.packs:
+            for pack in self._packs_for(wearers.had_uvs):
                 texture, factors = self.textures[pack, None if pack.tiling else index]
                 for field in pack.fields:
                     values[field] = Held(np.atleast_1d(factors[field]), texture, self.is_cutout)
-            if self._flat_normal_on and not tangents:
+            if self._flat_normal_on and not tangents and (wearers.had_uvs or wearers.on_bake_uv):
                 values["normal"] = Held(np.ones(1), self._flat_normal(values))
             label = "glTF" if len(self.wearers) == 1 or not wearers.objects else wearers.objects[0]
             yield Recipe(
@@ -187,14 +198,23 @@ class Draft:
                 node=self.need.node,
                 stands_alone=self.need.stands_alone,
                 drops_displacement=self._has_displacement and "normal" in self.fields,
-                feeds=tuple(feeds_for(self.need, values, self._is_glass)),
+                feeds=tuple(filter(self._changes, feeds_for(self.need, values, self._is_glass))),
                 objects=wearers.objects,
                 everywhere=wearers.everywhere,
                 layouts=tuple(
                     x for x in layouts if wearers.on_bake_uv and x.object in wearers.objects
                 ),
+                thickness=self.need.thickness,
                 tangent_uv_map="" if tangents else None,
             )
+
+    def _changes(self, feed: Feed) -> bool:
+        typed = self._typed.get(feed.socket)
+        return (
+            bool(feed.texture)
+            or typed is None
+            or not np.allclose(typed.ravel(), feed.value, 0, 1e-5)
+        )
 
     def _flat_normal(self, values: dict[str, Held]) -> Texture:
         assert self._flat_normal_on is not None
@@ -203,6 +223,13 @@ class Draft:
             if field in values and (texture := values[field].texture):
                 placement = replace(placement, uv_map=texture.placement.uv_map)
         return Texture("Flat Normal", (1, 1), False, placement, png_bytes(FLAT[..., None]))
+
+
+def _typed_values(shader: Shader, need: Need) -> dict[str, np.ndarray]:
+    """Of the unlinked inputs of the shader that is to be rewired."""
+    places = (leaf.place for leaf in shader.leaves if leaf.place and leaf.place.names == need.node)
+    sockets = (port.socket for place in places for port in place.inputs())
+    return {socket.name: column(socket.default_value) for socket in sockets if not socket.is_linked}
 
 
 def _as_file_name(name: str) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..blendfile import values
 from ..errors import BrdfError
 from .originals import MADE, ORIGINAL, OWN_NAME, original_of
 from .plan import BAKE_UV
@@ -51,6 +52,15 @@ def frozen(obj: Any, with_modifiers: bool) -> Any:
         copy = _mesh_object_like(obj, mesh)
     copy["gltf_brdf_frozen"] = True
     return _replace(obj, copy)
+
+
+def without_instances(obj: Any, with_modifiers: bool) -> Any:
+    """A stand-in that has only the object's own geometry, if any."""
+    copy = frozen(obj, with_modifiers) if obj.type == "MESH" else _replace(obj, obj.copy())
+    if copy.type == "MESH" and not copy.show_instancer_for_render and copy.instance_type != "NONE":
+        copy.data.clear_geometry()
+    copy.instance_type, copy.instance_collection = "NONE", None
+    return copy
 
 
 def is_frozen(obj: Any) -> bool:
@@ -120,21 +130,12 @@ def face_has(obj: Any, mesh: Any, material: Any) -> np.ndarray:
     """Which faces of `mesh` have the material, or a repair of it, when it is the object's."""
     worn = [slot.material for slot in obj.material_slots] if mesh == obj.data else mesh.materials
     slots = np.array([m is not None and material in (m, original_of(m)) for m in worn] or [False])
-    indices = np.empty(len(mesh.polygons), np.int32)
-    mesh.polygons.foreach_get("material_index", indices)
+    indices = values(mesh.polygons, "material_index", 1, np.int32)[:, 0]
     return slots[indices.clip(0, len(slots) - 1)]
 
 
 def corners_of(mesh: Any, faces: np.ndarray) -> np.ndarray:
-    sizes = np.empty(len(faces), np.int32)
-    mesh.polygons.foreach_get("loop_total", sizes)
-    return faces.repeat(sizes)
-
-
-def read_uvs(layer: Any) -> np.ndarray:
-    uvs = np.empty((len(layer.uv), 2), np.float32)
-    layer.uv.foreach_get("vector", uvs.ravel())
-    return uvs
+    return faces.repeat(values(mesh.polygons, "loop_total", 1, np.int32)[:, 0])
 
 
 def write_layout(obj: Any, material: Any, data: bytes) -> None:
@@ -146,7 +147,7 @@ def write_layout(obj: Any, material: Any, data: bytes) -> None:
     layer = mesh.uv_layers.get(BAKE_UV) or mesh.uv_layers.new(name=BAKE_UV, do_init=False)
     if layer is None:
         raise BrdfError(f'"{obj.name}" has no room for another UV map')
-    uvs = read_uvs(layer)
+    uvs = values(layer.uv, "vector", 2)
     uvs[corners] = given
     layer.uv.foreach_set("vector", uvs.ravel())
     mesh.update()

@@ -4,14 +4,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..brdf.algebra import Vector, vector
+from ..brdf.parameters import Parameters
 from ..gltf.properties import PROPERTIES
 from ..probe.closure import EMISSION, GLTF_PBR, TRANSPARENT
 from ..probe.fit import nearest_parameters
+from ..probe.shader import Shader
 from ..probe.surface import Sample
 from ..probe.translate import literal, reflectors
-from ..verify import blame
+from ..verify import blame, lighting
 from ..verify.check import Checked
-from ..verify.compare import main_closure
+from ..verify.compare import VISIBLE, main_closure
+from ..verify.metric import appearance, difference
+from ..verify.options import DEFAULT_TOLERANCE
 from .plan import Names
 
 WRITABLE = frozenset(
@@ -22,6 +27,10 @@ WRITABLE = frozenset(
 """What the stock exporter can be made to write."""
 
 ANISOTROPY = frozenset(("anisotropy", "anisotropy_direction"))
+
+_NOT_THE_MATERIALS = ("LOSSY_COMPRESSION", "VERTEX_COLORS")
+
+_SAMPLES_TRIED = 8
 
 _KINDS = {
     "transparency": {"alpha"},
@@ -42,8 +51,14 @@ class Need:
     tinted_specular: bool = False
     is_fitted: bool = False
     """Some fields take over from inputs that glTF lacks."""
+    retargets: bool = False
+    """The exporter must be made to read the output that Cycles does."""
+    thickness: float = 0.0
     strictness: int = 1
     """Divides the loss that a texture is allowed, after a forecast proved too hopeful."""
+
+    def __bool__(self) -> bool:
+        return bool(self.fields) or self.flat_normal or self.retargets or self.thickness > 0
 
     @property
     def is_exact(self) -> bool:
@@ -53,50 +68,71 @@ class Need:
 def need_of(checked: Checked, earlier: Need | None = None) -> Need:
     """`earlier` is the repair that `checked` is the check of. The new one includes it."""
     assert checked.shader is not None
-    parts, leaves = checked.tally.measured, checked.shader.leaves
-    findings = [
-        f for f in checked.result.findings if f.severity != "note" and f.code != "LOSSY_COMPRESSION"
-    ]
-    inputs = {finding.input for finding in findings}
-    faults = [fault for part in parts for fault in part.faults if fault.input in inputs]
-    mains = {main.index if (main := main_closure(p.sample.closures())) else None for p in parts}
+    samples = [part.sample for part in checked.tally.measured]
+    findings = [f for f in checked.result.findings if f.severity != "note"]
+    findings = [finding for finding in findings if finding.code not in _NOT_THE_MATERIALS]
+    codes, inputs = {f.code for f in findings}, {f.input for f in findings}
+    faults = [fault for part in checked.tally.measured for fault in part.faults]
+    if "OUTPUT_SKIPPED" in codes and earlier:  # now that it is read, its inputs can be at fault
+        inputs |= {fault.input for fault in faults if fault.losses.worst > VISIBLE}
+    kinds = {fault.kind for fault in faults if fault.input in inputs and fault.losses.worst > 0.1}
+
+    earlier = earlier or Need(frozenset(), None)
+    need = replace(
+        earlier,
+        flat_normal=earlier.flat_normal or "NO_TANGENT_SPACE" in codes,
+        retargets="OUTPUT_SKIPPED" in codes,
+        thickness=_thickness(samples) if "VOLUME" in codes else earlier.thickness,
+    )
+    mains = {main.index if (main := main_closure(s.closures())) else None for s in samples}
     index = mains.pop() if len(mains) == 1 else None
-    if index is None or any(fault.kind == "shader" for fault in faults):
-        if not inputs - {blame.SURFACE} and all(f.kind in ("volume", "subsurface") for f in faults):
-            return Need(frozenset(), None)
-        tinted = any(_mixes_metal_and_diffuse(part.sample) for part in parts)
-        return Need(WRITABLE - {"occlusion"}, None, tinted_specular=tinted)
+    if index is not None and "shader" not in kinds:
+        broken = {f.input for f in findings if f.code in ("NO_UV_MAP", "OUT_OF_RANGE")}
+        return _rewiring(need, checked.shader, index, samples, kinds, broken)
+    if kinds == {"subsurface"} or not findings:
+        return Need(frozenset(), None)
+    tinted = any(map(_tint_fits_better, samples[:_SAMPLES_TRIED]))
+    return replace(need, fields=WRITABLE - {"occlusion"}, node=None, tinted_specular=tinted)
 
-    main = leaves[index]
+
+def _rewiring(
+    need: Need, shader: Shader, index: int, samples: list[Sample], kinds: set[str], broken: set[str]
+) -> Need:
+    """For a material with one main shader. `broken` names inputs that break a rule of glTF's."""
+    main = shader.leaves[index]
     assert main.place is not None
-    is_group = main.kind == GLTF_PBR
-    fields = set(earlier.fields if earlier else ())
-    for fault in faults:
-        if fault.losses.worst > 0.1:
-            fields |= _KINDS.get(fault.kind, {fault.kind})
-    if is_fitted := "foreign" in fields:
-        fields |= {field for part in parts for field in _folded_into(part.sample)}
-    broken = {f.input for f in findings if f.code in ("NO_UV_MAP", "OUT_OF_RANGE")}
-    fields |= {
-        f for f, row in PROPERTIES.items() if (row.label if is_group else row.principled) in broken
-    }
+    is_group, is_fitted = main.kind == GLTF_PBR, "foreign" in kinds
+    fields = set(need.fields).union(*(_KINDS.get(kind, {kind}) for kind in kinds))
+    if is_fitted:
+        fields = fields.union(*map(_folded_into, samples))
+    for field, row in PROPERTIES.items():
+        if (row.label if is_group else row.principled) in broken:
+            fields.add(field)
 
-    beside = {leaf.kind for leaf in leaves if not leaf.is_volume} & {EMISSION, TRANSPARENT}
+    beside = {leaf.kind for leaf in shader.leaves if not leaf.is_volume} & {EMISSION, TRANSPARENT}
     theirs = {"emissive_color" if kind == EMISSION else "alpha" for kind in beside}
-    stands_alone = bool(fields & theirs)
-    if stands_alone:
+    if stands_alone := bool(fields & theirs):
         fields |= theirs | {"emissive_color"}  # its own emission is no longer faded by a mix
     if fields & ANISOTROPY:
         fields |= ANISOTROPY
     if not is_group and fields & set(blame.REFLECTANCE):
         fields |= set(blame.REFLECTANCE)
-    flat = any(f.code == "NO_TANGENT_SPACE" for f in findings) or bool(
-        earlier and earlier.flat_normal
+    return replace(
+        need,
+        fields=WRITABLE & fields,
+        node=main.place.names,
+        is_group=is_group,
+        stands_alone=stands_alone,
+        is_fitted=is_fitted,
     )
-    need = Need(
-        WRITABLE & fields, main.place.names, is_group, stands_alone, flat, is_fitted=is_fitted
-    )
-    return replace(need, strictness=earlier.strictness) if earlier else need
+
+
+def _thickness(samples: list[Sample]) -> float:
+    """The middle side of the mesh's box, if its volume is one that the exporter can write."""
+    if [closure.kind for closure in samples[0].closures(volume=True)] != ["VolumeAbsorption"]:
+        return 0.0
+    low, high = samples[0].points.instance.primitive.bounds
+    return float(np.median(high - low))
 
 
 def _folded_into(sample: Sample) -> set[str]:
@@ -106,10 +142,20 @@ def _folded_into(sample: Sample) -> set[str]:
     return blame.gaps(own, fitted).keys() - {"alpha"}
 
 
-def _mixes_metal_and_diffuse(sample: Sample) -> bool:
-    """Whether much of the surface is both at once, and not one or the other by a mask."""
-    p = nearest_parameters(sample)
-    is_both = np.minimum(p.metallic, 1 - p.metallic) > 0.03
-    return (
-        len(reflectors(sample.closures())) > 1 and is_both.mean() > 0.1 and not p.transmission.any()
-    )
+def _tint_fits_better(sample: Sample) -> bool:
+    """Plain metalness is what artists and all viewers know, so leaving it must gain something."""
+    sample = sample.take(slice(None, None, 8))
+    bodies = reflectors(sample.closures())
+    plain, tinted = (nearest_parameters(sample, tinted_specular=t) for t in (False, True))
+    if len(bodies) < 2 or plain.transmission.any():
+        return False
+    frame = lighting.Frame(plain)
+
+    def radiance(p: Parameters) -> Vector:
+        return lighting.by_formulas(
+            frame.parameters(replace(p, alpha=np.ones(1), emissive_color=vector(0, 0, 0)))
+        )
+
+    truth = appearance(sum(c.weight * radiance(literal(c, sample.points)) for c in bodies))
+    losses = [difference(truth, appearance(radiance(p))).max() for p in (plain, tinted)]
+    return losses[0] > DEFAULT_TOLERANCE and losses[1] < 0.85 * losses[0]

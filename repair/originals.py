@@ -14,7 +14,7 @@ ORIGINAL = "gltf_brdf_original"
 """On a material, object or collection: the block that it stands in for, which this keeps alive."""
 
 MADE = "gltf_brdf_made"
-"""Marks the images, node groups and meshes that a repair created."""
+"""Marks the images, node groups, meshes and child objects that a repair created."""
 
 OWN_SLOTS = "gltf_brdf_slots"
 """On an object: the material slots that a repair linked to it instead of to its mesh."""
@@ -42,14 +42,18 @@ def restore(materials: Iterable[Any]) -> None:
 
 def tidy() -> None:
     """Undoes each change to an object that no repaired material needs any longer."""
-    in_use = [obj for obj in bpy.data.objects if any(map(_is_repaired, obj.material_slots))]
+    in_use = {obj for obj in bpy.data.objects if any(map(_is_repaired, obj.material_slots))}
     needed = {obj.data for obj in in_use}
+    in_use |= {obj.parent for obj in in_use if MADE in obj}
     for obj in bpy.data.objects:
         if OWN_SLOTS in obj and not obj.library:
             _release_slots(obj)
     for mesh in bpy.data.meshes:
         if BAKE_UV in mesh.uv_layers and mesh not in needed and not mesh.library:
             mesh.uv_layers.remove(mesh.uv_layers[BAKE_UV])
+    bpy.data.batch_remove(
+        [obj for obj in bpy.data.objects if MADE in obj and obj.parent not in in_use]
+    )
     for obj in [obj for obj in bpy.data.objects if original_of(obj) and obj not in in_use]:
         _put_back(obj, bpy.data.objects)
     for collection in list(filter(original_of, bpy.data.collections)):

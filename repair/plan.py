@@ -62,7 +62,6 @@ class Layout:
     """float32 (u, v) for each corner of those faces, in the mesh's order."""
     freeze: bool
     """They belong to the evaluated geometry, which a plain mesh must therefore replace."""
-    with_modifiers: bool
 
 
 @dataclass(frozen=True)
@@ -81,6 +80,8 @@ class Recipe:
     everywhere: bool
     """It also replaces the original outside these objects' slots, as in Geometry Nodes."""
     layouts: tuple[Layout, ...] = ()
+    thickness: float = 0.0
+    """Above 0, the thickness without which the exporter writes no volume."""
     tangent_uv_map: str | None = None
     """The UV map whose tangents are exported, if that is not simply each normal map's own."""
 
@@ -94,3 +95,7 @@ class Plan:
     recipes: tuple[Recipe, ...] = ()
     restores: tuple[str, ...] = ()
     """Earlier repairs to take back first."""
+    realizes: tuple[str, ...] = ()
+    """Objects whose instances are to be made real. The recipes name the new children."""
+    with_modifiers: bool = False
+    """The export applies modifiers."""

@@ -1,7 +1,7 @@
 """Works out recipes for failing materials, by the cheapest means that will do."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -10,150 +10,112 @@ from ..gltf.surface import scatter
 from ..probe.owners import Owner
 from ..probe.surface import Prober, Target
 from ..progress import Progress, part
-from ..verify.check import Check, Checked
+from ..verify.check import Check
 from ..verify.patches import POINTS
-from . import baker, unwrap
+from . import unwrap
 from .apply import by_name, prepare_objects
 from .draft import Draft, Pack
 from .ladder import SMALLEST, Rung, climb
 from .needs import Need
 from .plan import BAKE_UV, Layout, Recipe
-from .sites import Site, shared_groups
+from .sites import Site
+from .survey import Survey, survey
 from .tiling import factor_over, swatch
 from .workshop import Workshop
 
-_HEADROOM = 0.6
+_HEADROOM, _HEADROOM_OF_FITS = 0.6, 0.4
 """The share of the tolerance that one texture may use up. A material can have several."""
 
 
-@dataclass
 class Planner:
-    workshop: Workshop
-    size: int | None
-    _drafts: dict[str, Draft] = field(default_factory=dict)
-    _layouts: dict[str, list[Layout]] = field(default_factory=dict)
+    """Good for one call of `recipes`."""
+
+    def __init__(self, workshop: Workshop, size: int | None) -> None:
+        self._workshop, self._size = workshop, size
+        self._drafts: list[Draft] = []
+        self._layouts: dict[str, list[Layout]] = {}
 
     def recipes(
         self, check: Check, needs: Mapping[str, Need], progress: Progress
     ) -> dict[str, list[Recipe]]:
         """By material name. `check` must be the last thing done to the open file."""
-        self._drafts, self._layouts = {}, {}
-        if crowded := self._bake_surfaces(check, needs, None, part(progress, 0, 0.5)):
+        workshop = self._workshop
+        surveys = survey(check, needs, workshop.realized)
+        if instancers := {name for found in surveys for name in found.instancers_in_the_way()}:
+            workshop.realize_too(instancers)
+            check = workshop.check(workshop.export(), materials=tuple(needs))
+            surveys = survey(check, needs, workshop.realized)
+
+        crowded = {found.draft.name: found.objects_to_unwrap() for found in surveys}
+        ready = [found for found in surveys if not crowded[found.draft.name]]
+        self._bake_surfaces(check.prober, ready, part(progress, 0, 0.5))
+        if crowded := {name: objects for name, objects in crowded.items() if objects}:
             progress(0.5, "Unwrapping")
-            check, uv_sets = self._check_with_new_uvs(crowded)
-            needs = {name: needs[name] for name in crowded}
-            self._bake_surfaces(check, needs, uv_sets, part(progress, 0.6, 0.9))
+            uv_sets = self._unwrap(crowded)
+            check = workshop.check(workshop.export(), materials=tuple(crowded))
+            surveys = survey(check, needs, workshop.realized, uv_sets)
+            self._bake_surfaces(check.prober, surveys, part(progress, 0.6, 0.9))
         self._bake_tiles(part(progress, 0.9, 1))
-        tangents = bool(self.workshop.export_options.get("export_tangents"))
+
+        tangents = bool(workshop.export_options.get("export_tangents"))
         return {
-            name: list(draft.recipes(self._layouts.get(name, ()), tangents))
-            for name, draft in self._drafts.items()
+            draft.name: list(draft.recipes(self._layouts.get(draft.name, ()), tangents))
+            for draft in self._drafts
         }
 
-    def _bake_surfaces(
-        self,
-        check: Check,
-        needs: Mapping[str, Need],
-        uv_sets: Mapping[tuple[str, str], int] | None,
-        progress: Progress,
-    ) -> dict[str, set[str]]:
-        """Bakes the materials whose UVs will do. Returns, for the others, the objects to unwrap.
-
-        `uv_sets` has the new UV set of each (material, object) once there has been an unwrap.
-        Then whatever could not be unwrapped is baked on the UVs that it has.
-        """
-
-        def is_usable(site: Site) -> bool:
-            return site.has_uvs and (site.has_layout or uv_sets is not None)
-
-        chosen = [c for c in check.materials if c.result.name in needs and c.tally.measured]
-        sites = {c.result.name: _sites(c, check.prober, uv_sets or {}) for c in chosen}
-        shaders = {c.result.name: c.shader for c in chosen if c.shader}
-        drafts = [
-            Draft(s, needs[name], sites[name], uv_sets is not None) for name, s in shaders.items()
-        ]
-        orders = [
-            baker.Order(draft.need, list(filter(is_usable, sites[draft.name])), draft.baked_fields)
-            for draft in drafts
-            if draft.baked_fields
-        ]
-        sketches = baker.sketch(check.prober, orders)
-
-        crowded, rungs = {}, {}
-        for draft in drafts:
-            material, own = shaders[draft.name].material, sites[draft.name]
-            if draft.baked_fields and uv_sets is None:
-                unfit = [site for site in own if site not in sketches or sketches[site].clashes]
-                if unfit:
-                    owners = (owner for site in unfit for owner in site.wearers)
-                    crowded[draft.name] = {
-                        o.name_full for x in owners for o in x.wearers_of(material)
-                    }
-                    continue
-            groups = draft.constant_groups(_one_for_each_object(own))
-            if draft.baked_fields:
-                alike = ({s: sketches[s] for s in group if s in sketches} for group in groups)
-                groups = [shared for group in alike for shared in shared_groups(group)]
-            self._drafts[draft.name] = draft
+    def _bake_surfaces(self, prober: Prober, surveys: list[Survey], progress: Progress) -> None:
+        rungs = {}
+        for found in surveys:
+            draft, groups = found.draft, found.groups()
+            self._drafts.append(draft)
             for group in groups:
-                index = draft.dress(group, material, is_only=len(groups) == 1)
+                index = draft.dress(group, is_only=len(groups) == 1)
                 for pack in (pack for pack in draft.packs if not pack.tiling):
                     rungs[draft, pack, index] = self._rung(draft, pack, tuple(group))
-        climb(check.prober, list(rungs.values()), progress)
+        climb(prober, list(rungs.values()), progress)
         for (draft, pack, index), rung in rungs.items():
             draft.keep(pack, index, rung)
-        return crowded
 
     def _rung(self, draft: Draft, pack: Pack, sites: tuple[Site, ...]) -> Rung:
-        need, tolerance = draft.need, self.workshop.options.tolerance
+        need = draft.need
+        allowed = self._workshop.options.tolerance / need.strictness
         if pack.tiling:
-            size, allowed = pack.tiling.size, tolerance / need.strictness
+            size = pack.tiling.size
         else:
-            size = (self.size or max(SMALLEST, pack.least_size),) * 2
-            allowed = _HEADROOM * tolerance / need.strictness
-        fixed = self.size is not None
-        return Rung(
-            need,
-            sites,
-            pack.fields,
-            draft.is_cutout,
-            size,
-            None if fixed else allowed,
-            bool(pack.tiling),
-        )
+            size = (self._size or max(SMALLEST, pack.least_size),) * 2
+            allowed *= _HEADROOM if need.is_exact else _HEADROOM_OF_FITS
+        limit = None if self._size else allowed
+        return Rung(need, sites, pack.fields, draft.is_cutout, size, limit, bool(pack.tiling))
 
-    def _check_with_new_uvs(
-        self, crowded: Mapping[str, set[str]]
-    ) -> tuple[Check, dict[tuple[str, str], int]]:
-        """Exports the scene with new UVs, and finds those surfaces in the original again."""
-        self.workshop.reopen()
-        materials, objects = by_name(bpy.data.materials), by_name(bpy.data.objects)
-        with_modifiers = self.workshop.pose_for_export().modifiers
+    def _unwrap(self, crowded: Mapping[str, set[str]]) -> dict[tuple[str, str], int]:
+        """Opens the file with new UVs. Returns the new UV set of each (material, object)."""
+        objects = self._workshop.reopen_realized()
+        materials = by_name(bpy.data.materials)
+        with_modifiers = self._workshop.pose_for_export().modifiers
         for name, owners in crowded.items():
             wearers = [objects[owner] for owner in sorted(owners)]
             self._layouts[name] = list(unwrap.new_layouts(wearers, materials[name], with_modifiers))
-        uv_sets = {}
+        uv_sets: dict[tuple[str, str], int] = {}
         for name, layouts in self._layouts.items():
-            prepare_objects([x.object for x in layouts], layouts, materials[name], objects)
-            uv_sets |= {
-                (name, x.object): objects[x.object].data.uv_layers.find(BAKE_UV) for x in layouts
-            }
-        return self.workshop.check(self.workshop.export(), materials=tuple(crowded)), uv_sets
+            owners = {layout.object for layout in layouts}
+            prepare_objects(sorted(owners), layouts, materials[name], objects, with_modifiers)
+            uv_sets |= {(name, o): objects[o].data.uv_layers.find(BAKE_UV) for o in owners}
+        return uv_sets
 
     def _bake_tiles(self, progress: Progress) -> None:
-        drafts = [draft for draft in self._drafts.values() if any(p.tiling for p in draft.packs)]
+        drafts = [draft for draft in self._drafts if any(pack.tiling for pack in draft.packs)]
         if not drafts:
             return
-        self.workshop.reopen()
+        self._workshop.reopen()
         materials, images = by_name(bpy.data.materials), by_name(bpy.data.images)
-        pose = replace(self.workshop.pose_for_export(), y_up=False)
+        pose = replace(self._workshop.pose_for_export(), y_up=False)
         swatches = [swatch(materials[draft.name], row) for row, draft in enumerate(drafts)]
         prober = Prober()
         targets = [
             Target(scatter(square, POINTS), Owner.of(obj), (prober.shader(obj.active_material),))
             for obj, square in swatches
         ]
-        rungs = {}
+        rungs: dict[tuple[Draft, Pack], Rung] = {}
         for draft, target, reading in zip(drafts, targets, prober.read(targets, pose), strict=True):
             site = Site(target.points.instance, target.owner, pose, 0, reading.samples[0])
             rungs |= {(draft, p): self._rung(draft, p, (site,)) for p in draft.packs if p.tiling}
@@ -172,29 +134,3 @@ def _reuse_image(draft: Draft, pack: Pack, rung: Rung, images: dict[str, Any]) -
     if is_one_color and (tint := factor_over(images[image], rung.texels.codes)):
         factor = [factors[field] * channel for channel in tint]
         draft.textures[pack, None] = replace(texture, png=b"", existing=image), {field: factor}
-
-
-def _sites(checked: Checked, prober: Prober, uv_sets: Mapping[tuple[str, str], int]) -> list[Site]:
-    assert checked.shader is not None
-    name, material = checked.result.name, checked.shader.material
-    sites = []
-    for measured in checked.tally.measured:
-        wearers = (obj.name_full for obj in measured.patch.owner.wearers_of(material))
-        site = Site.of(
-            measured, next((uv_sets[name, w] for w in wearers if (name, w) in uv_sets), None)
-        )
-        if checked.shader.depends_on_view:
-            (reading,) = prober.read([site.target(site.survey.points)], site.pose)
-            site = replace(site, survey=next(iter(reading.samples), site.survey))
-        sites.append(site)
-    return sites
-
-
-def _one_for_each_object(sites: Iterable[Site]) -> list[Site]:
-    """An object has one material however often it is instanced, so its first copy decides."""
-    first: dict[Any, Site] = {}
-    for site in sites:
-        first.setdefault(
-            (site.owner.holders or site.instance.primitive, site.instance.primitive), site
-        )
-    return list(first.values())

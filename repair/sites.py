@@ -1,6 +1,7 @@
 """The surfaces on which a material is baked, and which of them can share a texture."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +13,6 @@ from ..gltf.surface import Points
 from ..probe.owners import Owner
 from ..probe.pose import Pose
 from ..probe.surface import Sample, Target
-from ..verify.measure import Measured
 
 _LEAST_FILL = 0.02
 """A layout that uses less of the square would need a needlessly large texture."""
@@ -28,29 +28,22 @@ class Site:
     uv_set: int
     survey: Sample
     """The material at scattered points, against which a bake is tested."""
-    wearers: tuple[Owner, ...] = ()
-    """The owners of this surface and of all its twins."""
+    wearers: frozenset[str] = frozenset()
+    """The objects that hold this surface or a twin of it, by `name_full`."""
+    instancers: frozenset[str] = frozenset()
+    is_outside_slots: bool = False
+    """The material gets here by other means than the slots of those objects."""
     is_variant: bool = False
     on_bake_uv: bool = False
 
-    @classmethod
-    def of(cls, part: Measured, uv_set: int | None = None) -> "Site":
-        """On the UV map that renders use, unless another set is given."""
-        patch, on_bake_uv = part.patch, uv_set is not None
-        if uv_set is None:
-            layers = next((getattr(o.data, "uv_layers", ()) for o in patch.owner.holders), ())
-            uv_set = next((i for i, layer in enumerate(layers) if layer.active_render), 0)
-        wearers = (patch.owner, *patch.twins)
-        return cls(
-            part.sample.points.instance,
-            patch.owner,
-            part.pose,
-            uv_set,
-            part.sample,
-            wearers,
-            patch.is_variant,
-            on_bake_uv,
-        )
+    @property
+    def mesh(self) -> Hashable:
+        """The same for all instances of one object."""
+        return self.wearers, self.instance.primitive
+
+    @property
+    def had_uvs(self) -> bool:
+        return self.uv_set > 0 if self.on_bake_uv else self.has_uvs
 
     @property
     def has_uvs(self) -> bool:
@@ -83,7 +76,9 @@ class Site:
     def target(self, points: Points) -> Target:
         """What depends on the view is seen from one middling angle."""
         shaders = (self.survey.shader,)
-        return Target(points, self.owner, shaders, varied_views=False, wears=self.is_variant)
+        return Target(
+            points, self.owner, shaders, varied_views=False, wears=self.is_variant, any_face=True
+        )
 
     def points(self, hits: raster.Hits) -> Points:
         """A ray aimed at an edge may meet the face beside it, so the points keep just inside."""
@@ -126,7 +121,7 @@ def shared_groups(sketches: dict[Site, Sketch]) -> list[list[Site]]:
         candidates = groups[:1] + groups[1:][-_CANDIDATES:]
         home = next((sites for whole, sites in candidates if whole.absorbs(sketch)), None)
         if home is None:
-            groups.append((sketch, [site]))
+            groups.append((copy(sketch), [site]))
         else:
             home.append(site)
     return [sites for _, sites in groups]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..verify.result import Finding, MaterialResult
+from .ladder import LARGEST
 from .plan import BAKE_UV, Feed, Recipe
 from .result import MaterialRepair
 
@@ -18,12 +19,18 @@ _BEYOND_TEXTURES = {
 
 
 def account(
-    before: MaterialResult, after: MaterialResult, recipes: Sequence[Recipe], refusal: str | None
+    before: MaterialResult,
+    after: MaterialResult,
+    recipes: Sequence[Recipe],
+    refusal: str | None,
+    realized: Sequence[str],
 ) -> MaterialRepair:
     textures = dict.fromkeys(texture for recipe in recipes for texture in recipe.textures)
     steps = [*_done(recipes)] if recipes else [refusal or "No texture or factor can hold this."]
+    if realized:
+        steps.append(f"Made the instances of {_names(realized)} real, to give each its own result.")
     if recipes and after.verdict == "fail":
-        steps.append(_remainder(before))
+        steps.append(_remainder(after, recipes))
     return MaterialRepair(
         name=before.name,
         applied=bool(recipes),
@@ -42,14 +49,16 @@ def as_remainder(after: MaterialResult, before: MaterialResult) -> MaterialResul
     repaired = {finding.input for finding in before.findings}
     findings = [f for f in after.findings if f.severity != "note" or not f.loss]
     own = [finding for finding in findings if finding.input in repaired]
-    if after.verdict != "fail" or any(finding.severity == "error" for finding in own):
+    if after.verdict != "fail":
+        findings = [finding for finding in findings if not finding.loss]
+    elif any(finding.severity == "error" for finding in own):
         findings = [finding for finding in findings if finding in own or not finding.loss]
 
     def reworded(finding: Finding) -> Finding:
         if "Fix" not in finding.remedy or not finding.loss:
             return finding
         message = f"after the repair, a loss of {finding.loss:.1f} remains."
-        remedy = "Accept it" if finding.code in _BEYOND_TEXTURES else "Fix with a larger size"
+        remedy = "Accept it" if finding.code in _BEYOND_TEXTURES else "Try a larger size"
         return replace(finding, message=message, remedy=f"{remedy}, or simplify the material.")
 
     return replace(after, findings=tuple(map(reworded, findings)))
@@ -62,6 +71,12 @@ def _done(recipes: Sequence[Recipe]) -> Iterator[str]:
     for feed in first.feeds:
         if first.node or feed.texture or feed.value not in _IDLE:
             yield f"{feed.socket}: {_describe(feed)}."
+    if first.thickness:
+        yield f"Gave it a thickness of {first.thickness:.3g}, so that its volume is exported."
+    if first.drops_displacement:
+        yield "The normal map keeps the shading of the displacement, but not its outline."
+    if any(feed.socket == "Specular IOR Level" and feed.value not in _IDLE for feed in first.feeds):
+        yield "That level only scales the tint: the file gets one specular colour."
     if len(recipes) > 1:
         yield f"It looks different from object to object, so there are now {len(recipes)} of it."
     layouts = [layout for recipe in recipes for layout in recipe.layouts]
@@ -74,6 +89,8 @@ def _done(recipes: Sequence[Recipe]) -> Iterator[str]:
 def _describe(feed: Feed) -> str:
     texture = feed.texture
     if texture is None:
+        if feed.via == "normal":
+            return "unlinked"
         if isinstance(feed.value, tuple):
             return f"set to ({', '.join(f'{number:.3g}' for number in feed.value)})"
         return f"set to {feed.value:.3g}"
@@ -88,10 +105,17 @@ def _names(names: Sequence[str]) -> str:
     return f'"{names[0]}"' + (f" and {len(names) - 1} more" if len(names) > 1 else "")
 
 
-def _remainder(before: MaterialResult) -> str:
-    codes = {finding.code for finding in before.findings if finding.severity == "error"}
+def can_grow(recipes: Sequence[Recipe]) -> bool:
+    textures = (texture for recipe in recipes for texture in recipe.textures)
+    return any(1 < max(texture.size) < LARGEST and not texture.existing for texture in textures)
+
+
+def _remainder(after: MaterialResult, recipes: Sequence[Recipe]) -> str:
+    codes = {finding.code for finding in after.findings if finding.severity == "error"}
     if "VIEW_DEPENDENT" in codes:
         return "No texture can change with the view, so this is the look from one middling angle."
     if codes & _BEYOND_TEXTURES:
         return "This is the nearest glTF material. The final check shows what it still lacks."
-    return "Some loss remains: see the final check. A larger size may help."
+    if sizes := [max(t.size) for recipe in recipes for t in recipe.textures if not t.existing]:
+        return f"Some loss remains. If it is fine detail, a size above {max(sizes)} will hold more."
+    return "Some loss remains: see the final check."

@@ -8,7 +8,9 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..blendfile import values
 from . import meshes
+from .instances import has_instances
 from .plan import Layout
 
 _MAX_UV_MAPS = 8
@@ -34,16 +36,14 @@ def new_layouts(objects: Iterable[Any], material: Any, with_modifiers: bool) -> 
 
 
 def _new_layout(obj: Any, material: Any, freeze: bool, with_modifiers: bool) -> Layout | None:
-    if freeze and with_modifiers and _has_instances(obj):
+    if freeze and with_modifiers and has_instances(obj):
         return None  # a mesh cannot hold them
     mesh = meshes.evaluated_mesh(obj, with_modifiers) if freeze else obj.data
     faces = meshes.face_has(obj, mesh, material)
     if not faces.any() or len(mesh.uv_layers) >= _MAX_UV_MAPS:
         return None
-    uvs = _smart_project(mesh.copy(), faces, obj.matrix_world.to_scale())
-    return Layout(
-        obj.name_full, uvs[meshes.corners_of(mesh, faces)].tobytes(), freeze, with_modifiers
-    )
+    uvs = _smart_project(_bare_copy(mesh, faces, obj.matrix_world.to_scale()))
+    return Layout(obj.name_full, uvs.tobytes(), freeze)
 
 
 def _needs_freezing(obj: Any, with_modifiers: bool) -> bool:
@@ -58,41 +58,41 @@ def _needs_freezing(obj: Any, with_modifiers: bool) -> bool:
     return not same_faces or len(evaluated.data.materials) != len(obj.data.materials)
 
 
-def _has_instances(obj: Any) -> bool:
-    placed = bpy.context.evaluated_depsgraph_get().object_instances
-    return obj.type == "MESH" and any(p.is_instance and p.parent.original == obj for p in placed)
-
-
-def _smart_project(mesh: Any, faces: np.ndarray, scale: Any) -> np.ndarray:
-    """Blender's Smart UV Project, in a scene of its own. It uses up the mesh."""
-    positions = np.empty((len(mesh.vertices), 3), np.float32)
-    mesh.vertices.foreach_get("co", positions.ravel())
-    positions = (positions - positions.mean(axis=0)) * np.abs(scale)
-    # The operator ignores faces below a fixed area, whatever the size of the mesh.
-    mesh.vertices.foreach_set("co", (100 * positions / np.abs(positions).max()).ravel())
-    for name in [layer.name for layer in mesh.uv_layers]:
-        mesh.uv_layers.remove(mesh.uv_layers[name])
+def _bare_copy(source: Any, faces: np.ndarray, scale: Any) -> Any:
+    """The chosen faces, with none of the attributes that could upset Edit Mode."""
+    positions = values(source.vertices, "co", 3, np.float32) * np.abs(scale)
+    positions -= positions.mean(axis=0)
+    sizes = values(source.polygons, "loop_total", 1, np.int32)[faces, 0]
+    corners = values(source.loops, "vertex_index", 1, np.int32)[meshes.corners_of(source, faces)]
+    mesh = bpy.data.meshes.new("Unwrap")
+    for elements, name, array in (
+        # The operator ignores faces below a fixed area, whatever the size of the mesh.
+        (mesh.vertices, "co", 100 * positions / np.abs(positions).max()),
+        (mesh.loops, "vertex_index", corners),
+        (mesh.polygons, "loop_start", np.cumsum(sizes) - sizes),
+    ):
+        elements.add(len(array))
+        elements.foreach_set(name, array.ravel())
+    mesh.update(calc_edges=True)
     mesh.uv_layers.new()
-    for elements in (mesh.vertices, mesh.edges, mesh.polygons):
-        for flag in ("hide", "select"):
-            elements.foreach_set(flag, np.zeros(len(elements), bool))
-    for face in np.flatnonzero(faces):
-        mesh.polygons[face].select = True
+    return mesh
 
+
+def _smart_project(mesh: Any) -> np.ndarray:
+    """Blender's Smart UV Project, in a scene of its own. It uses up the mesh."""
     window, home = bpy.context.window, bpy.context.scene
     window.scene = scene = bpy.data.scenes.new("Unwrap")
-    scene.tool_settings.mesh_select_mode = (False, False, True)
     obj = bpy.data.objects.new("Unwrap", mesh)
     scene.collection.objects.link(obj)
-    obj.shape_key_clear()
     bpy.context.view_layer.objects.active = obj
     obj.select_set(True)
     bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.select_all(action="SELECT")
     bpy.ops.uv.smart_project(
         angle_limit=math.radians(60), island_margin=_ISLAND_MARGIN, correct_aspect=False
     )
     bpy.ops.object.mode_set(mode="OBJECT")
-    uvs = meshes.read_uvs(mesh.uv_layers[0])
+    uvs = values(mesh.uv_layers[0].uv, "vector", 2)
     window.scene = home
     bpy.data.batch_remove([obj, mesh, scene])
     return uvs

@@ -5,6 +5,7 @@ from typing import Any
 
 import bpy
 
+from ..nodes.convert import ensure_settings_node
 from ..nodes.links import by_identifier, live_link, own_tree, unlink
 from ..probe.closure import PRINCIPLED
 from ..probe.shader import Shader
@@ -29,11 +30,17 @@ def rewire(material: Any, recipe: Recipe, images: dict[Texture, Any]) -> None:
     output = (
         own(shader.output.names) if shader.output else root.nodes.new("ShaderNodeOutputMaterial")
     )
+    _make_sole(output)
     node = own(recipe.node) if recipe.node else _new_surface(output)
     for names, identifier in joints if recipe.stands_alone else ():
         _bypass(own(names), identifier)
     if recipe.drops_displacement:
         unlink(output.inputs["Displacement"])
+    if recipe.thickness:
+        known = set(bpy.data.node_groups)
+        if socket := ensure_settings_node(node).inputs.get("Thickness"):
+            socket.default_value = recipe.thickness
+        copied |= set(bpy.data.node_groups) - known
     for tree in copied:
         tree[MADE] = True
 
@@ -42,12 +49,16 @@ def rewire(material: Any, recipe: Recipe, images: dict[Texture, Any]) -> None:
         wirer.feed(feed)
 
 
-def _new_surface(output: Any) -> Any:
-    """A new Principled BSDF on the one output that is left."""
+def _make_sole(output: Any) -> None:
+    """The exporter and each engine then read the same output."""
     tree = output.id_data
     for other in [n for n in tree.nodes if n.type == "OUTPUT_MATERIAL" and n != output]:
         tree.nodes.remove(other)
     output.target, output.is_active_output = "ALL", True
+
+
+def _new_surface(output: Any) -> Any:
+    tree = output.id_data
     node = tree.nodes.new(f"ShaderNode{PRINCIPLED}")
     node.location = (output.location.x - 1.5 * _COLUMN, _bottom(tree) - _ROW)
     tree.links.new(node.outputs[0], output.inputs["Surface"])

@@ -1,7 +1,7 @@
 """The .blend under repair. Probing wrecks the open file, so each step starts from the disk."""
 
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,9 +14,10 @@ from ..probe.pose import Pose
 from ..progress import Progress, silent
 from ..verify.check import Check, check_export, poses_for
 from ..verify.options import VerifyOptions
-from .apply import apply
+from .apply import apply, by_name
+from .instances import can_realize, parent_name, realize
 from .originals import MADE, original_of, restore
-from .plan import Plan
+from .plan import Plan, Recipe
 
 
 class Workshop:
@@ -33,11 +34,35 @@ class Workshop:
                 options, materials=tuple(originals.get(n, n) for n in options.materials)
             )
         self.options = options
+        self.realized: list[str] = []
+        """The objects whose instances the repair makes real."""
         restore(earlier)
 
     def reopen(self) -> None:
         open_blend(self.path)
         restore(m for m in bpy.data.materials if m.name_full in self.restores)
+
+    def reopen_realized(self) -> dict[str, Any]:
+        """Returns the objects by name, with stand-ins under the names of what they replace."""
+        self.reopen()
+        objects, pose = by_name(bpy.data.objects), self.pose_for_export()
+        for name in self.realized:
+            objects |= realize(objects[name], pose.modifiers)
+        return objects
+
+    def realize_too(self, instancers: Iterable[str]) -> None:
+        """Opens the file with the instances of these objects made real too, where they can be."""
+        objects = self.reopen_realized()
+        for name in sorted(set(instancers) - set(self.realized)):
+            if can_realize(objects[name]):
+                self.realized.append(name)
+                realize(objects[name], self.pose_for_export().modifiers)
+
+    def plan(self, recipes: Iterable[Recipe]) -> Plan:
+        recipes = tuple(recipes)
+        parents = {name.rpartition(" #")[0] for recipe in recipes for name in recipe.objects}
+        realizes = tuple(name for name in self.realized if parent_name(name) in parents)
+        return Plan(recipes, self.restores, realizes, bool(self.export_options.get("export_apply")))
 
     def pose_for_export(self) -> Pose:
         """Also goes to the exported frame."""

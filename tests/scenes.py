@@ -159,6 +159,15 @@ def same_place(material):
 
 
 @kind
+def overlapping_faces_of_one_mesh(material):
+    obj = dressed(material)
+    for vertex in obj.data.vertices:
+        vertex.co.z = 0
+    obj.modifiers.new("Row", "ARRAY").relative_offset_displace = (0.5, 0, 0)
+    return {"export_apply": True}
+
+
+@kind
 def millimetres(material):
     dressed(material).scale = (1e-3,) * 3
 

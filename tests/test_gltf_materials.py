@@ -144,7 +144,7 @@ def test_uv_sets(file, read):
 def test_srgb_is_decoded_before_filtering_unless_asked(file, read):
     body = colored(file.texture(png([[[0], [255]]])))
     assert np.allclose(read(body).base_color, 0.5)
-    assert np.allclose(read(body, lookup=Lookup(decode_after_filter=True)).base_color, 0.214041)
+    assert np.allclose(read(body, lookup=Lookup(as_cycles=True)).base_color, 0.214041)
 
 
 def test_a_shift_is_in_texels_and_limited_in_mesh_uvs(file, read):

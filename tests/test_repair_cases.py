@@ -97,7 +97,23 @@ def group_with(g, **inputs):
     return g.out("Group", inputs, node_tree=nodes.ensure_group("glTF PBR"))
 
 
+def tinted_glass(g):
+    absorption = g.out("VolumeAbsorption", {"Color": RED, "Density": 2.0})
+    g.tree.links.new(absorption, g.tree.nodes["Output"].inputs["Volume"])
+    return g.bsdf(Transmission_Weight=1.0, Roughness=g.noise())
+
+
+def for_cycles_alone(g):
+    g.tree.nodes["Output"].target = "CYCLES"
+    return g.bsdf(Base_Color=g.noise(), Metallic=0.5)
+
+
 MORE = {
+    "tinted glass": tinted_glass,
+    "an output for Cycles alone": for_cycles_alone,
+    "bricks with bump": lambda g: g.bsdf(
+        Normal=g.bump(g.node("TexBrick", {"Scale": 2}).outputs[1])
+    ),
     "hard edges": lambda g: g.bsdf(Base_Color=checker(g)),
     "fine detail": lambda g: g.bsdf(Roughness=g.out("TexNoise", {"Scale": 12.0, "Detail": 4.0})),
     "procedural bump": lambda g: g.bsdf(Roughness=0.2, Normal=g.bump(g.out("TexNoise"))),
@@ -190,6 +206,15 @@ def test_a_faithful_material_is_not_changed(fix, tmp_path):
     assert (repair, check.verdict) == (None, "pass")
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "out.blend"))
     assert [material.name for material in bpy.data.materials] == ["Material"]
+
+
+def test_a_fault_beyond_repair_does_not_block_another(fix):
+    film = {"Thin_Film_Thickness": 300.0, "Thin_Film_IOR": 2.2}
+    repair, check = fix(
+        lambda g: g.bsdf(Base_Color=DARK, Alpha=scaled(g, g.noise(), 0.8, 1), **film)
+    )
+    assert repair.applied
+    assert [f.input for f in check.findings if f.severity == "error"] == ["Thin Film Thickness"]
 
 
 def test_a_missing_image_is_not_baked_in(fix):

@@ -3,8 +3,8 @@
 import bpy
 import numpy as np
 import pytest
-from cases import BLUE, RED, material_of
-from scenes import SCENES, dressed, link, procedural, save
+from cases import BLUE, RED, dome, material_of
+from scenes import SCENES, dressed, geometry_nodes, link, procedural, save
 
 from gltf_brdf.errors import BrdfError
 from gltf_brdf.gltf.document import load
@@ -55,9 +55,8 @@ def without_uvs(obj):
     return obj
 
 
-@pytest.mark.parametrize("kind", SCENES)
-def test_each_kind_of_scene_is_repaired_and_restored(scene, tmp_path, kind):
-    export_options = SCENES[kind](material_of(procedural)) or {}
+def assert_repaired_and_restored(tmp_path, export_options):
+    export_options = export_options or {}
     reopen(save(tmp_path / "in.blend"))
     before = inventory()
     fixed(tmp_path, export_options=export_options)
@@ -66,6 +65,11 @@ def test_each_kind_of_scene_is_repaired_and_restored(scene, tmp_path, kind):
     reopen(tmp_path / "out.blend")
     restore(bpy.data.materials)
     assert inventory() == before
+
+
+@pytest.mark.parametrize("kind", SCENES)
+def test_each_kind_of_scene_is_repaired_and_restored(scene, tmp_path, kind):
+    assert_repaired_and_restored(tmp_path, SCENES[kind](material_of(procedural)))
 
 
 def test_missing_uvs_are_added(scene, tmp_path):
@@ -109,13 +113,7 @@ def test_a_material_that_looks_alike_everywhere_stays_shared(scene, tmp_path):
 
 
 def test_a_world_space_pattern_gives_each_copy_its_own(scene, tmp_path):
-    def shader(g):
-        position = g.node("NewGeometry").outputs["Position"]
-        return g.bsdf(
-            Base_Color=g.out("TexNoise", {"Vector": position, "Scale": 1.0, "Detail": 0.0})
-        )
-
-    mesh = dressed(material_of(shader)).data
+    mesh = dressed(material_of(world_space)).data
     link("Copy", mesh, (3, 0, 0))
     reopen(save(tmp_path / "in.blend"))
     before = inventory()
@@ -123,6 +121,51 @@ def test_a_world_space_pattern_gives_each_copy_its_own(scene, tmp_path):
     assert worn() == {"Material (Object)", "Material (Copy)"}
     restore(bpy.data.materials)
     assert inventory() == before
+
+
+def test_a_material_on_meshes_with_and_without_uvs(scene, tmp_path):
+    material = material_of(lambda g: g.bsdf(Base_Color=g.albedo()))
+    dressed(material)
+    without_uvs(dressed(material, "Bare", (3, 0, 0)))
+    fixed(tmp_path, "out.glb")
+    written = [m["pbrMetallicRoughness"] for m in load(tmp_path / "out.glb").json["materials"]]
+    assert sorted("baseColorTexture" in pbr for pbr in written) == [False, True]
+
+
+def instanced_cubes(material, realize):
+    def build(tree, points):
+        cube, paint = (tree.nodes.new(f"GeometryNode{k}") for k in ("MeshCube", "SetMaterial"))
+        cube.inputs["Size"].default_value = (0.3,) * 3
+        paint.inputs["Material"].default_value = material
+        place = tree.nodes.new("GeometryNodeInstanceOnPoints")
+        real = tree.nodes.new("GeometryNodeRealizeInstances")
+        tree.links.new(cube.outputs[0], paint.inputs[0])
+        tree.links.new(points, place.inputs["Points"])
+        tree.links.new(paint.outputs[0], place.inputs["Instance"])
+        tree.links.new(place.outputs[0], real.inputs[0])
+        return (real if realize else place).outputs[0]
+
+    geometry_nodes(dome(1), build)
+    return {"export_apply": True, "export_gn_mesh": True}
+
+
+def world_space(g):
+    position = g.node("NewGeometry").outputs["Position"]
+    return g.bsdf(Base_Color=g.out("TexNoise", {"Vector": position, "Scale": 1.0, "Detail": 0.0}))
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: SCENES["collection_instances"](material_of(world_space)),
+        lambda: SCENES["geometry_node_instances"](material_of(world_space)),
+        lambda: instanced_cubes(material_of(procedural), realize=False),
+        lambda: instanced_cubes(material_of(world_space), realize=True),
+    ],
+    ids=["collection", "scattered object", "scattered primitive", "realized"],
+)
+def test_instances_that_differ_or_have_no_uvs(scene, tmp_path, build):
+    assert_repaired_and_restored(tmp_path, build())
 
 
 def test_object_colours_become_factors(scene, tmp_path):

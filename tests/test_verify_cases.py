@@ -144,6 +144,10 @@ MORE = {
         lambda g: g.bsdf(Normal=g.normal_map(g.data(NORMALS), space="OBJECT")),
         ["Normal"],
     ),
+    "a weak normal map": (
+        lambda g: g.bsdf(Normal=g.out("NormalMap", {"Color": g.data(NORMALS), "Strength": 0.5})),
+        [],
+    ),
     "vertex colours": (lambda g: g.bsdf(Base_Color=g.vertex_color()), []),
     "second UV map": (
         lambda g: g.bsdf(Base_Color=g.albedo(g.out("UVMap", uv_map=g.second_uv()))),
@@ -301,6 +305,15 @@ def test_a_coat_normal_needs_a_tangent_space(check, tangents):
 
     material = check(shader, export_options={"export_tangents": tangents})
     assert errors(material) == ([] if tangents else [("Coat Normal", "NO_TANGENT_SPACE")])
+
+
+def test_vertex_colours_that_the_material_does_not_use_are_named(check):
+    def shader(g):
+        g.vertex_color()
+        return g.bsdf()
+
+    material = check(shader, export_options={"export_vertex_color": "ACTIVE"})
+    assert errors(material) == [("Base Color", "VERTEX_COLORS")]
 
 
 def test_a_texture_needs_uvs(check):

@@ -28,6 +28,9 @@ ROUNDING = math.radians(1)
 ANISOTROPY_SLACK = math.radians(10)
 """How far the tangents that a viewer makes may be from those of Cycles."""
 
+CREASE, CREASE_SHARE = math.radians(10), 0.02
+"""How steep a crease is, and the most of a surface that forgiven ones may cover."""
+
 _SIGNS = ((1, 1), (1, -1), (-1, 1), (-1, -1))
 _SHIFTS = (
     *((1.5, 0.0), (-1.5, 0.0), (0.0, 1.5), (0.0, -1.5)),
@@ -70,6 +73,10 @@ def closest_reading(material: Textured, sample: Sample, wanted: Parameters) -> P
             if field in material.textures:
                 slack = slack + _frame_mismatch(sample, material.textures[field].tex_coord)
             turned[field] = _nudge(direction, goal, slack)
+            if field in material.textures and sample.shader.has_bump:
+                turned[field] = _without_creases(
+                    turned[field], goal, sample, material.textures[field]
+                )
     if np.any(held.anisotropy):
         # Only the part that lies across the shading normal has any effect.
         along, goal = held.anisotropy_direction, wanted.anisotropy_direction
@@ -115,9 +122,9 @@ def _without_blur(
     reach = max(_uv_width(points, material.textures[f].tex_coord) for f in fields) / TEXELS_ACROSS
     if any(material.textures[field].is_lossy for field in fields):
         reach *= 4  # these formats keep colour at half the resolution, and smear it
-    # Cycles filters an sRGB image before decoding it and glTF after. Filtering is the viewer's
-    # choice, so anything between the two is the same texture.
-    lookups = [Lookup(decode_after_filter=True), *(Lookup(s, reach + 1e-6) for s in _SHIFTS)]
+    # Cycles and glTF read the same texture and settings a little differently. That is model gap,
+    # so anything between the two readings is right.
+    lookups = [Lookup(as_cycles=True), *(Lookup(s, reach + 1e-6) for s in _SHIFTS)]
     goals = wanted.take(differing)
     readings = [_comparable(material.at(some, lookup), goals) for lookup in lookups]
 
@@ -160,6 +167,21 @@ def _frame_mismatch(sample: Sample, uv_set: int) -> Scalar:
     angle = np.sqrt(dot(step, step))
     is_another_uv_map = np.median(angle) > math.radians(15)
     return 0.0 if is_another_uv_map else 2 * angle  # other texels can be off by more
+
+
+def _without_creases(normal: Vector, goal: Vector, sample: Sample, texture: Any) -> Vector:
+    """A step in a bump map is a line of steep normals, which can be thinner than any texel.
+
+    Such lines are forgiven in a large normal map that holds the rest of the bump. The exporter
+    makes none, so unless a Normal Map node could be its source, the map is a bake.
+    """
+    points = sample.points
+    is_large = max(texture.size) * _uv_width(points, texture.tex_coord) > TEXELS_ACROSS
+    if not is_large or sample.shader.uses("NORMAL_MAP"):
+        return normal
+    is_crease = (distance(normal, goal) > 0) & (dot(goal, points.normal) < math.cos(CREASE))
+    is_bake = is_crease.mean() < CREASE_SHARE
+    return np.where(is_crease, goal, normal) if is_bake else normal
 
 
 def _nudge(direction: Vector, goal: Vector, angle: Scalar) -> Vector:

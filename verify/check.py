@@ -51,7 +51,7 @@ def check_export(
 
     `aliases` gives the Blender names of materials that have other names in the file.
     """
-    document, prober = load(exported), Prober()
+    document, prober = load(exported), Prober(has_fresh_uvs=options.against is None)
     poses = poses_for(export_options)
     bpy.context.scene.frame_set(poses[0].frame)  # animated values are read from the nodes
     patches = find_patches(document, poses[0], prober, dict(aliases or {}))

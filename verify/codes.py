@@ -69,11 +69,20 @@ CODES = {
     ),
     "VOLUME": Code(
         "The volume is not exported, or not as it is.",
-        "glTF holds only even absorption in glass: use Volume Absorption, Transmission, and "
-        "Thickness on a glTF Material Output group.",
+        "glTF holds only even absorption in glass. Use Transmission and Volume Absorption; Fix "
+        "adds the thickness that the exporter needs.",
     ),
     "MIXED_SHADERS": Code("Shaders are mixed or added, and the exporter keeps only some.", _FIT),
     "SHADER_NOT_EXPORTED": Code("The surface is a shader that the exporter does not read.", _FIT),
+    "OUTPUT_SKIPPED": Code(
+        "The Material Output that Cycles uses is not the one that the exporter reads.",
+        "Keep one output, with its target set to All, or let Fix do that.",
+    ),
+    "VERTEX_COLORS": Code(
+        "The mesh is exported with vertex colours, which glTF multiplies into each material.",
+        "In the export dialog set Use Vertex Color to Material or None, or move these faces to an "
+        "object without a colour attribute.",
+    ),
     "MISSING_IMAGE": Code(
         "An image cannot be loaded.",
         "Use File > External Data > Find Missing Files, or remove the node.",

@@ -9,8 +9,9 @@ from ..gltf.materials import Material
 from ..gltf.properties import PROPERTIES, Property
 from ..nodes.links import Place, Port, source, upstream
 from ..probe.closure import GLTF_PBR, PRINCIPLED
-from ..probe.shader import Leaf, Shader, depends_on_view
+from ..probe.shader import Leaf, Shader, depends_on_view, varies_over_surface
 from .compare import Fault
+from .patches import Patch
 
 # A node at these settings changes nothing, so skipping it is not the fault.
 _NEUTRAL: dict[str, dict[int, float]] = {
@@ -35,7 +36,7 @@ def title(place: Place) -> str:
     return f'"{place.node.label or place.node.name}"'
 
 
-def diagnose(fault: Fault, shader: Shader, material: Material) -> Cause:
+def diagnose(fault: Fault, shader: Shader, patch: Patch) -> Cause:
     leaf = None if fault.leaf is None else shader.leaves[fault.leaf]
     place = leaf.place if leaf else shader.output
     match fault.kind:
@@ -56,7 +57,18 @@ def diagnose(fault: Fault, shader: Shader, material: Material) -> Cause:
             )
     if leaf is None or place is None or fault.input not in leaf.inputs:
         return _shader_cause(fault, shader, leaf)
-    return _input_cause(fault, place.input(fault.input), material)
+    if fault.kind in ("base_color", "alpha") and _has_stray_colors(shader, patch):
+        return Cause(
+            "VERTEX_COLORS", place, "the file tints it by vertex colours that it does not use."
+        )
+    return _input_cause(fault, place.input(fault.input), patch.material)
+
+
+def _has_stray_colors(shader: Shader, patch: Patch) -> bool:
+    primitive = patch.instance.primitive
+    if not primitive.has("COLOR_0") or shader.uses("VERTEX_COLOR", "ATTRIBUTE"):
+        return False
+    return bool(primitive.attribute("COLOR_0").min() < 0.95)
 
 
 def _shader_cause(fault: Fault, shader: Shader, leaf: Leaf | None) -> Cause:
@@ -67,11 +79,6 @@ def _shader_cause(fault: Fault, shader: Shader, leaf: Leaf | None) -> Cause:
         message = "the material has no surface nodes, and the file holds a different stand-in."
         return Cause("SHADER_NOT_EXPORTED", shader.output, message)
     name = title(leaf.place)
-    if shader.output and not shader.output.node.is_active_output:
-        message = (
-            f"Cycles renders {name} through {title(shader.output)}; the exporter reads another."
-        )
-        return Cause("SHADER_NOT_EXPORTED", shader.output, message)
     if fault.kind == "emission":
         return Cause(
             "SHADER_NOT_EXPORTED", leaf.place, f"the glow of {name} is not exported as it is."
@@ -105,7 +112,7 @@ def _input_cause(fault: Fault, port: Port, material: Material) -> Cause:
     if images:
         return _image_cause(fault, chain, images[0], material)
     patterns = [p for p in places if p.kind.startswith("Tex") and p.kind != "TexCoord"]
-    patterns += [p for p in places if not p.inputs() and p.kind not in ("Value", "RGB")]
+    patterns += [output.place for output in outputs if varies_over_surface(output)]
     if patterns:
         message = f"{title(patterns[0])} is not an image, so the file holds {_shown(fault.held)}."
         return Cause("PROCEDURAL", patterns[0], message)
@@ -144,7 +151,7 @@ def _image_cause(fault: Fault, chain: list[Place], texture: Place, material: Mat
         if step.kind == "NormalMap" and step.node.uv_map not in ("", _uv_map(texture)):
             message = f"{title(step)} takes its tangents from another UV map than {name} uses."
             return Cause("TEXTURE_COORDINATES", step, message)
-        if step.kind != "SeparateColor" and (step.kind != "NormalMap" or _setting(step, 0) != 1):
+        if step.kind != "SeparateColor" and (step.kind != "NormalMap" or _setting(step, 0) is None):
             message = f"the exporter does not apply {title(step)} as Cycles does."
             return Cause("NODE_SKIPPED", step, message)
     if row.texture == "metallicRoughnessTexture" and source(texture.input("Vector")):

@@ -29,6 +29,8 @@ def conclude(key: Shader | str, tally: Tally, options: VerifyOptions) -> Materia
     if shader:
         ignored.update(str(shader.material.get(IGNORE_PROPERTY, "")).replace(",", " ").split())
         measured = list(_measured_findings(shader, tally, options.tolerance))
+        if measured and shader.output_is_skipped:  # then no input is at fault
+            measured = [_skipped_output(shader, tally, max(measured, key=lambda f: f.loss))]
         findings += _with_missing_images(measured, shader) if tally.measured else []
         findings += _animation_findings(shader)
     findings += _rule_findings(shader, tally, {(f.input, f.severity) for f in findings})
@@ -89,9 +91,17 @@ def _measured_findings(shader: Shader, tally: Tally, tolerance: float) -> Iterat
         areas: dict[int, float] = defaultdict(float)
         for _, other, where in group:
             areas[id(where)] = max(areas[id(where)], other.losses.share_above(level) * where.area)
-        cause = diagnose(fault, shader, part.patch.material)
+        cause = diagnose(fault, shader, part.patch)
         share = min(sum(areas.values()) / whole_area, 1.0)
         yield _finding(cause.code, severity, cause.message, name, cause.place, loss, share)
+
+
+def _skipped_output(shader: Shader, tally: Tally, worst: Finding) -> Finding:
+    assert shader.output is not None
+    message = f"Cycles renders through {title(shader.output)}, and the exporter does not read it."
+    loss = max(part.loss for part in tally.measured)
+    place = shader.output
+    return _finding("OUTPUT_SKIPPED", worst.severity, message, SURFACE, place, loss, worst.area)
 
 
 def _is_noticeable(fault: Fault) -> bool:

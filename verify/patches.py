@@ -75,8 +75,8 @@ def find_patches(
             is_variant = index != primitive.material
             material = materials.read(document, index)
             if index is None:
-                # Either the object has no material, or the exporter was told to write none.
-                found = list(owner.materials) if "materials" not in document.json else []
+                is_lost = "materials" not in document.json or _is_fully_dressed(owner)
+                found = list(owner.materials) if is_lost else []
             else:
                 name = material.name
                 found = named.get(name) or named.get(_UDIM_SUFFIX.sub("", name), [])
@@ -85,6 +85,14 @@ def find_patches(
                 shaders = tuple(map(prober.shader, sorted(found, key=lambda m: m.name_full)))
                 patches.append(Patch(position, instance, material, owner, shaders, is_variant))
     return patches
+
+
+def _is_fully_dressed(owner: Owner) -> bool:
+    """Whether every face has a material in Blender."""
+    return bool(owner.holders) and all(
+        not obj.modifiers and all(slot.material for slot in obj.material_slots)
+        for obj in owner.holders
+    )
 
 
 def _worn(namesakes: list[Any], owner: Owner) -> list[Any]:
