@@ -5,10 +5,11 @@ from contextlib import ExitStack
 
 import bpy
 
-from .export_hook import entry, panel
+from .export_hook import panel
 from .nodes import menu
 from .operators import bake, convert, findings, job, verify
 from .ui import heat_map, panels, previews, results, settings
+from .worker import entry
 
 _WITH_CLASSES = (settings, job, verify, findings, bake, convert, panels)
 _WITH_REGISTER = (settings, results, heat_map, entry, panel, menu)

@@ -50,7 +50,7 @@ class Maps:
 
     def finish(self, name: str) -> None:
         """Checks the maps of the object `name`, and gives their islands a margin."""
-        missed = 1 - np.count_nonzero(self.covered) / max(np.count_nonzero(self._asked), 1)
+        missed = 1 - int(self.covered.sum()) / max(int(self._asked.sum()), 1)
         problem = f'Cycles did not show {100 * missed:.3g} % of the surface of "{name}"'
         if missed > _REFUSED_MISSES:
             raise BrdfError(f"{problem}: it may be too small for its distance from the origin")

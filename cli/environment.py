@@ -1,13 +1,12 @@
 """gltf-brdf bake environment"""
 
 import argparse
-import warnings
 from pathlib import Path
 from typing import Any
 
 from ..api.environment import DEFAULT_SIZE, bake_environment
 from ..progress import Progress
-from .terminal import show
+from .terminal import run_bake
 
 
 def add_parser(commands: Any) -> None:
@@ -33,13 +32,7 @@ def add_parser(commands: Any) -> None:
 
 
 def run(args: argparse.Namespace, progress: Progress) -> int:
-    with warnings.catch_warnings(record=True) as notices:
-        warnings.simplefilter("always", UserWarning)
-        paths = bake_environment(
-            args.source, args.output, size=args.size, levels=args.levels, progress=progress
-        )
-    for path in paths:
-        show(f"Wrote {path}")
-    for notice in notices:
-        show(f"Warning: {notice.message}")
-    return 0
+    options = {"size": args.size, "levels": args.levels}
+    return run_bake(
+        lambda: bake_environment(args.source, args.output, progress=progress, **options)
+    )

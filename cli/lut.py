@@ -7,7 +7,7 @@ from typing import Any
 from ..api.lut import DEFAULT_SIZE, KINDS, LAYOUTS, bake_lut
 from ..brdf.formulas import FORMULAS
 from ..progress import Progress
-from .terminal import show
+from .terminal import run_bake
 
 
 def add_parser(commands: Any) -> None:
@@ -31,6 +31,4 @@ def add_parser(commands: Any) -> None:
 
 def run(args: argparse.Namespace, progress: Progress) -> int:
     options = {name: getattr(args, name) for name in ("kind", "size", "layout", "formulas", "ior")}
-    for path in bake_lut(args.output, progress=progress, **options):
-        show(f"Wrote {path}")
-    return 0
+    return run_bake(lambda: bake_lut(args.output, progress=progress, **options))

@@ -8,7 +8,7 @@ from ..api.slice import DEFAULT_ANGLE, DEFAULT_SIZE, FORMATS, PARAMETERS, bake_s
 from ..brdf.formulas import FORMULAS
 from ..gltf.properties import PROPERTIES
 from ..progress import Progress
-from .terminal import show
+from .terminal import run_bake
 
 
 def add_parser(commands: Any) -> None:
@@ -49,14 +49,5 @@ def numbers(text: str) -> list[float]:
 def run(args: argparse.Namespace, progress: Progress) -> int:
     options = {name: getattr(args, name) for name in ("size", "angle", "formulas", "format")}
     typed = {name: value for name in PARAMETERS if (value := getattr(args, name))}
-    paths = bake_slice(
-        args.output,
-        source=args.source,
-        materials=args.material,
-        parameters=typed,
-        progress=progress,
-        **options,
-    )
-    for path in paths:
-        show(f"Wrote {path}")
-    return 0
+    options |= {"source": args.source, "materials": args.material, "parameters": typed}
+    return run_bake(lambda: bake_slice(args.output, progress=progress, **options))

@@ -1,7 +1,6 @@
 """gltf-brdf bake surface"""
 
 import argparse
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ from ..bake.surface_options import LAYOUTS, MAPS, MODES
 from ..brdf.formulas import FORMULAS
 from ..progress import Progress
 from .slice import numbers
-from .terminal import show
+from .terminal import run_bake
 
 _OPTIONS = (
     "light",
@@ -70,11 +69,4 @@ def add_parser(commands: Any) -> None:
 
 def run(args: argparse.Namespace, progress: Progress) -> int:
     options = {name: getattr(args, name) for name in _OPTIONS}
-    with warnings.catch_warnings(record=True) as notices:
-        warnings.simplefilter("always", UserWarning)
-        paths = bake_surface(args.source, args.output, progress=progress, **options)
-    for path in paths:
-        show(f"Wrote {path}")
-    for notice in notices:
-        show(f"Warning: {notice.message}")
-    return 0
+    return run_bake(lambda: bake_surface(args.source, args.output, progress=progress, **options))

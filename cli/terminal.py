@@ -2,12 +2,27 @@
 
 import shutil
 import sys
+import warnings
+from collections.abc import Callable, Iterable
+from pathlib import Path
 
 _BAR_WIDTH = 20
 
 
 def show(text: str) -> None:
     print(text.rstrip("\n"), flush=True)
+
+
+def run_bake(bake: Callable[[], Iterable[Path]]) -> int:
+    """Says what a bake wrote, and what it warned of."""
+    with warnings.catch_warnings(record=True) as notices:
+        warnings.simplefilter("always", UserWarning)
+        paths = bake()
+    for path in paths:
+        show(f"Wrote {path}")
+    for notice in notices:
+        show(f"Warning: {notice.message}")
+    return 0
 
 
 def draw_progress(share: float, step: str) -> None:

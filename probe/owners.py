@@ -27,6 +27,15 @@ class Owner:
     def of(cls, obj: Any) -> "Owner":
         return cls(frozenset([obj]), frozenset([obj]))
 
+    def wearing(self, material: Any) -> "Owner":
+        """Narrowed, if its node named no object, to the instanced objects that have the material."""
+        if self.holders or not self.instancer:
+            return self
+        instanced = _instanced(self.shown)
+        return replace(
+            self, holders=frozenset(o for o in instanced if material in _slot_materials(o))
+        )
+
     def wearers_of(self, material: Any) -> list[Any]:
         """The objects whose mesh this is. For Geometry Nodes instances, all that may be."""
         if not self.holders:
@@ -78,15 +87,21 @@ def bystanders(owners: Collection[Owner]) -> set[Any]:
     """The objects that come with these owners' collection instances and are only in the way."""
     if not all(owner.holders for owner in owners):
         return set()
+    found = _instanced({obj for owner in owners for obj in owner.shown})
+    return found.difference(*(owner.holders for owner in owners))
+
+
+def _instanced(instancers: Collection[Any]) -> set[Any]:
+    """The plain objects of their collections, and of the collections that those instance."""
     found = set()
-    queue = list({obj.instance_collection for owner in owners for obj in owner.shown} - {None})
+    queue = list({obj.instance_collection for obj in instancers} - {None})
     for collection in queue:
         for obj in collection.all_objects:
             if obj.instance_collection and obj.instance_collection not in queue:
                 queue.append(obj.instance_collection)
             elif not _instances(obj):
                 found.add(obj)
-    return found.difference(*(owner.holders for owner in owners))
+    return found
 
 
 def _slot_materials(obj: Any) -> set[Any]:

@@ -28,9 +28,13 @@ def can_realize(obj: Any) -> bool:
     return is_plain and any(_placed_by(obj)) and obj.type in ("EMPTY", "MESH")
 
 
-def parent_name(name: str) -> str:
-    """What the names of an object's new children start with. Blender 4.5 allows 63 bytes."""
-    return name.encode()[:54].decode(errors="ignore")
+def _prefix(parent: str) -> str:
+    return parent.encode()[:54].decode(errors="ignore") + " #"  # Blender 4.5 allows 63 bytes
+
+
+def is_child(name: str, parent: str) -> bool:
+    """Whether `realize` gives this name to an instance of the object named `parent`."""
+    return name.startswith(_prefix(parent))
 
 
 def realize(obj: Any, with_modifiers: bool) -> dict[str, Any]:
@@ -54,7 +58,7 @@ def realize(obj: Any, with_modifiers: bool) -> dict[str, Any]:
     stand_in = meshes.without_instances(obj, with_modifiers)
     objects = {name: stand_in}
     for number, (mesh, matrix) in enumerate(children, 1):
-        child = bpy.data.objects.new(f"{parent_name(name)} #{number}", mesh)
+        child = bpy.data.objects.new(f"{_prefix(name)}{number}", mesh)
         child[MADE], child.parent, child.matrix_basis = True, stand_in, to_local @ matrix
         for collection in (c for c in collections if not c.library):
             collection.objects.link(child)

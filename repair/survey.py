@@ -9,6 +9,7 @@ from ..verify.check import Check, Checked
 from ..verify.measure import Measured
 from . import baker
 from .draft import Draft
+from .instances import is_child
 from .needs import Need
 from .sites import Site, Sketch, shared_groups
 
@@ -92,8 +93,8 @@ def _site(
     patch, sample = measured.patch, measured.sample
     material = sample.shader.material
     owners = (patch.owner, *patch.twins)
-    others = {owner for owner in owners if owner.holders or owner.name not in realized}
-    wearers = {owner.node for owner in owners if owner not in others}  # instances made real
+    wearers = {o.node for o in owners if o.name in realized and is_child(o.node, o.name)}
+    others = {owner for owner in owners if owner.node not in wearers}
     wearers.update(obj.name_full for owner in others for obj in owner.wearers_of(material))
 
     keys = ((checked.result.name, name) for name in wearers)

@@ -15,7 +15,7 @@ from ..progress import Progress, silent
 from ..verify.check import Check, check_export, poses_for
 from ..verify.options import VerifyOptions
 from .apply import apply, by_name
-from .instances import can_realize, parent_name, realize
+from .instances import can_realize, is_child, realize
 from .originals import MADE, original_of, restore
 from .plan import Plan, Recipe
 
@@ -60,8 +60,8 @@ class Workshop:
 
     def plan(self, recipes: Iterable[Recipe]) -> Plan:
         recipes = tuple(recipes)
-        parents = {name.rpartition(" #")[0] for recipe in recipes for name in recipe.objects}
-        realizes = tuple(name for name in self.realized if parent_name(name) in parents)
+        wearers = [name for recipe in recipes for name in recipe.objects]
+        realizes = tuple(p for p in self.realized if any(is_child(name, p) for name in wearers))
         return Plan(recipes, self.restores, realizes, bool(self.export_options.get("export_apply")))
 
     def pose_for_export(self) -> Pose:

@@ -26,6 +26,7 @@ from gltf_brdf.nodes.identity import is_gltf_pbr, is_unedited
 @pytest.fixture(autouse=True)
 def registered(scene):
     gltf_brdf.register()
+    bpy.context.scene.gltf_brdf.export_mode = "OFF"
     yield
     gltf_brdf.unregister()
 

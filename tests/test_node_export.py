@@ -54,6 +54,7 @@ def exported(scene, tmp_path):
         return export_materials(tmp_path, **options)[material.name]
 
     gltf_brdf.register()
+    bpy.context.scene.gltf_brdf.export_mode = "OFF"
     yield export
     gltf_brdf.unregister()
 

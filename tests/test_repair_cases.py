@@ -8,12 +8,12 @@ from cases import BLUE, CASES, DARK, GOLD, MASK, NORMALS, RED, Case
 from scenes import link, save
 
 from gltf_brdf import nodes
-from gltf_brdf.export_hook import entry
 from gltf_brdf.gltf import materials
 from gltf_brdf.gltf.document import load
 from gltf_brdf.repair.blend import fix_blend
 from gltf_brdf.verify.blend import verify_blend
 from gltf_brdf.verify.options import VerifyOptions
+from gltf_brdf.worker import entry
 
 
 @pytest.fixture

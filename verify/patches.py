@@ -83,7 +83,8 @@ def find_patches(
                 found = found if is_variant else _worn(found, owner)
             if index is not None or found:
                 shaders = tuple(map(prober.shader, sorted(found, key=lambda m: m.name_full)))
-                patches.append(Patch(position, instance, material, owner, shaders, is_variant))
+                wearer = owner.wearing(found[0]) if len(found) == 1 else owner
+                patches.append(Patch(position, instance, material, wearer, shaders, is_variant))
     return patches
 
 

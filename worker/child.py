@@ -30,7 +30,7 @@ def serve(scratch: Path) -> None:
     """Runs jobs until the parent kills this process, or dies."""
     import bpy
 
-    from ..export_hook import entry
+    from . import entry
 
     global serving
     serving = True
@@ -62,7 +62,7 @@ def _run_job(job: Path, messages: BinaryIO) -> None:
         with warnings.catch_warnings(record=True) as caught:
             result = resolve(function)(*args, progress=progress, **kwargs)
         for warning in caught:
-            if warning.category is UserWarning:
+            if issubclass(warning.category, UserWarning):
                 send(messages, "warning", str(warning.message))
         send(messages, "result", result)
     except Exception as error:

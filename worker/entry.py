@@ -6,7 +6,7 @@ whenever the preferences are reset.
 
 import bpy
 
-PACKAGE = __name__.removesuffix(".export_hook.entry")
+PACKAGE = __name__.removesuffix(".worker.entry")
 
 _resets = bpy.app.handlers.load_factory_preferences_post
 
