@@ -32,8 +32,8 @@ def rasterize(
     work out where it crosses a row by the same arithmetic, so no texel is missed or hit twice.
     """
     rows = range(height) if rows is None else rows
-    y = corners[:, :, 1].T
-    top, bottom = np.minimum(np.minimum(y[0], y[1]), y[2]), np.maximum(np.maximum(y[0], y[1]), y[2])
+    y = np.ascontiguousarray(corners[:, :, 1].T)
+    top, bottom = y.min(axis=0), y.max(axis=0)
     first, end = (_next_centre(edge, rows.start, min(rows.stop, height)) for edge in (top, bottom))
     crossing = np.flatnonzero(end > first)
     for part in _parts((end - first)[crossing], batch):

@@ -112,7 +112,9 @@ class _Gatherer:
         }
         for index in {0, uv_set} & set(range(len(layers))):  # set 0 gives the tangents
             uvs = np.nan_to_num(values(layers[index].uv, "vector", 2), posinf=0, neginf=0)
-            attributes[f"TEXCOORD_{index}"] = uvs * np.float32([1, -1]) + np.float32([0, 1])
+            attributes[f"TEXCOORD_{index}"] = uvs * np.array([1, -1], np.float32) + np.array(
+                [0, 1], np.float32
+            )
 
         worn = [slot.material for slot in evaluated.material_slots] or [None]
         slots = values(mesh.loop_triangles, "material_index", 1, np.int32)[:, 0]

@@ -14,7 +14,7 @@ import numpy as np
 from .algebra import TINY, Scalar, Vector, dot, mix, normalize, saturate
 
 MIN_ALPHA = 1e-4
-"""A perfect mirror has no finite D. glTF asks for a floor and names none: this is roughness 0.01."""
+"""A mirror has no finite D. glTF asks for a floor and names none: this is roughness 0.01."""
 
 
 def term(formula: Callable[..., Any]) -> Callable[..., Any]:

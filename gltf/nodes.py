@@ -13,7 +13,7 @@ MAX_DEPTH = 1000
 Y_UP_TO_Z_UP = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]], np.float64)
 
 NEUTRAL = {"translation": (0.0,) * 3, "rotation": (0.0, 0.0, 0.0, 1.0), "scale": (1.0,) * 3}
-_IDENTITY = tuple(np.eye(4).flat)
+_IDENTITY = tuple(np.eye(4).ravel().tolist())
 
 
 def compose(translation: np.ndarray, rotation: np.ndarray, scale: np.ndarray) -> np.ndarray:

@@ -161,6 +161,5 @@ def _with_coat_folded(p: Parameters, closure: Closure) -> Parameters:
         "clearcoat": saturate(base_f0 / _PLAIN_F0),
         "clearcoat_roughness": p.roughness,
     }
-    return replace(
-        dimmed, **{f: np.where(trades, v, getattr(dimmed, f)) for f, v in traded.items()}
-    )
+    values: dict[str, Any] = {f: np.where(trades, v, getattr(dimmed, f)) for f, v in traded.items()}
+    return replace(dimmed, **values)

@@ -28,7 +28,7 @@ class Owner:
         return cls(frozenset([obj]), frozenset([obj]))
 
     def wearing(self, material: Any) -> "Owner":
-        """Narrowed, if its node named no object, to the instanced objects that have the material."""
+        """If its node named no object: narrowed to the instanced ones that have the material."""
         if self.holders or not self.instancer:
             return self
         instanced = _instanced(self.shown)

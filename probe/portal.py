@@ -67,7 +67,7 @@ def quads(name: str, corners: np.ndarray, material: Any) -> Any:
     mesh = bpy.data.meshes.new(name)
     faces = np.arange(corners.size // 3).reshape(-1, 4)
     mesh.from_pydata(corners.reshape(-1, 3).tolist(), [], faces.tolist())
-    uvs = np.tile(np.float32([0, 0, 1, 0, 1, 1, 0, 1]), len(corners))
+    uvs = np.tile(np.array([0, 0, 1, 0, 1, 1, 0, 1], np.float32), len(corners))
     mesh.uv_layers.new().uv.foreach_set("vector", uvs)
     mesh.materials.append(material)
     return bpy.data.objects.new(name, mesh)

@@ -197,6 +197,7 @@ def _fan_corners(row: int) -> np.ndarray:
 
 def _fan_points(row: int, normals: Vector, side: int) -> Vector:
     """For each point i, the centre of texel i on the quad that faces most like it."""
-    quad = np.minimum(np.degrees(np.arccos(np.clip(normals[2], -1, 1))).astype(int), 179)
+    tilt = np.arccos(normals[2].clip(-1, 1))
+    quad = np.degrees(tilt).astype(int).clip(0, len(_TILTS) - 1)
     y, x = np.divmod(np.arange(len(quad)), side)
     return _on_fan(row, quad, (x + 0.5) / side - 0.5, (y + 0.5) / side - 0.5)

@@ -40,7 +40,7 @@ def _cells(small: int, large: int) -> tuple[np.ndarray, np.ndarray]:
     return before, (place - before).astype(np.float32)
 
 
-def spot_checks(shape: tuple[int, int]) -> np.ndarray:
+def spot_checks(shape: tuple[int, ...]) -> np.ndarray:
     """One texel in 61, in a pattern that crosses every row, column and diagonal."""
     rows, columns = (np.arange(length) for length in shape)
     return np.equal.outer((23 * rows % 61).astype(np.uint8), (columns % 61).astype(np.uint8))

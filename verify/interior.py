@@ -14,7 +14,7 @@ from .blame import SURFACE
 from .compare import Fault
 from .metric import Losses, appearance, difference
 
-_BACKLIGHTS = np.float32([[0.2], [0.8]])
+_BACKLIGHTS = np.array([[0.2], [0.8]], np.float32)
 
 
 def interior_faults(sample: Sample, wanted: Parameters, held: Parameters) -> Iterator[Fault]:

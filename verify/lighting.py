@@ -95,7 +95,7 @@ class Frame:
 
 def _widened(roughness: np.ndarray, width: float) -> np.ndarray:
     alpha = np.square(np.clip(roughness, 0, 1))
-    return np.sqrt(np.sqrt(np.minimum(alpha * alpha + width * width, 1)))
+    return (alpha * alpha + width * width).clip(0, 1) ** 0.25
 
 
 def soft_parameters(p: Parameters, width: float = LAMP_ALPHA) -> Parameters:
