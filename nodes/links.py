@@ -131,4 +131,5 @@ def upstream(*ports: Port, past_images: bool = True) -> Iterator[Port]:
             seen.add(output)
             yield output
             if past_images or output.place.kind != "TexImage":
-                queue.extend(output.place.inputs())
+                sockets = output.socket.node.inputs
+                queue += [Port(s, output.groups) for s in sockets if s.is_linked and s.enabled]

@@ -13,7 +13,7 @@ WORST_SHARE = 0.005
 _STRAY_SHARE = 0.0005  # the very worst is left out, so that one stray sample fails nothing
 
 _SUSPECTS = 12
-_OTHERS = 96
+_OTHERS = 64
 
 
 def appearance(radiance: Vector) -> Vector:
