@@ -21,7 +21,8 @@ from ..probe.owners import Owners
 from ..probe.portal import UNIT_QUAD, quads
 from ..probe.pose import Pose
 from ..probe.standin import StandIn
-from ..probe.surface import Prober, Sample, Target
+from ..probe.surface import Prober
+from ..probe.target import Sample, Target
 from ..progress import Progress
 from .slice import POINTS, SliceOptions, Subject, require_materials, typical_point, write_slices
 from .slice_views import Pairs

@@ -21,7 +21,8 @@ from ..probe.images import require_image
 from ..probe.owners import Owner
 from ..probe.pose import Pose, take_pose
 from ..probe.shader import Shader
-from ..probe.surface import Prober, Target
+from ..probe.surface import Prober
+from ..probe.target import Target
 from ..progress import Progress, part
 from . import raster
 from .scene_lights import rendered_objects, scene_rig

@@ -1,120 +1,28 @@
 """Reads the inputs of materials at points on the real objects, many objects to a render."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
-from itertools import count, takewhile
 from typing import Any
 
 import bpy
 import numpy as np
 
 from ..batching import batches
-from ..brdf.algebra import Scalar, Vector, dot, tangent_frame
 from ..gltf.nodes import Y_UP_TO_Z_UP
 from ..gltf.surface import Points
-from .closure import Closure
-from .instrument import OBJECT_NUMBER, UV_KEY, WITNESS_AOVS, instrument, tap_aovs, witness_group
-from .owners import Owner, bystanders
+from .instrument import OBJECT_NUMBER, WITNESS_AOVS, instrument, tap_aovs, witness_group
+from .overlaps import disjoint_groups, on_own_triangle
+from .owners import bystanders
 from .portal import Portal
 from .pose import Pose, move_to_origin, take_pose
 from .shader import Shader, is_normal
+from .target import Reading, Sample, Target
 
 _MAX_PIXELS = 1 << 20
 _MAX_AOVS = 24  # many more overflow the shader stack of Cycles 4.5, which then writes zeros
-_AGREEING = 0.2
-_MEAN_VIEW_COSINE = 2 / 3  # over a surface seen from every side
-
-
-@dataclass(frozen=True, eq=False)
-class Target:
-    """Points on one exported surface."""
-
-    points: Points
-    owner: Owner
-    shaders: tuple[Shader, ...]
-    """The materials that may be there."""
-    varied_views: bool = True
-    """Each point is seen from another side. Otherwise all are seen at one middling angle."""
-    eye: Vector | None = None
-    """The direction from which to see the points, where they face it."""
-    wears: bool = False
-    """The object has another material now, and is dressed in this one to be measured."""
-    any_face: bool = False
-    """Another face that lies in the same place and has the same material will do as well."""
-
-    @cached_property
-    def bounds(self) -> np.ndarray:
-        return self.points.instance.bounds()
-
-    @cached_property
-    def size(self) -> float:
-        return float(np.linalg.norm(self.bounds[1] - self.bounds[0]))
-
-    @cached_property
-    def ulp(self) -> float:
-        """The precision with which Cycles holds these positions."""
-        return float(np.spacing(np.float32(np.abs(self.bounds).max())))
-
-    @cached_property
-    def views(self) -> Vector:
-        face = self.points.face_normal
-        if not any(shader.depends_on_view for shader in self.shaders):
-            return face
-        normal = np.where(dot(self.points.normal, face) > 0, self.points.normal, face)
-        step = np.arange(len(self.points)) * self.varied_views
-        cosine = np.sqrt(1 - 0.93 * (step * 0.7548777 % 1))
-        cosine = cosine if self.varied_views else np.full_like(cosine, _MEAN_VIEW_COSINE)
-        sine, azimuth = np.sqrt(1 - cosine**2), step * 2.3999632
-        x, y = tangent_frame(normal)
-        views = normal * cosine + x * (sine * np.cos(azimuth)) + y * (sine * np.sin(azimuth))
-        views = np.where(dot(views, face) > 0.2, views, face) * self.sides
-        return views if self.eye is None else np.where(dot(self.eye, face) > 0.02, self.eye, views)
-
-    @cached_property
-    def sides(self) -> Scalar:
-        """-1 where a point is seen from behind, and 1 elsewhere."""
-        if self.varied_views and any(shader.is_two_faced for shader in self.shaders):
-            return np.where(np.arange(len(self.points)) % 2, -1, 1).astype(np.float32)
-        return 1
-
-    @property
-    def bump_pixel(self) -> float | None:
-        """A pixel's width for Bump nodes, rounded so that like objects can share a render."""
-        if not any(shader.has_bump for shader in self.shaders):
-            return None
-        return 4.0 ** round(math.log(max(self.size / 2048, 2000 * self.ulp), 4))
-
-
-@dataclass(frozen=True)
-class Sample:
-    """One material's inputs at those points of a target where it was found."""
-
-    shader: Shader
-    indices: np.ndarray
-    points: Points
-    tapped: Sequence[np.ndarray] = ()
-
-    def closures(self, *, volume: bool = False) -> list[Closure]:
-        return self.shader.closures(self.tapped, self.points.normal, volume=volume)
-
-    def take(self, chosen: np.ndarray | slice) -> "Sample":
-        tapped = [values[..., chosen] for values in self.tapped]
-        return Sample(self.shader, self.indices[chosen], self.points.take(chosen), tapped)
-
-
-@dataclass
-class Reading:
-    samples: list[Sample] = field(default_factory=list)
-    covered: int = 0
-    """How many points lie under another face of the same object, where nobody can see them."""
-
-    @property
-    def found(self) -> int:
-        return sum(len(sample.indices) for sample in self.samples)
 
 
 class Prober:
@@ -221,7 +129,7 @@ class Prober:
         if len({target.owner for target in targets}) == 1:
             return readings
         blocked = [t for t, r in readings.items() if r.found + r.covered < 0.99 * len(t.points)]
-        groups = _disjoint_groups(blocked)
+        groups = disjoint_groups(blocked)
         if len(groups) == 1 and len(blocked) == len(targets):
             return readings  # nothing was in the way
         for group in groups:
@@ -275,14 +183,9 @@ class Prober:
             is_own &= np.isin(instancer, [self._numbers[obj] for obj in owner.shown])
         is_there = is_own & (length > 0.1 * offset)
 
-        # Another face in the same plane is told by its barycentric weights and its UVs. Where most
-        # of those disagree, the file was merely triangulated or mapped differently.
         if not target.any_face:
-            tests = [_same_weights(target.points, u, v)]
-            tests += [_same_uvs(target.points, uv_key)] if self._has_fresh_uvs else []
-            for agrees in tests:
-                if (agrees & is_there).sum() > _AGREEING * is_there.sum():
-                    is_there &= agrees
+            key = uv_key if self._has_fresh_uvs else None
+            is_there = on_own_triangle(target.points, is_there, (u, v), key)
 
         reading = Reading()
         for number in np.unique(material[is_there]):
@@ -302,19 +205,6 @@ class Prober:
         return reading
 
 
-def _same_weights(points: Points, u: Scalar, v: Scalar) -> np.ndarray:
-    hit, aim = np.stack([u, v, 1 - u - v]), points.weights
-    return np.maximum(abs(hit.min(0) - aim.min(0)), abs(hit.max(0) - aim.max(0))) < 0.02
-
-
-def _same_uvs(points: Points, uv_key: Scalar) -> np.ndarray:
-    agrees = np.zeros(len(points), bool)
-    for uv_set in takewhile(lambda i: points.instance.primitive.has(f"TEXCOORD_{i}"), count()):
-        u, v = points.uv(uv_set)
-        agrees |= abs(dot(UV_KEY, (u, 1 - v, 0)) - uv_key) < 1e-3
-    return agrees
-
-
 @contextmanager
 def _wearing(material: Any, objects: Iterable[Any]) -> Iterator[None]:
     worn = [(slot, slot.link, slot.material) for obj in objects for slot in obj.material_slots]
@@ -328,21 +218,3 @@ def _wearing(material: Any, objects: Iterable[Any]) -> Iterator[None]:
 def _set_visible(objects: Iterable[Any], visible: bool) -> None:
     for obj in objects:
         obj.visible_camera = visible
-
-
-def _disjoint_groups(targets: list[Target]) -> list[list[Target]]:
-    """Splits targets so that within a group the boxes of different owners do not touch."""
-    by_owner = defaultdict(list)
-    for target in targets:
-        by_owner[target.owner].append(target)
-    members = list(by_owner.values())
-    low = np.array([np.min([t.bounds[0] - 1e-3 * t.size for t in m], axis=0) for m in members])
-    high = np.array([np.max([t.bounds[1] + 1e-3 * t.size for t in m], axis=0) for m in members])
-
-    groups: dict[int, list[Target]] = defaultdict(list)
-    chosen = np.zeros(len(members), int)
-    for i, member in enumerate(members):
-        touching = ((low[:i] <= high[i]) & (high[:i] >= low[i])).all(axis=1)
-        chosen[i] = min(set(range(len(groups) + 1)) - set(chosen[:i][touching]))
-        groups[chosen[i]].extend(member)
-    return list(groups.values())

@@ -12,7 +12,8 @@ from ..bake import raster
 from ..batching import batches
 from ..gltf.properties import PROPERTIES
 from ..probe.fit import nearest_parameters
-from ..probe.surface import Prober, Sample
+from ..probe.surface import Prober
+from ..probe.target import Sample
 from . import guess
 from .needs import Need
 from .sites import Site, Sketch, differs

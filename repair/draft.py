@@ -13,7 +13,8 @@ from ..gltf.properties import PROPERTIES
 from ..nodes.links import upstream
 from ..probe.closure import column
 from ..probe.fit import nearest_parameters
-from ..probe.shader import Shader, varies_over_surface
+from ..probe.shader import Shader
+from ..probe.traits import varies_over_surface
 from .feeds import Held, feeds_for
 from .ladder import Rung
 from .needs import ANISOTROPY, Need

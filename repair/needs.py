@@ -10,7 +10,7 @@ from ..gltf.properties import PROPERTIES
 from ..probe.closure import EMISSION, GLTF_PBR, TRANSPARENT
 from ..probe.fit import nearest_parameters
 from ..probe.shader import Shader
-from ..probe.surface import Sample
+from ..probe.target import Sample
 from ..probe.translate import literal, reflectors
 from ..verify import blame, lighting
 from ..verify.check import Checked

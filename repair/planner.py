@@ -8,7 +8,8 @@ import bpy
 
 from ..gltf.surface import scatter
 from ..probe.owners import Owner
-from ..probe.surface import Prober, Target
+from ..probe.surface import Prober
+from ..probe.target import Target
 from ..progress import Progress, part
 from ..verify.check import Check
 from ..verify.patches import POINTS

@@ -12,7 +12,7 @@ from ..gltf.scene import Instance
 from ..gltf.surface import Points
 from ..probe.owners import Owner
 from ..probe.pose import Pose
-from ..probe.surface import Sample, Target
+from ..probe.target import Sample, Target
 
 _LEAST_FILL = 0.02
 """A layout that uses less of the square would need a needlessly large texture."""

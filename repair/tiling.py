@@ -15,7 +15,8 @@ from ..nodes import feeds
 from ..nodes.links import Place, Port, own_tree, source, unlink, upstream
 from ..probe.closure import NORMAL_INPUTS
 from ..probe.portal import UNIT_QUAD, quads
-from ..probe.shader import Shader, varies_over_surface
+from ..probe.shader import Shader
+from ..probe.traits import varies_over_surface
 from .needs import Need
 from .plan import Mapping, Placement
 

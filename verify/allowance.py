@@ -13,7 +13,7 @@ from ..gltf.surface import Points
 from ..gltf.textures import Lookup
 from ..probe.closure import column
 from ..probe.shader import TEST_NORMAL
-from ..probe.surface import Sample
+from ..probe.target import Sample
 from ..probe.translate import plain_emission
 
 TEXELS_ACROSS = 256

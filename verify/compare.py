@@ -12,7 +12,7 @@ from ..nodes.links import source
 from ..probe.closure import EMISSION, GLTF_PBR, PRINCIPLED, TRANSPARENT, Closure, column
 from ..probe.fit import assemble, nearest_parameters
 from ..probe.standin import StandIn
-from ..probe.surface import Sample
+from ..probe.target import Sample
 from ..probe.translate import (
     FOREIGN_INPUTS,
     as_principled,

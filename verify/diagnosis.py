@@ -9,7 +9,8 @@ from ..gltf.materials import Material
 from ..gltf.properties import PROPERTIES, Property
 from ..nodes.links import Place, Port, source, upstream
 from ..probe.closure import GLTF_PBR, PRINCIPLED
-from ..probe.shader import Leaf, Shader, depends_on_view, varies_over_surface
+from ..probe.shader import Leaf, Shader
+from ..probe.traits import depends_on_view, varies_over_surface
 from .compare import Fault
 from .patches import Patch
 

@@ -9,7 +9,7 @@ from ..brdf.formulas import Formulas
 from ..probe.closure import GLTF_PBR, column
 from ..probe.fit import nearest_parameters
 from ..probe.standin import StandIn
-from ..probe.surface import Sample
+from ..probe.target import Sample
 from ..probe.translate import as_principled, reflectors
 from . import lighting
 from .compare import main_closure

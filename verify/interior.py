@@ -9,7 +9,7 @@ from ..brdf.algebra import Vector, saturate
 from ..brdf.parameters import Parameters
 from ..probe.closure import EMISSION, PRINCIPLED, Closure, column
 from ..probe.subsurface import ball_radiance, scatters
-from ..probe.surface import Sample
+from ..probe.target import Sample
 from .blame import SURFACE
 from .compare import Fault
 from .metric import Losses, appearance, difference

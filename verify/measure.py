@@ -9,7 +9,8 @@ from ..gltf.document import Document
 from ..probe.pose import Pose
 from ..probe.shader import Shader
 from ..probe.standin import StandIn
-from ..probe.surface import Prober, Reading, Sample, Target
+from ..probe.surface import Prober
+from ..probe.target import Reading, Sample, Target
 from ..progress import Progress
 from .compare import Comparison, Fault
 from .gap import model_gap

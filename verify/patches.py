@@ -15,7 +15,8 @@ from ..gltf.surface import scatter
 from ..probe.owners import Owner, Owners
 from ..probe.pose import Pose
 from ..probe.shader import Shader
-from ..probe.surface import Prober, Target
+from ..probe.surface import Prober
+from ..probe.target import Target
 
 POINTS = 2048
 """On each surface. A defect on 0.5 % of it gets about ten."""

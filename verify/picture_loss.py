@@ -6,7 +6,7 @@ from ..brdf.algebra import Scalar, saturate
 from ..brdf.parameters import Parameters
 from ..probe.closure import Closure
 from ..probe.standin import StandIn
-from ..probe.surface import Sample
+from ..probe.target import Sample
 from . import blame
 from .compare import VISIBLE, Comparison, Fault, foreign_suspicions, formula_losses
 from .measure import Measured

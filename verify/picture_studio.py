@@ -12,7 +12,7 @@ from ..brdf.formulas import Formulas
 from ..brdf.material import Shading, emission
 from ..brdf.parameters import Parameters
 from ..probe.standin import StandIn
-from ..probe.surface import Sample
+from ..probe.target import Sample
 from ..probe.translate import transparency
 from .lighting import soft_closures, soft_parameters
 from .picture_view import View

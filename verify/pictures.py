@@ -19,7 +19,8 @@ from ..brdf.formulas import FORMULAS
 from ..probe.fit import nearest_parameters
 from ..probe.pose import Pose
 from ..probe.standin import StandIn
-from ..probe.surface import Prober, Sample, Target
+from ..probe.surface import Prober
+from ..probe.target import Sample, Target
 from ..progress import Progress, silent
 from . import picture_scales
 from .check import Check

@@ -1,0 +1,104 @@
+"""What the probe is asked, and what it answers."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ..brdf.algebra import Scalar, Vector, dot, tangent_frame
+from ..gltf.surface import Points
+from .closure import Closure
+from .owners import Owner
+from .shader import Shader
+
+_MEAN_VIEW_COSINE = 2 / 3  # over a surface seen from every side
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """Points on one exported surface."""
+
+    points: Points
+    owner: Owner
+    shaders: tuple[Shader, ...]
+    """The materials that may be there."""
+    varied_views: bool = True
+    """Each point is seen from another side. Otherwise all are seen at one middling angle."""
+    eye: Vector | None = None
+    """The direction from which to see the points, where they face it."""
+    wears: bool = False
+    """The object has another material now, and is dressed in this one to be measured."""
+    any_face: bool = False
+    """Another face that lies in the same place and has the same material will do as well."""
+
+    @cached_property
+    def bounds(self) -> np.ndarray:
+        return self.points.instance.bounds()
+
+    @cached_property
+    def size(self) -> float:
+        return float(np.linalg.norm(self.bounds[1] - self.bounds[0]))
+
+    @cached_property
+    def ulp(self) -> float:
+        """The precision with which Cycles holds these positions."""
+        return float(np.spacing(np.float32(np.abs(self.bounds).max())))
+
+    @cached_property
+    def views(self) -> Vector:
+        face = self.points.face_normal
+        if not any(shader.depends_on_view for shader in self.shaders):
+            return face
+        normal = np.where(dot(self.points.normal, face) > 0, self.points.normal, face)
+        step = np.arange(len(self.points)) * self.varied_views
+        cosine = np.sqrt(1 - 0.93 * (step * 0.7548777 % 1))
+        cosine = cosine if self.varied_views else np.full_like(cosine, _MEAN_VIEW_COSINE)
+        sine, azimuth = np.sqrt(1 - cosine**2), step * 2.3999632
+        x, y = tangent_frame(normal)
+        views = normal * cosine + x * (sine * np.cos(azimuth)) + y * (sine * np.sin(azimuth))
+        views = np.where(dot(views, face) > 0.2, views, face) * self.sides
+        return views if self.eye is None else np.where(dot(self.eye, face) > 0.02, self.eye, views)
+
+    @cached_property
+    def sides(self) -> Scalar:
+        """-1 where a point is seen from behind, and 1 elsewhere."""
+        if self.varied_views and any(shader.is_two_faced for shader in self.shaders):
+            return np.where(np.arange(len(self.points)) % 2, -1, 1).astype(np.float32)
+        return 1
+
+    @property
+    def bump_pixel(self) -> float | None:
+        """A pixel's width for Bump nodes, rounded so that like objects can share a render."""
+        if not any(shader.has_bump for shader in self.shaders):
+            return None
+        return 4.0 ** round(math.log(max(self.size / 2048, 2000 * self.ulp), 4))
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One material's inputs at those points of a target where it was found."""
+
+    shader: Shader
+    indices: np.ndarray
+    points: Points
+    tapped: Sequence[np.ndarray] = ()
+
+    def closures(self, *, volume: bool = False) -> list[Closure]:
+        return self.shader.closures(self.tapped, self.points.normal, volume=volume)
+
+    def take(self, chosen: np.ndarray | slice) -> "Sample":
+        tapped = [values[..., chosen] for values in self.tapped]
+        return Sample(self.shader, self.indices[chosen], self.points.take(chosen), tapped)
+
+
+@dataclass
+class Reading:
+    samples: list[Sample] = field(default_factory=list)
+    covered: int = 0
+    """How many points lie under another face of the same object, where nobody can see them."""
+
+    @property
+    def found(self) -> int:
+        return sum(len(sample.indices) for sample in self.samples)
