@@ -10,7 +10,7 @@ import numpy as np
 
 from ..bake.images import png_bytes
 from ..gltf.properties import PROPERTIES
-from ..nodes.links import upstream
+from ..nodes.links import Place, upstream
 from ..probe.closure import column
 from ..probe.fit import nearest_parameters
 from ..probe.shader import Shader
@@ -111,12 +111,16 @@ class Draft:
 
         own = tuple(field for field in pack if field in self.fields & varying)
         partners = tuple(field for field in pack if field in varying - self.fields)
+        # With its Alpha output no longer in use, Cycles would darken the image's colour by it.
+        lookups = (_lookups(shader, self.need, fields) for fields in (own, partners))
+        is_tied = "alpha" in own and bool(set.intersection(*lookups))
         if not ANISOTROPY.intersection(pack) and (together := tiling(own + partners)):
-            return Pack(own, together)
+            return Pack(own + partners if is_tied else own, together)
         if (theirs := tiling(partners)) is None:
-            return Pack(own + partners if _has_image(shader, self.need, partners) else own)
+            return Pack(own + partners if _lookups(shader, self.need, partners) else own)
         placement = theirs.placement
-        if new_uvs or placement.mapping or placement.uv_map or placement.interpolation == "Closest":
+        lies_apart = placement.mapping or placement.uv_map or placement.interpolation == "Closest"
+        if new_uvs or is_tied or lies_apart:
             return Pack(own + partners, least_size=max(theirs.size))
         return Pack(own, least_size=max(theirs.size), extension=placement.extension)
 
@@ -127,7 +131,7 @@ class Draft:
         has = (
             "normal" in varying
             if "normal" in self.fields
-            else _has_image(shader, self.need, ["normal"])
+            else _lookups(shader, self.need, ["normal"])
         )
         if not needs or has or self.need.is_group:  # the group's export hook sees to it
             return None
@@ -245,6 +249,7 @@ def _may_vary(shader: Shader, need: Need, field: str) -> bool:
     return field != "ior" and any(kind.startswith("Tex") and kind != "TexImage" for kind in kinds)
 
 
-def _has_image(shader: Shader, need: Need, fields: Sequence[str]) -> bool:
+def _lookups(shader: Shader, need: Need, fields: Sequence[str]) -> set[Place]:
+    """The image nodes that feed these fields."""
     ports = (port for field in fields for port in ports_of(shader, need, field))
-    return any(output.place.kind == "TexImage" for output in upstream(*ports))
+    return {output.place for output in upstream(*ports) if output.place.kind == "TexImage"}

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import OpenImageIO as oiio
 import pytest
-from cases import BLUE, CASES, DARK, GOLD, MASK, NORMALS, RED, Case
+from cases import ALBEDO, BLUE, CASES, DARK, GOLD, MASK, NORMALS, RED, Case, wave
 from scenes import link, save
 
 from gltf_brdf import nodes
@@ -103,6 +103,11 @@ def tinted_glass(g):
     return g.bsdf(Transmission_Weight=1.0, Roughness=g.noise())
 
 
+def reshaped_alpha(g):
+    color, alpha = g.image((*ALBEDO, wave(1, -2, 0.2, 1.0)), "sRGB").outputs
+    return g.bsdf(Base_Color=color, Alpha=g.math("POWER", alpha, 0.4))
+
+
 def for_cycles_alone(g):
     g.tree.nodes["Output"].target = "CYCLES"
     return g.bsdf(Base_Color=g.noise(), Metallic=0.5)
@@ -110,6 +115,7 @@ def for_cycles_alone(g):
 
 MORE = {
     "tinted glass": tinted_glass,
+    "an image's own alpha, reshaped": reshaped_alpha,
     "an output for Cycles alone": for_cycles_alone,
     "bricks with bump": lambda g: g.bsdf(
         Normal=g.bump(g.node("TexBrick", {"Scale": 2}).outputs[1])
