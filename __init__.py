@@ -32,5 +32,11 @@ def _validation() -> Any:
     return Validation()
 
 
+def _private_properties() -> Any:
+    from .export_hook.extras import PrivateProperties
+
+    return PrivateProperties()
+
+
 # The stock exporter looks for this name on every enabled add-on.
-glTF2ExportUserExtensions = [_validation, _group_export]
+glTF2ExportUserExtensions = [_validation, _group_export, _private_properties]

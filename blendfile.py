@@ -1,5 +1,7 @@
 """Reads Blender's data: a file in place of the open one, and its arrays."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +15,31 @@ def open_blend(path: Path) -> None:
     """Opens it in Object Mode. Scripts and Python drivers stored in the file do not run."""
     if not path.is_file():
         raise BrdfError("no such file")
+    if path.suffix.lower() in (".glb", ".gltf"):
+        raise BrdfError("give the .blend file, and name its export with --against")
     if path.stat().st_size == 0:
         raise BrdfError("the file is empty")
     try:
-        bpy.ops.wm.open_mainfile(filepath=str(path.absolute()), load_ui=False, use_scripts=False)
+        # Only the file's own window knows its active view layer, and with that the selection.
+        bpy.ops.wm.open_mainfile(filepath=str(path.absolute()), load_ui=True, use_scripts=False)
     except RuntimeError as error:
         reason = str(error).strip().splitlines()[0].removeprefix("Error: ")
         reason = reason.replace(str(path.absolute()), path.name)
         raise BrdfError(f"not a whole .blend file that this Blender can read ({reason})") from error
     if bpy.context.mode != "OBJECT" and bpy.ops.object.mode_set.poll():
         bpy.ops.object.mode_set(mode="OBJECT")
+
+
+@contextmanager
+def staying_in_scene() -> Iterator[None]:
+    """Comes back to the active scene and view layer."""
+    window, scene, layer = bpy.context.window, bpy.context.scene, bpy.context.view_layer
+    try:
+        yield
+    finally:
+        if (window.scene, window.view_layer) != (scene, layer):
+            window.scene = scene
+            window.view_layer = layer
 
 
 def values(collection: Any, name: str, width: int, dtype: Any = np.float32) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import Any
 
 import bpy
 
+from .blendfile import staying_in_scene
 from .errors import BrdfError
 from .probe.images import problem
 
@@ -63,9 +64,9 @@ def export(path: Path, options: Mapping[str, Any]) -> None:
         "will_save_settings": False,
         "export_loglevel": -1,  # any other value crashes the exporter of 5.2
     }
-    scene = bpy.context.scene
     try:
-        outcome = bpy.ops.export_scene.gltf(**{**options, **forced})
+        with staying_in_scene():  # it visits every one
+            outcome = bpy.ops.export_scene.gltf(**{**options, **forced})
     except (TypeError, ValueError) as error:
         raise BrdfError(f"bad export option: {error}") from error
     except RuntimeError as error:
@@ -80,8 +81,6 @@ def export(path: Path, options: Mapping[str, Any]) -> None:
         raise BrdfError("Blender's glTF exporter cancelled the export")
     if not path.exists():  # it adds its own suffix to one in upper case
         next(path.parent.glob(f"{glob.escape(path.stem)}*{path.suffix.lower()}")).rename(path)
-    if bpy.context.scene != scene:  # it visits every scene
-        bpy.context.window.scene = scene
 
 
 def export_for_checking(folder: Path, options: Mapping[str, Any]) -> Path:

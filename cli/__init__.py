@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from ..errors import BrdfError
 from ..progress import silent
-from .terminal import clear_progress, draw_progress
+from .terminal import clear_progress, draw_progress, showing_warnings
 
 COMMANDS = ("demo", "verify", "fix")
 BAKES = ("surface", "slice", "lut", "environment")
@@ -36,7 +36,8 @@ def main(argv: Sequence[str] | None = None, prog: str = "gltf-brdf") -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # Names come in any script.
     try:
-        return _run(_parser(prog).parse_args(argv))
+        with showing_warnings():
+            return _run(_parser(prog).parse_args(argv))
     except SystemExit as stop:  # From argparse. Blender's `-c` wants a return value.
         return int(stop.code or 0)
     except BrdfError as error:

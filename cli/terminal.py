@@ -3,7 +3,8 @@
 import shutil
 import sys
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 _BAR_WIDTH = 20
@@ -14,15 +15,22 @@ def show(text: str) -> None:
 
 
 def run_bake(bake: Callable[[], Iterable[Path]]) -> int:
-    """Says what a bake wrote, and what it warned of."""
+    """Says what a bake wrote."""
+    for path in bake():
+        show(f"Wrote {path}")
+    return 0
+
+
+@contextmanager
+def showing_warnings() -> Iterator[None]:
+    """Prints what the block warns of in plain lines, after its results."""
     with warnings.catch_warnings(record=True) as notices:
         warnings.simplefilter("always", UserWarning)
-        paths = bake()
-    for path in paths:
-        show(f"Wrote {path}")
-    for notice in notices:
-        show(f"Warning: {notice.message}")
-    return 0
+        yield
+    for message in dict.fromkeys(
+        str(n.message) for n in notices if issubclass(n.category, UserWarning)
+    ):
+        show(f"Warning: {message}")
 
 
 def draw_progress(share: float, step: str) -> None:

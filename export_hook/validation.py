@@ -30,7 +30,7 @@ class Validation:
     def __init__(self) -> None:
         self._diverted: tempfile.TemporaryDirectory[str] | None = None
         self._refusal: str | None = None
-        self._needs_repair = False
+        self._is_replaced = False
         # A worker has the exporter's hooks but no settings, so a check never triggers another.
         if not hasattr(bpy.types.Scene, "gltf_brdf"):
             return
@@ -56,7 +56,7 @@ class Validation:
 
     def pre_export_hook(self, export_settings: dict[str, Any]) -> None:
         """An export cannot be cancelled without a traceback, but it can be sent elsewhere."""
-        if self._refusal or self._needs_repair:
+        if self._refusal or self._is_replaced:
             self._diverted = tempfile.TemporaryDirectory(prefix="gltf-brdf-")
             folder = Path(self._diverted.name)
             export_settings["gltf_filepath"] = str(folder / Path(self._operator.filepath).name)
@@ -66,8 +66,6 @@ class Validation:
     def post_export_hook(self, export_settings: dict[str, Any]) -> None:
         if self._diverted:
             self._diverted.cleanup()
-        if self._needs_repair:
-            self._export_repaired()
         if self._refusal:
             self._operator.report({"ERROR"}, self._refusal)
 
@@ -87,8 +85,9 @@ class Validation:
         if failing and self._mode == "BLOCK":
             self._refuse(_describe(failing, "would look different"))
         elif failing and self._mode == "FIX":
-            self._needs_repair = True
+            self._is_replaced = True
             self._options = replace(self._options, materials=tuple(m.name for m in failing))
+            self._export_repaired()  # Now, before the exporter has left the scene on another frame.
         else:
             self._warn_about(file, "fail", "will look different")
 
@@ -98,7 +97,7 @@ class Validation:
             with jobs.export_repaired(output, self._options, self._settings.size()) as worker:
                 fixed = worker.wait()
         except BrdfError as error:
-            self._refusal = f"glTF BRDF wrote no file: {error}"
+            self._refuse(str(error))
             return
         count = sum(repair.applied for repair in fixed.repairs)
         self._operator.report({"INFO"}, f"glTF BRDF: {_materials(count)} repaired in {output.name}")

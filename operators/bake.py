@@ -142,9 +142,12 @@ class GLTF_BRDF_OT_bake_surface(_Bake):
         if self.scope == "SELECTION":
             options["objects"] = selected_names(context)
         if self.options.is_invoke:  # The sidebar shows the directions in one mode only.
-            given = ("mode", "light", "view") if self.mode == "directions" else ("mode",)
+            given: tuple[str, ...] = (
+                ("mode", "light", "view") if self.mode == "directions" else ("mode",)
+            )
         else:  # A script gets the API's defaults for what it leaves out.
             given = tuple(filter(self.properties.is_property_set, ("mode", "light", "view")))
+        given += ("light",) * (self.mode == "directions")
         options |= {name: getattr(self, name)[:] for name in given}
         return jobs.on_open_file(_JOB, **options)
 

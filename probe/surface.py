@@ -31,7 +31,7 @@ class Prober:
     def __init__(self, has_fresh_uvs: bool = False) -> None:
         """`has_fresh_uvs` says that the points' UVs were just taken from this very scene."""
         self._has_fresh_uvs = has_fresh_uvs
-        self._home = bpy.context.scene
+        self._home, self._home_layer = bpy.context.scene, bpy.context.view_layer
         self._numbers = {obj: number for number, obj in enumerate(bpy.data.objects, 1)}
         self._shaders: dict[Any, Shader] = {}
         self._instrumented: dict[Shader, int] = {}
@@ -108,7 +108,7 @@ class Prober:
             obj[OBJECT_NUMBER] = float(number)
         portal = Portal()
         # View Layer attributes look in the view layer, the scene and the world, in that order.
-        for holder in (self._home.world, self._home, self._home.view_layers[0]):
+        for holder in (self._home.world, self._home, self._home_layer):
             for key, value in holder.items() if holder else ():
                 if not hasattr(value, "keys"):
                     portal.scene[key] = value

@@ -9,7 +9,7 @@ import bpy
 from ..errors import BrdfError
 from . import meshes
 from .instances import realize
-from .originals import MADE, ORIGINAL, OWN_SLOTS, restore, tidy
+from .originals import DIGEST, MADE, ORIGINAL, OWN_SLOTS, digest, restore, tidy
 from .plan import Layout, Plan, Recipe, Texture
 from .wiring import rewire
 
@@ -49,6 +49,8 @@ def apply(plan: Plan) -> dict[Any, Recipe]:
         tidy()
         raise
     _remember(made, materials)
+    for copy in made:
+        copy[DIGEST] = digest(copy)
     return made
 
 

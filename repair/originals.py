@@ -3,11 +3,13 @@
 All of it is kept in custom properties, so it is saved with the file and needs no add-on.
 """
 
-from collections.abc import Iterable
+import hashlib
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import bpy
 
+from ..nodes.describe import describe
 from .plan import BAKE_UV
 
 ORIGINAL = "gltf_brdf_original"
@@ -23,10 +25,33 @@ OWN_NAME = "gltf_brdf_name"
 """On an object that was replaced: the name that its stand-in took."""
 
 
+DIGEST = "gltf_brdf_digest"
+"""On a repaired material: a hash of its nodes as the repair left them."""
+
+
 def original_of(block: Any) -> Any:
     """The block that this one stands in for, or None."""
     original = block.get(ORIGINAL)
     return original if isinstance(original, bpy.types.ID) and not block.library else None
+
+
+def digest(material: Any) -> str:
+    """Groups and images that it shares with its original are left out: those are the user's."""
+
+    def made_block(block: Any) -> Hashable:
+        if MADE not in block:
+            return None
+        if isinstance(block, bpy.types.NodeTree):
+            return describe(block, made_block)
+        return block.is_dirty, block.packed_file and block.packed_file.size
+
+    facts = material.use_backface_culling, describe(material.node_tree, made_block)
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+
+def is_as_repaired(material: Any) -> bool:
+    """Whether it is a repair that nobody has worked on since, which can simply be made again."""
+    return bool(original_of(material)) and material.get(DIGEST) == digest(material)
 
 
 def restore(materials: Iterable[Any]) -> None:

@@ -92,7 +92,7 @@ def _describe(feed: Feed) -> str:
         if feed.via == "normal":
             return "unlinked"
         if isinstance(feed.value, tuple):
-            return f"set to ({', '.join(f'{number:.3g}' for number in feed.value)})"
+            return f"set to ({', '.join(f'{number:.5g}' if 0.999 < number < 1 else f'{number:.3g}' for number in feed.value)})"
         return f"set to {feed.value:.3g}"
     if texture.existing:
         return f'wired straight to "{texture.existing}"'

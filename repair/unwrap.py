@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..blendfile import values
+from ..blendfile import staying_in_scene, values
 from . import meshes
 from .instances import has_instances
 from .plan import Layout
@@ -80,19 +80,18 @@ def _bare_copy(source: Any, faces: np.ndarray, scale: Any) -> Any:
 
 def _smart_project(mesh: Any) -> np.ndarray:
     """Blender's Smart UV Project, in a scene of its own. It uses up the mesh."""
-    window, home = bpy.context.window, bpy.context.scene
-    window.scene = scene = bpy.data.scenes.new("Unwrap")
-    obj = bpy.data.objects.new("Unwrap", mesh)
-    scene.collection.objects.link(obj)
-    bpy.context.view_layer.objects.active = obj
-    obj.select_set(True)
-    bpy.ops.object.mode_set(mode="EDIT")
-    bpy.ops.mesh.select_all(action="SELECT")
-    bpy.ops.uv.smart_project(
-        angle_limit=math.radians(60), island_margin=_ISLAND_MARGIN, correct_aspect=False
-    )
-    bpy.ops.object.mode_set(mode="OBJECT")
+    with staying_in_scene():
+        bpy.context.window.scene = scene = bpy.data.scenes.new("Unwrap")
+        obj = bpy.data.objects.new("Unwrap", mesh)
+        scene.collection.objects.link(obj)
+        bpy.context.view_layer.objects.active = obj
+        obj.select_set(True)
+        bpy.ops.object.mode_set(mode="EDIT")
+        bpy.ops.mesh.select_all(action="SELECT")
+        bpy.ops.uv.smart_project(
+            angle_limit=math.radians(60), island_margin=_ISLAND_MARGIN, correct_aspect=False
+        )
+        bpy.ops.object.mode_set(mode="OBJECT")
     uvs = values(mesh.uv_layers[0].uv, "vector", 2)
-    window.scene = home
     bpy.data.batch_remove([obj, mesh, scene])
     return uvs

@@ -1,6 +1,7 @@
 """The .blend under repair. Probing wrecks the open file, so each step starts from the disk."""
 
 import tempfile
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -16,17 +17,20 @@ from ..verify.check import Check, check_export, poses_for
 from ..verify.options import VerifyOptions
 from .apply import apply, by_name
 from .instances import can_realize, is_child, realize
-from .originals import MADE, original_of, restore
+from .originals import MADE, is_as_repaired, original_of, restore
 from .plan import Plan, Recipe
 
 
 class Workshop:
     def __init__(self, path: Path, options: VerifyOptions, scratch: Path) -> None:
-        """Opens the file, and takes back the earlier repairs that are to be made again."""
+        """Opens the file, and takes back the earlier repairs that are to be made again.
+
+        One that has been edited since is the user's own material now, and is taken as it stands.
+        """
         self.path, self._scratch = path, scratch
         open_blend(path)
         self.export_options = export.options_for(bpy.context.scene, options.export_options)
-        earlier = [m for m in bpy.data.materials if original_of(m) and _is_chosen(m, options)]
+        earlier = [m for m in bpy.data.materials if is_as_repaired(m) and _is_chosen(m, options)]
         self.restores = tuple(material.name_full for material in earlier)
         if options.materials is not None:
             originals = {m.name_full: original_of(m).name_full for m in earlier}
@@ -86,15 +90,21 @@ class Workshop:
         for stale in target.parent.rglob("*"):
             if stale.is_file():
                 stale.unlink()
-        # Images go into a folder of their own, where they cannot overwrite the user's.
+        # Images go into a folder of their own beside the file, and never over the user's.
+        folder = self.export_options.get("export_texture_dir", "")
+        if not (target.parent / folder).resolve().is_relative_to(target.parent.resolve()):
+            folder = ""
         options = {**self.export_options, "export_keep_originals": False}
-        options["export_texture_dir"] = (
-            options.get("export_texture_dir") or f"{target.stem}_textures"
-        )
+        options["export_texture_dir"] = folder or f"{target.stem}_textures"
         has_data = any(MADE in i and i.colorspace_settings.is_data for i in bpy.data.images)
         if has_data and options.get("export_image_format") == "JPEG":
             options["export_image_format"] = "AUTO"  # JPEG bleeds one channel into another
         export.export(target, options)
+        if (
+            options.get("export_draco_mesh_compression_enable")
+            and b"KHR_draco" not in target.read_bytes()
+        ):
+            warnings.warn("this Blender wrote no Draco: it may lack the library", stacklevel=1)
         return self.export() if export.is_compressed(options) else target
 
     def check(

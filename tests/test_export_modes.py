@@ -33,6 +33,27 @@ def export(mode, path, **options):
         assert scene_state() == before
 
 
+def test_the_active_view_layer_decides_what_is_selected(model, scene):
+    bpy.ops.object.select_all(action="DESELECT")
+    bpy.context.window.view_layer = scene.view_layers.new("Second")
+    bpy.ops.object.select_all(action="SELECT")
+    with pytest.raises(RuntimeError, match="wrote no file"):
+        export("BLOCK", model, use_selection=True)
+
+
+def test_fix_exports_the_current_frame_and_none_of_its_bookkeeping(model, scene):
+    obj = scene.objects[0]
+    obj["price"] = 3
+    for frame in (0, 7, 20):
+        obj.location = (frame, 0, 0)
+        obj.keyframe_insert("location", frame=frame)
+    scene.frame_set(7)
+    export("FIX", model, export_current_frame=True, export_extras=True)
+    node = next(node for node in glb_json(model)["nodes"] if node["name"] == obj.name)
+    assert (node["translation"][0], node["extras"]) == (7, {"price": 3})
+    assert "gltf_brdf" not in str(glb_json(model))
+
+
 def test_off_checks_nothing(model):
     assert export("OFF", model) == {"FINISHED"}
     assert len(glb_json(model)["materials"]) == 2

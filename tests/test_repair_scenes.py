@@ -198,6 +198,26 @@ def test_fixing_again_bakes_the_edit_and_piles_up_nothing(scene, tmp_path):
     assert np.mean(bpy.data.images[0].pixels[:][1::4]) > np.mean(pixels[1::4]) + 0.1
 
 
+def test_edits_to_a_repaired_copy_are_kept(scene, tmp_path):
+    dressed(material_of(procedural))
+    fixed(tmp_path)
+    tree = bpy.data.objects[0].active_material.node_tree
+    shader = tree.nodes["Principled BSDF"]
+    shader.inputs["Roughness"].default_value = 0.125
+    tree.links.new(tree.nodes["Map Range"].outputs[0], shader.inputs["Metallic"])
+    fixed(tmp_path, "out.glb")
+    pbr = load(tmp_path / "out.glb").json["materials"][0]["pbrMetallicRoughness"]
+    assert pbr["roughnessFactor"] == 0.125
+    assert {"baseColorTexture", "metallicRoughnessTexture"} <= pbr.keys()
+
+
+def test_a_texture_folder_outside_the_output_leaves_no_dead_links(scene, tmp_path):
+    dressed(material_of(procedural))
+    fixed(tmp_path, "web/out.gltf", export_options={"export_texture_dir": "../textures"})
+    again = VerifyOptions(against=tmp_path / "web/out.gltf")
+    assert verdicts(verify_blend(tmp_path / "in.blend", again)) == {"pass"}
+
+
 def test_relative_images_survive_saving_elsewhere(scene, tmp_path):
     dressed(material_of(lambda g: g.bsdf(Base_Color=g.albedo(), Roughness=g.noise())))
     save(tmp_path / "in.blend")

@@ -1,5 +1,6 @@
 """The background Blender's side: runs one job for each line on standard input."""
 
+import gc
 import importlib
 import os
 import pickle
@@ -49,6 +50,8 @@ def serve(scratch: Path) -> None:
                 send(messages, "folder", folders[-1])
 
         sys.addaudithook(note_folder)
+        gc.freeze()  # Collections need not walk Blender's own objects, nor come so often.
+        gc.set_threshold(50_000)
         while requests.acquire():
             _run_job(scratch / JOB_FILE, messages)
 
