@@ -66,7 +66,7 @@ def _subjects(document: Document, options: SurfaceOptions) -> list[Subject]:
         if solid := [part for part in first if part.areas().any()]:
             uv_set = int(options.uv or 0)
             if uv_set and not all(part.primitive.has(f"TEXCOORD_{uv_set}") for part in solid):
-                raise BrdfError(f'"{names[node]}" has no UV set {uv_set}')
+                raise BrdfError(f'"{names[node]}" has no UV map {uv_set}')
             subjects.append(Subject(names[node], solid, uv_set, partial(_reader, document)))
     return subjects
 

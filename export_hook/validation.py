@@ -60,6 +60,7 @@ class Validation:
             self._diverted = tempfile.TemporaryDirectory(prefix="gltf-brdf-")
             folder = Path(self._diverted.name)
             export_settings["gltf_filepath"] = str(folder / Path(self._operator.filepath).name)
+            export_settings["gltf_animations"] = False  # Sampling them would move the frame.
             export_settings["gltf_filedirectory"] = f"{folder}/"
             export_settings["gltf_texturedirectory"] = f"{folder}/"
 

@@ -92,13 +92,17 @@ def _describe(feed: Feed) -> str:
         if feed.via == "normal":
             return "unlinked"
         if isinstance(feed.value, tuple):
-            return f"set to ({', '.join(f'{number:.5g}' if 0.999 < number < 1 else f'{number:.3g}' for number in feed.value)})"
-        return f"set to {feed.value:.3g}"
+            return f"set to ({', '.join(map(_number, feed.value))})"
+        return f"set to {_number(feed.value)}"
     if texture.existing:
         return f'wired straight to "{texture.existing}"'
     if texture.size == (1, 1):
         return "given a flat normal map, from which viewers make tangents"
     return f"baked to a texture of {texture.size[0]} × {texture.size[1]}"
+
+
+def _number(value: float) -> str:
+    return f"{value:.5g}" if 0.999 < value < 1 else f"{value:.3g}"
 
 
 def _names(names: Sequence[str]) -> str:
