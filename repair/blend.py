@@ -113,9 +113,8 @@ def _repair(
         own = recipes.get(name, [])
         realized = workshop.plan(own).realizes
         repairs.append(account(before, after.get(name, before), own, refusals.get(name), realized))
-    return FixResult(
-        tuple(repairs), FileResult(str(workshop.path), materials=results)
-    ), workshop.plan(chain(*recipes.values()))
+    result = FixResult(tuple(repairs), FileResult(str(workshop.path), materials=results))
+    return result, workshop.plan(chain(*recipes.values()))
 
 
 def _refusal(result: MaterialResult) -> str | None:

@@ -59,7 +59,9 @@ def breaches(material: Material, primitive: Primitive) -> Iterator[Breach]:
         if "clearcoat_normal" in material.textures:
             yield Breach("NO_TANGENT_SPACE", "clearcoat_normal", message)
         if PROPERTIES["anisotropy"].owner in extensions:
-            yield Breach("NO_TANGENT_SPACE", "anisotropy", message)
+            # Only a warning: the Khronos validator accepts it, and viewers fall back on the UVs.
+            message = "viewers must guess its direction: the file has no tangents or normal map."
+            yield Breach("NO_TANGENT_SPACE", "anisotropy", message, "warning")
 
 
 def _is_used(material: Material, field: str) -> bool:
