@@ -27,10 +27,10 @@ def verify_options(
     return VerifyOptions(
         formulas=formulas,
         tolerance=float(tolerance),
-        ignore=tuple(_known_code(code) for code in _names(ignore)),
+        ignore=tuple(_known_code(code) for code in as_names(ignore)),
         export_options=dict(export_options or {}),
-        materials=None if materials is None else _names(materials),
-        objects=None if objects is None else _names(objects),
+        materials=None if materials is None else as_names(materials),
+        objects=None if objects is None else as_names(objects),
     )
 
 
@@ -85,8 +85,9 @@ def _identity(path: Path) -> object:
     return status.st_dev, status.st_ino
 
 
-def _names(names: Iterable[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)
+def as_names(names: Iterable[str]) -> tuple[str, ...]:
+    """One name or several, each once."""
+    return (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))
 
 
 def _known_code(code: str) -> str:

@@ -10,7 +10,7 @@ from ..errors import BrdfError
 from ..outputs import staged
 from ..progress import Progress, silent
 from .bakes import formulas_named, require_choice, require_count, require_model
-from .checks import StrPath, require_file, require_separate
+from .checks import StrPath, as_names, require_file, require_separate
 
 FORMATS = ("exr", "png")
 DEFAULT_MAPS = ("specular", "clearcoat")
@@ -71,8 +71,8 @@ def bake_surface(
         mode=mode,
         light=_unit("light", light),
         view=_unit("view", view),
-        maps=_maps(_names(maps), mode),
-        objects=_names(objects or ()) or None,
+        maps=_maps(as_names(maps), mode),
+        objects=as_names(objects or ()) or None,
         size=int(size),
         margin=int(margin),
         uv=None if uv is None else str(uv),
@@ -126,7 +126,3 @@ def _maps(names: tuple[str, ...], mode: str) -> tuple[str, ...]:
         if mode not in MAPS[name].modes:
             raise BrdfError(f"there is no {name} map in {mode} mode: give a light direction")
     return names
-
-
-def _names(names: Iterable[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))

@@ -23,9 +23,10 @@ def has_instances(obj: Any) -> bool:
 
 def can_realize(obj: Any) -> bool:
     """Whether plain, still meshes lose nothing that the exporter writes."""
-    prototypes = {item.object.original for item in _placed_by(obj)} - {obj}
+    sources = {item.object.original for item in _placed_by(obj)}
+    prototypes = sources - {obj}
     is_plain = all(p.type in (*_GEOMETRY, "EMPTY") and not p.animation_data for p in prototypes)
-    return is_plain and any(_placed_by(obj)) and obj.type in ("EMPTY", "MESH")
+    return is_plain and bool(sources) and obj.type in ("EMPTY", "MESH")
 
 
 def _prefix(parent: str) -> str:
@@ -40,10 +41,10 @@ def is_child(name: str, parent: str) -> bool:
 def realize(obj: Any, with_modifiers: bool) -> dict[str, Any]:
     """Replaces `obj` by a stand-in with a child for each instance. Returns them all by name."""
     name, collections = obj.name_full, obj.users_collection
+    is_plain = obj.instance_type != "NONE" and not with_modifiers
     made, children = {}, []
     for item in _placed_by(obj):
         prototype = item.object.original
-        is_plain = obj.instance_type != "NONE" and not with_modifiers
         if item.object.type in _GEOMETRY and (is_plain or item.object.type == "MESH"):
             if prototype.type != item.object.type and is_plain:
                 continue  # a curve comes once as itself and once as its mesh

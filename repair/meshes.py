@@ -7,7 +7,7 @@ import numpy as np
 
 from ..blendfile import values
 from ..errors import BrdfError
-from .originals import MADE, ORIGINAL, OWN_NAME, original_of
+from .originals import FROZEN, MADE, ORIGINAL, OWN_NAME, original_of
 from .plan import BAKE_UV
 
 
@@ -50,7 +50,7 @@ def frozen(obj: Any, with_modifiers: bool) -> Any:
         copy.data = mesh
     else:
         copy = _mesh_object_like(obj, mesh)
-    copy["gltf_brdf_frozen"] = True
+    copy[FROZEN] = True
     return _replace(obj, copy)
 
 
@@ -64,7 +64,7 @@ def without_instances(obj: Any, with_modifiers: bool) -> Any:
 
 
 def is_frozen(obj: Any) -> bool:
-    return "gltf_brdf_frozen" in obj
+    return FROZEN in obj
 
 
 _OBJECT_SETTINGS = (

@@ -25,6 +25,9 @@ OWN_NAME = "gltf_brdf_name"
 """On an object that was replaced: the name that its stand-in took."""
 
 
+FROZEN = "gltf_brdf_frozen"
+"""Marks a stand-in whose mesh is its original's evaluated geometry."""
+
 DIGEST = "gltf_brdf_digest"
 """On a repaired material: a hash of its nodes as the repair left them."""
 

@@ -18,6 +18,16 @@ def shared():
 
 
 @pytest.fixture
+def addon(scene):
+    """The add-on, enabled in that file."""
+    import gltf_brdf
+
+    gltf_brdf.register()
+    yield
+    gltf_brdf.unregister()
+
+
+@pytest.fixture
 def scene():
     """An empty scene in a new file."""
     import bpy

@@ -4,16 +4,8 @@ import bpy
 import pytest
 from shell_scenes import add_good_and_bad
 
-import gltf_brdf
-
 ops = bpy.ops.gltf_brdf
-
-
-@pytest.fixture(autouse=True)
-def addon(scene):
-    gltf_brdf.register()
-    yield
-    gltf_brdf.unregister()
+pytestmark = pytest.mark.usefixtures("addon")
 
 
 def test_a_bake_replaces_its_own_image_and_never_the_users(tmp_path):

@@ -14,20 +14,13 @@ from shell_scenes import (
     verdicts,
 )
 
-import gltf_brdf
 from gltf_brdf import api
 from gltf_brdf.ui import heat_map, results, text
 from gltf_brdf.ui.fingerprint import fingerprint
 from gltf_brdf.verify.result import LossMap
 
 ops = bpy.ops.gltf_brdf
-
-
-@pytest.fixture(autouse=True)
-def addon(scene):
-    gltf_brdf.register()
-    yield
-    gltf_brdf.unregister()
+pytestmark = pytest.mark.usefixtures("addon")
 
 
 def listed():

@@ -6,7 +6,7 @@ import bpy
 
 from ..errors import BrdfError
 from ..repair.originals import original_of
-from ..verify.options import IGNORE_PROPERTY
+from ..verify.options import IGNORE_PROPERTY, ignored_on
 
 
 def key_of(material: bpy.types.Material) -> str:
@@ -31,11 +31,6 @@ def named(name: str) -> bpy.types.Material | None:
     return next((material for material in bpy.data.materials if material.name_full == name), None)
 
 
-def ignored(material: bpy.types.Material) -> set[str]:
-    """The finding codes that the user has accepted on it."""
-    return set(str(material.get(IGNORE_PROPERTY, "")).replace(",", " ").split())
-
-
 def set_ignored(key: str, code: str, ignore: bool) -> None:
     """Marks the original and its repairs alike, so that the choice outlasts Fix and Restore."""
     family = [material for material in bpy.data.materials if key_of(material) == key]
@@ -43,7 +38,7 @@ def set_ignored(key: str, code: str, ignore: bool) -> None:
     if not editable:
         raise BrdfError(f'"{key}" is linked: ignore the finding in its own file')
     for material in editable:
-        codes = ignored(material) | {code} if ignore else ignored(material) - {code}
+        codes = ignored_on(material) | {code} if ignore else ignored_on(material) - {code}
         if codes:
             material[IGNORE_PROPERTY] = ",".join(sorted(codes))
         else:

@@ -4,6 +4,7 @@ from typing import Any
 
 import bpy
 
+from ..verify.options import ignored_on
 from ..verify.result import Finding, Pictures
 from . import heat_map, materials, previews, results, settings
 from .text import inner_width, paragraph, sentence
@@ -77,7 +78,7 @@ def _draw_material(context: Any, layout: Any, key: str, entry: results.Entry) ->
         paragraph(context, box, step)
 
     material = materials.named(key)
-    ignored = materials.ignored(material) if material else set()
+    ignored = ignored_on(material) if material else set()
     just_repaired = entry.check.repair and entry.check.repair.applied
     for index, finding in enumerate(result.findings):
         if just_repaired and finding.severity == "warning":

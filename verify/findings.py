@@ -14,7 +14,7 @@ from .codes import CODES
 from .compare import VISIBLE, Fault
 from .diagnosis import diagnose, title
 from .measure import Measured, Tally
-from .options import IGNORE_PROPERTY, VerifyOptions
+from .options import VerifyOptions, ignored_on
 from .result import Finding, MaterialResult, Severity
 from .rules import breaches
 
@@ -27,7 +27,7 @@ def conclude(key: Shader | str, tally: Tally, options: VerifyOptions) -> Materia
     findings = list(_coverage_findings(shader, tally))
     ignored = set(options.ignore)
     if shader:
-        ignored.update(str(shader.material.get(IGNORE_PROPERTY, "")).replace(",", " ").split())
+        ignored |= ignored_on(shader.material)
         measured = list(_measured_findings(shader, tally, options.tolerance))
         if measured and shader.output_is_skipped:  # then no input is at fault
             measured = [_skipped_output(shader, tally, max(measured, key=lambda f: f.loss))]

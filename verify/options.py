@@ -11,6 +11,11 @@ IGNORE_PROPERTY = "gltf_brdf_ignore"
 """A material's custom property: the comma-separated finding codes to ignore on it."""
 
 
+def ignored_on(material: Any) -> set[str]:
+    """The finding codes that the user has accepted on a material."""
+    return set(str(material.get(IGNORE_PROPERTY, "")).replace(",", " ").split())
+
+
 @dataclass(frozen=True)
 class VerifyOptions:
     against: Path | None = None
