@@ -8,7 +8,8 @@ import bpy
 from .export_hook import panel
 from .nodes import menu
 from .operators import bake, convert, findings, job, verify
-from .ui import heat_map, panels, previews, results, settings
+from .session import results
+from .ui import heat_map, panels, previews, settings
 from .worker import entry
 
 _WITH_CLASSES = (settings, job, verify, findings, bake, convert, panels)

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..errors import BrdfError
 from ..verify.options import VerifyOptions
-from .bakes import formulas_named, require_choice, require_count
+from .arguments import formulas_named, require_choice, require_count
 
 StrPath = str | os.PathLike[str]
 
@@ -91,7 +91,7 @@ def as_names(names: Iterable[str]) -> tuple[str, ...]:
 
 
 def _known_code(code: str) -> str:
-    from ..verify.codes import CODES
+    from ..verify.explain.codes import CODES
 
     require_choice("finding code", code.upper(), sorted(CODES))
     return code.upper()

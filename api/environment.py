@@ -7,7 +7,7 @@ from .. import worker
 from ..errors import BrdfError
 from ..outputs import staged
 from ..progress import Progress, part, silent
-from .bakes import require_count, require_suffix
+from .arguments import require_count, require_suffix
 from .checks import StrPath, require_file, require_separate
 
 DEFAULT_SIZE = 256
@@ -47,13 +47,19 @@ def bake_environment(
     require_separate(paths, [source])
 
     with staged(output.parent) as scratch:
-        from ..bake.environment import prefiltered, read_panorama, write_cubes
+        from ..bake.environment.maps import prefiltered, read_panorama, write_cubes
 
         if source.suffix.lower() == ".blend":
             with tempfile.TemporaryDirectory() as folder:
                 world, width = Path(folder, "world.exr"), min(max(4 * size, 1024), 4096)
                 rendering, progress = part(progress, 0, 0.7), part(progress, 0.7, 1)
-                worker.run("bake.world:render", source.absolute(), world, width, progress=rendering)
+                worker.run(
+                    "bake.environment.world:render",
+                    source.absolute(),
+                    world,
+                    width,
+                    progress=rendering,
+                )
                 panorama = read_panorama(world)
         else:
             panorama = read_panorama(source)

@@ -10,7 +10,7 @@ from ..progress import Progress, silent
 from ..repair.result import FixResult
 from ..verify.options import DEFAULT_TOLERANCE
 from ..verify.result import Report
-from .bakes import require_suffix
+from .arguments import require_suffix
 from .checks import StrPath, require_file, require_texture_size, verify_options
 from .reports import ReportFiles
 

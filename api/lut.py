@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..outputs import staged
 from ..progress import Progress, silent
-from .bakes import formulas_named, require_choice, require_count, require_number, require_suffix
+from .arguments import formulas_named, require_choice, require_count, require_number, require_suffix
 from .checks import StrPath
 
 KINDS = ("ggx", "clearcoat", "energy", "sheen")

@@ -10,7 +10,7 @@ from ..errors import BrdfError
 from ..gltf.properties import PROPERTIES
 from ..outputs import staged
 from ..progress import Progress, silent
-from .bakes import formulas_named, require_choice, require_count, require_model, require_number
+from .arguments import formulas_named, require_choice, require_count, require_model, require_number
 from .checks import StrPath, require_file
 
 FORMATS = ("exr", "png")
@@ -68,7 +68,7 @@ def bake_slice(
         raise BrdfError("a material needs the file that holds it")
 
     with staged(output) as scratch:
-        from ..bake.slice import SliceOptions, Subject, write_slices
+        from ..bake.slice.pictures import SliceOptions, Subject, write_slices
         from ..brdf.parameters import Parameters
 
         options = SliceOptions(size, angle, chosen, f".{format}")
@@ -76,9 +76,9 @@ def bake_slice(
             written = write_slices([Subject("", Parameters.of(**typed))], scratch, options)
         elif source.suffix.lower() == ".blend":
             job = (source.absolute(), scratch.absolute(), names, options)
-            written = worker.run("bake.slice_blend:bake", *job, progress=progress)
+            written = worker.run("bake.slice.blend:bake", *job, progress=progress)
         else:
-            from ..bake import slice_gltf
+            from ..bake.slice import gltf as slice_gltf
 
             written = slice_gltf.bake(source, scratch, names, options, progress)
     return [output / file.name for file in written]

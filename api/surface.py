@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from .. import worker
-from ..bake.surface_options import LAYOUTS, MAPS, MODES, Direction, SurfaceOptions
+from ..bake.surface.options import LAYOUTS, MAPS, MODES, Direction, SurfaceOptions
 from ..errors import BrdfError
 from ..outputs import staged
 from ..progress import Progress, silent
-from .bakes import formulas_named, require_choice, require_count, require_model
+from .arguments import formulas_named, require_choice, require_count, require_model
 from .checks import StrPath, as_names, require_file, require_separate
 
 FORMATS = ("exr", "png")
@@ -86,9 +86,9 @@ def bake_surface(
     with staged(output) as scratch:
         if source.suffix.lower() == ".blend":
             job = (source.absolute(), scratch.absolute(), options)
-            written = worker.run("bake.surface_blend:bake", *job, progress=progress)
+            written = worker.run("bake.surface.blend:bake", *job, progress=progress)
         else:
-            from ..bake import surface_gltf
+            from ..bake.surface import gltf as surface_gltf
 
             written = surface_gltf.bake(source, scratch, options, progress)
         paths = [output / file.name for file in written]

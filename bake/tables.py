@@ -8,7 +8,7 @@ from ..brdf.clearcoat import coat_reflectance
 from ..brdf.formulas import Formulas
 from ..brdf.integrals import diffuse_bias, mean_split_sum, sheen_table, split_sum_table
 from ..brdf.microfacet import schlick_fresnel
-from .images import write_image
+from ..imaging.images import write_image
 from .ktx2 import write_ktx2
 
 Channels = tuple[np.ndarray | float, ...]

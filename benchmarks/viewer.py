@@ -18,14 +18,14 @@ from pathlib import Path
 import numpy as np
 from harness import print_table
 
-from gltf_brdf.bake import raster
-from gltf_brdf.bake.images import png_bytes
 from gltf_brdf.brdf.algebra import dot, normalize, vector
 from gltf_brdf.brdf.color import linear_to_srgb
 from gltf_brdf.brdf.formulas import SAMPLE_VIEWER
 from gltf_brdf.brdf.material import Shading, emission
 from gltf_brdf.gltf import document, materials, scene
 from gltf_brdf.gltf.surface import Points
+from gltf_brdf.imaging import raster
+from gltf_brdf.imaging.images import png_bytes
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from gltf_files import File, grid, material, png, sphere

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..api.surface import DEFAULT_MAPS, DEFAULT_MARGIN, DEFAULT_SIZE, FORMATS, bake_surface
-from ..bake.surface_options import LAYOUTS, MAPS, MODES
+from ..bake.surface.options import LAYOUTS, MAPS, MODES
 from ..brdf.formulas import FORMULAS
 from ..progress import Progress
 from .slice import numbers

@@ -9,7 +9,7 @@ from io_scene_gltf2.blender.exp.material.texture_info import gather_texture_info
 from io_scene_gltf2.io.com.gltf2_io_extensions import Extension
 
 from ..gltf.properties import PROPERTIES, Property
-from ..nodes.feeds import Feed, Port, read
+from ..nodes.graph.feeds import Feed, Port, read
 from ..nodes.identity import is_gltf_pbr
 
 

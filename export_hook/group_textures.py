@@ -24,7 +24,7 @@ _MISREAD = {
 
 def new_texture(name: str, pixels: np.ndarray, sampler: Any = None) -> Any:
     """A PNG texture of data with shape (channels, rows, columns), top row first."""
-    from ..bake.images import png_bytes  # OpenImageIO is slow to import, and seldom needed
+    from ..imaging.images import png_bytes  # OpenImageIO is slow to import, and seldom needed
 
     image = Image(BinaryData(png_bytes(pixels)), None, None, "image/png", name, None)
     return Texture(None, None, None, sampler, image)

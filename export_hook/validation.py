@@ -10,7 +10,8 @@ import bpy
 
 from ..api import jobs
 from ..errors import BrdfError
-from ..ui import results, settings
+from ..session import results
+from ..ui import settings
 from ..verify.result import FileResult, MaterialResult, Verdict
 
 _LISTED = 5

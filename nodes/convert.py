@@ -10,10 +10,10 @@ import numpy as np
 
 from ..gltf.properties import PROPERTIES
 from . import PBR, ensure_group, identity
-from .feeds import Port, read
+from .graph.feeds import Port, read
+from .graph.links import live_link, unlink
+from .graph.rewire import add_before, carry, multiply, scale
 from .inputs import TOOLTIPS
-from .links import live_link, unlink
-from .rewire import add_before, carry, multiply, scale
 
 _PAIRS = {
     row.principled: row.label for row in map(PROPERTIES.get, TOOLTIPS) if row and row.principled

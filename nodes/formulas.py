@@ -10,7 +10,7 @@ from ..brdf.material import Shading
 from ..brdf.microfacet import Angles, Lobe
 from ..brdf.parameters import Parameters
 from . import CLEARCOAT_BRDF, DISTRIBUTION, FRESNEL, GROUPS, SPECULAR_BRDF, VISIBILITY
-from .graph import Graph, Socket
+from .graph.arithmetic import Graph, Socket
 from .inputs import direction, property_input
 
 Socket.TERMS.update(

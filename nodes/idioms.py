@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .feeds import Feed, Port
+from .graph.feeds import Feed, Port
 
 
 def alpha_clip(alpha: Feed) -> tuple[Feed, float | None]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..brdf.algebra import dot
 from ..gltf.properties import PROPERTIES
-from .graph import Graph, Socket
+from .graph.arithmetic import Graph, Socket
 
 PANELS = {
     "": {

@@ -6,7 +6,7 @@ import bpy
 
 from ..errors import BrdfError
 from . import GROUPS, PBR, formulas, identity, pbr
-from .graph import Graph
+from .graph.arithmetic import Graph
 
 _BUILDERS = {PBR: pbr.build, **formulas.BUILDERS}
 

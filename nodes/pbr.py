@@ -12,7 +12,7 @@ from ..brdf.formulas import SPEC
 from ..brdf.material import dielectric_f0
 from ..brdf.microfacet import alpha_of, schlick_fresnel
 from ..gltf.properties import PROPERTIES
-from .graph import Graph, Socket
+from .graph.arithmetic import Graph, Socket
 from .inputs import PANELS, TOOLTIPS, direction, geometry, property_input
 
 Inputs = SimpleNamespace

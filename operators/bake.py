@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, StringProperty
 
-from ..bake.surface_options import MAPS
+from ..bake.surface.options import MAPS
 from ..errors import BrdfError
 from ..ui import baked_images, editors, settings
 from .job import JobOperator

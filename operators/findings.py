@@ -13,9 +13,10 @@ from bpy.props import BoolProperty, IntProperty, StringProperty
 
 from ..errors import BrdfError
 from ..repair.originals import original_of, restore
-from ..ui import editors, materials, results
+from ..session import materials, results
+from ..ui import editors
 from ..ui.text import sentence
-from ..verify.codes import CODES
+from ..verify.explain.codes import CODES
 from ..verify.result import FileResult, Finding
 from .verify import chosen_material, object_mode, report_of_open_file
 

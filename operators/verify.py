@@ -15,7 +15,8 @@ from bpy.props import EnumProperty, IntProperty, StringProperty
 
 from ..errors import BrdfError
 from ..repair.result import FixResult, MaterialRepair
-from ..ui import materials, results, settings
+from ..session import materials, results
+from ..ui import settings
 from ..verify.options import VerifyOptions
 from ..verify.result import FileResult, Report
 from .job import JobOperator

@@ -8,7 +8,7 @@ import bpy
 import OpenImageIO as oiio
 
 from ..errors import BrdfError
-from ..nodes.links import Place, Port, upstream
+from ..nodes.graph.links import Place, Port, upstream
 
 
 def missing_images(port: Port) -> Iterator[tuple[Place, str]]:

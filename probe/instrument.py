@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..nodes.links import Port, by_identifier, live_link, own_tree, unlink
+from ..nodes.graph.links import Port, by_identifier, live_link, own_tree, unlink
 from .shader import TEST_NORMAL, Shader, Tap, TestNormal
 
 OBJECT_NUMBER = "gltf_brdf_probe"

@@ -10,8 +10,8 @@ import bpy
 import numpy as np
 
 from ..brdf.algebra import Scalar, Vector, dot, normalize, saturate
+from ..nodes.graph.links import Place, Port, source, trail, upstream
 from ..nodes.identity import is_gltf_pbr
-from ..nodes.links import Place, Port, source, trail, upstream
 from .closure import EMISSION, GLTF_PBR, NORMAL_INPUTS, TRANSPARENT, Closure, column
 from .traits import depends_on_placement, depends_on_view
 

@@ -1,6 +1,6 @@
 """What the value of a node's output can depend on, beside the node's inputs."""
 
-from ..nodes.links import Port
+from ..nodes.graph.links import Port
 
 # Nodes that give the same values on every copy of a mesh, wherever it stands and whoever owns it.
 # fmt: off

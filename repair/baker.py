@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..bake import raster
 from ..batching import batches
 from ..gltf.properties import PROPERTIES
+from ..imaging import raster
 from ..probe.fit import nearest_parameters
 from ..probe.surface import Prober
 from ..probe.target import Sample

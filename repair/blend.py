@@ -15,7 +15,7 @@ from ..outputs import staged
 from ..progress import Progress, part, silent
 from ..verify.check import Check, Checked, check_export
 from ..verify.options import VerifyOptions
-from ..verify.pictures import results_of
+from ..verify.pictures.draw import results_of
 from ..verify.result import FileResult, MaterialResult
 from .needs import Need, need_of
 from .originals import original_of

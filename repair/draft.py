@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..bake.images import png_bytes
 from ..gltf.properties import PROPERTIES
-from ..nodes.links import Place, upstream
+from ..imaging.images import png_bytes
+from ..nodes.graph.links import Place, upstream
 from ..probe.closure import column
 from ..probe.fit import nearest_parameters
 from ..probe.shader import Shader

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..bake.images import png_bytes
+from ..imaging.images import png_bytes
 from ..probe.surface import Prober
 from ..progress import Progress
 from .baker import Order, bake

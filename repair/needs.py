@@ -12,10 +12,10 @@ from ..probe.fit import nearest_parameters
 from ..probe.shader import Shader
 from ..probe.target import Sample
 from ..probe.translate import literal, reflectors
-from ..verify import blame, lighting
 from ..verify.check import Checked
-from ..verify.compare import VISIBLE, main_closure
-from ..verify.metric import appearance, difference
+from ..verify.compare import blame, lighting
+from ..verify.compare.comparison import VISIBLE, main_closure
+from ..verify.compare.metric import appearance, difference
 from ..verify.options import DEFAULT_TOLERANCE
 from .plan import Names
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import bpy
 
-from ..nodes.describe import describe
+from ..nodes.graph.describe import describe
 from .plan import BAKE_UV
 
 ORIGINAL = "gltf_brdf_original"

@@ -12,7 +12,7 @@ from ..probe.surface import Prober
 from ..probe.target import Target
 from ..progress import Progress, part
 from ..verify.check import Check
-from ..verify.patches import POINTS
+from ..verify.match.patches import POINTS
 from . import unwrap
 from .apply import by_name, prepare_objects
 from .draft import Draft, Pack

@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..bake import raster
 from ..gltf.scene import Instance
 from ..gltf.surface import Points
+from ..imaging import raster
 from ..probe.owners import Owner
 from ..probe.pose import Pose
 from ..probe.target import Sample, Target

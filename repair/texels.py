@@ -12,9 +12,9 @@ from ..gltf import textures
 from ..gltf.properties import PROPERTIES
 from ..gltf.surface import Points
 from ..probe.fit import nearest_parameters
-from ..verify.allowance import closest_reading, distance
-from ..verify.compare import formula_losses
-from ..verify.metric import Losses, Shortlist
+from ..verify.compare.allowance import closest_reading, distance
+from ..verify.compare.comparison import formula_losses
+from ..verify.compare.metric import Losses, Shortlist
 from .baker import Canvas
 from .needs import Need
 from .sites import Site

@@ -11,8 +11,8 @@ from ..brdf.color import linear_to_srgb, srgb_to_linear
 from ..gltf.primitive import Primitive
 from ..gltf.properties import PROPERTIES
 from ..gltf.scene import Instance
-from ..nodes import feeds
-from ..nodes.links import Place, Port, own_tree, source, unlink, upstream
+from ..nodes.graph import feeds
+from ..nodes.graph.links import Place, Port, own_tree, source, unlink, upstream
 from ..probe.closure import NORMAL_INPUTS
 from ..probe.portal import UNIT_QUAD, quads
 from ..probe.shader import Shader

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ..nodes.convert import ensure_settings_node
-from ..nodes.links import by_identifier, live_link, own_tree, unlink
+from ..nodes.graph.links import by_identifier, live_link, own_tree, unlink
 from ..probe.closure import PRINCIPLED
 from ..probe.shader import Shader
 from .originals import MADE

@@ -9,8 +9,8 @@ from typing import Any
 
 import bpy
 
-from .. import export
 from ..blendfile import open_blend
+from ..exporter import run as export
 from ..probe.pose import Pose
 from ..progress import Progress, silent
 from ..verify.check import Check, check_export, poses_for

@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 from string import Template
 
-from ..verify import picture_scales
+from ..imaging import scales
 from ..verify.result import FileResult, Finding, MaterialResult, Pictures, Report
 from .text import number, percent, printable, summary
 
@@ -46,8 +46,8 @@ def render(report: Report) -> str:
         tolerance=f"{report.tolerance:g}",
         files=_files(report.files),
         filters=_filters(counts),
-        difference_key=_key(picture_scales.DIFFERENCE, report.tolerance),
-        loss_key=_key(picture_scales.LOSS, report.tolerance),
+        difference_key=_key(scales.DIFFERENCE, report.tolerance),
+        loss_key=_key(scales.LOSS, report.tolerance),
         materials="\n".join(cards),
     )
 
@@ -104,7 +104,7 @@ def _filters(counts: Counter[str]) -> str:
     )
 
 
-def _key(scale: picture_scales.Scale, tolerance: float) -> str:
+def _key(scale: scales.Scale, tolerance: float) -> str:
     top = max(scale)
     stops = ", ".join(
         f"rgb({r:.0%} {g:.0%} {b:.0%}) {value / top:.1%}" for value, (r, g, b) in scale.items()

@@ -17,7 +17,7 @@ from gltf_brdf.gltf.properties import PROPERTIES
 from gltf_brdf.gltf.scene import instances
 from gltf_brdf.gltf.surface import scatter
 from gltf_brdf.nodes import PBR, ensure_group
-from gltf_brdf.nodes.graph import set_constant
+from gltf_brdf.nodes.graph.arithmetic import set_constant
 
 VIEW = vector(0, 0, 1)
 

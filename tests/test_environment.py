@@ -11,9 +11,9 @@ from bake_reference import (
 )
 
 from gltf_brdf.api.environment import bake_environment
-from gltf_brdf.bake import world
-from gltf_brdf.bake.environment import read_panorama
-from gltf_brdf.bake.prefilter import Prefilter
+from gltf_brdf.bake.environment import world
+from gltf_brdf.bake.environment.maps import read_panorama
+from gltf_brdf.bake.environment.prefilter import Prefilter
 from gltf_brdf.cli import main
 from gltf_brdf.errors import BrdfError
 from gltf_brdf.progress import silent

@@ -5,7 +5,7 @@ import pytest
 from shell_scenes import add_good_and_bad, glb_json, scene_state
 
 import gltf_brdf
-from gltf_brdf.ui import results
+from gltf_brdf.session import results
 
 
 @pytest.fixture(autouse=True)

@@ -4,8 +4,8 @@ import numpy as np
 import OpenImageIO as oiio
 import pytest
 
-from gltf_brdf.bake.images import png_bytes, write_image
 from gltf_brdf.errors import BrdfError
+from gltf_brdf.imaging.images import png_bytes, write_image
 
 
 def read(path):

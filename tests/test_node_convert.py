@@ -19,7 +19,7 @@ from node_bench import (
 import gltf_brdf
 from gltf_brdf.nodes import PBR, ensure_group
 from gltf_brdf.nodes.convert import convert
-from gltf_brdf.nodes.feeds import Port, read
+from gltf_brdf.nodes.graph.feeds import Port, read
 from gltf_brdf.nodes.identity import is_gltf_pbr, is_unedited
 
 

@@ -15,8 +15,9 @@ from shell_scenes import (
 )
 
 from gltf_brdf import api
-from gltf_brdf.ui import heat_map, results, text
-from gltf_brdf.ui.fingerprint import fingerprint
+from gltf_brdf.session import results
+from gltf_brdf.session.fingerprint import fingerprint
+from gltf_brdf.ui import heat_map, text
 from gltf_brdf.verify.result import LossMap
 
 ops = bpy.ops.gltf_brdf

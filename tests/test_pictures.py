@@ -11,9 +11,10 @@ from cases import BLUE, CASES, GOLD, RED, material_of
 from scenes import SCENES, dressed, link, procedural, save
 
 from gltf_brdf import demo
-from gltf_brdf.verify import picture_maps, pictures
 from gltf_brdf.verify.blend import verify_blend
 from gltf_brdf.verify.options import DEFAULT_TOLERANCE, VerifyOptions
+from gltf_brdf.verify.pictures import draw as pictures
+from gltf_brdf.verify.pictures import maps as picture_maps
 
 WHITE = (1, 1, 1, 1)
 SVG = "{http://www.w3.org/2000/svg}"

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gltf_brdf.bake import raster
+from gltf_brdf.imaging import raster
 
 
 def grid(cells, size, jitter=0.0):

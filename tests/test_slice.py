@@ -7,14 +7,14 @@ import pytest
 from bake_reference import image_note, read_image
 
 from gltf_brdf.api.slice import bake_slice
-from gltf_brdf.bake import slice_blend
-from gltf_brdf.bake.canvas import paint
-from gltf_brdf.bake.drawing import Drawing, Line
-from gltf_brdf.bake.plot import light_angles, polar_plot, polar_svg
-from gltf_brdf.bake.slice import SliceOptions
+from gltf_brdf.bake.slice import blend as slice_blend
+from gltf_brdf.bake.slice.pictures import SliceOptions
 from gltf_brdf.brdf.formulas import SPEC
 from gltf_brdf.cli import main
 from gltf_brdf.errors import BrdfError
+from gltf_brdf.imaging.canvas import paint
+from gltf_brdf.imaging.drawing import Drawing, Line
+from gltf_brdf.imaging.plot import light_angles, polar_plot, polar_svg
 from gltf_brdf.progress import silent
 
 SVG = "{http://www.w3.org/2000/svg}"

@@ -9,10 +9,11 @@ import pytest
 from gltf_files import QUAD, File, grid, material, png, sphere
 
 from gltf_brdf.api.surface import bake_surface
-from gltf_brdf.bake import raster, surface
+from gltf_brdf.bake.surface import baker as surface
 from gltf_brdf.cli import main
 from gltf_brdf.errors import BrdfError
 from gltf_brdf.gltf import document, scene
+from gltf_brdf.imaging import raster
 
 RED, GOLD = (0.6, 0.15, 0.1), (0.95, 0.7, 0.3)
 COAT = {"clearcoatFactor": 0.7, "clearcoatRoughnessFactor": 0.25}

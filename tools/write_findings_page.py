@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gltf_brdf.verify.codes import CODES
+from gltf_brdf.verify.explain.codes import CODES
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "findings.md"
 

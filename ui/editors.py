@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from . import materials
+from ..session import materials
 
 _REDRAW_SECONDS = 0.1
 _SHADER_EDITOR = "ShaderNodeTree"

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
+from ..session import results
 from ..verify.result import LossMap
-from . import results, settings
+from . import settings
 
 if TYPE_CHECKING:
     import numpy as np

@@ -6,7 +6,8 @@ from typing import Any
 import bpy
 
 from ..operators import bake, job
-from . import results, settings
+from ..session import results
+from . import settings
 from .result_view import GLTF_BRDF_UL_results, draw_results
 from .text import paragraph
 

@@ -6,8 +6,9 @@ from pathlib import Path
 import bpy
 import bpy.utils.previews
 
+from ..session import results
 from ..verify.result import Pictures
-from . import results, settings
+from . import settings
 
 _icons: bpy.utils.previews.ImagePreviewCollection | None = None
 _shown: Pictures | None = None

@@ -4,9 +4,10 @@ from typing import Any
 
 import bpy
 
+from ..session import materials, results
 from ..verify.options import ignored_on
 from ..verify.result import Finding, Pictures
-from . import heat_map, materials, previews, results, settings
+from . import heat_map, previews, settings
 from .text import inner_width, paragraph, sentence
 
 _VERDICT_ICONS = {"fail": "CANCEL", "unchecked": "QUESTION", "pass": "CHECKMARK"}

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import bpy
 
-from .. import export
 from ..blendfile import open_blend
+from ..exporter import run as export
 from ..progress import Progress, part, silent
 from .check import check_export
 from .options import VerifyOptions
-from .pictures import results_of
+from .pictures.draw import results_of
 from .result import FileResult
 
 

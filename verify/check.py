@@ -14,10 +14,10 @@ from ..probe.pose import Pose
 from ..probe.shader import Shader
 from ..probe.surface import Prober
 from ..progress import Progress, silent
-from .findings import conclude
+from .explain.findings import conclude
+from .match.patches import Patch, find_patches, without_twins
 from .measure import Tally, measure
 from .options import VerifyOptions
-from .patches import Patch, find_patches, without_twins
 from .result import MaterialResult
 
 _VERDICTS = ("fail", "unchecked", "pass")

@@ -12,11 +12,11 @@ from ..probe.standin import StandIn
 from ..probe.surface import Prober
 from ..probe.target import Reading, Sample, Target
 from ..progress import Progress
-from .compare import Comparison, Fault
-from .gap import model_gap
-from .interior import interior_faults
-from .metric import Losses
-from .patches import Patch, posed_instances
+from .compare.comparison import Comparison, Fault
+from .compare.gap import model_gap
+from .compare.interior import interior_faults
+from .compare.metric import Losses
+from .match.patches import Patch, posed_instances
 
 ENOUGH = 0.9
 """The share of a surface that must be found in Blender for its material to pass."""

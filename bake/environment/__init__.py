@@ -1,0 +1,1 @@
+"""Prefiltered environments for image-based lighting."""

@@ -1,0 +1,1 @@
+"""Maps of the BRDF in each object's UV layout."""

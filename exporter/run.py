@@ -1,0 +1,95 @@
+"""Runs Blender's own glTF exporter."""
+
+import glob
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..blendfile import staying_in_scene
+from ..errors import BrdfError
+from ..probe.images import problem
+
+_SAVED_SETTINGS = "glTF2ExportSettings"  # written by the dialog's Remember Export Settings
+
+# None of these changes a material. They make a file that is quick to write and that we can read.
+_COMPRESSORS = (
+    "export_draco_mesh_compression_enable",
+    "export_meshopt_compression_enable",
+    "export_use_gltfpack",
+)
+_OFF_FOR_CHECKING = (*_COMPRESSORS, "export_animations", "export_cameras", "export_lights")
+
+
+def _exporter_properties() -> dict[str, Any]:
+    return {p.identifier: p for p in bpy.ops.export_scene.gltf.get_rna_type().properties}
+
+
+def saved_options(scene: Any) -> dict[str, Any]:
+    """The export settings stored in a scene, less any that this Blender's exporter lacks."""
+    known = _exporter_properties()
+    saved = scene.get(_SAVED_SETTINGS, {})
+    return {
+        name: bool(value) if known[name].type == "BOOLEAN" else value
+        for name, value in saved.items()
+        if name in known and _is_current(known[name], value)
+    }
+
+
+def _is_current(prop: Any, value: Any) -> bool:
+    """Whether a stored choice is still on offer. Menus that are built on demand list nothing."""
+    return prop.type != "ENUM" or not prop.enum_items or value in prop.enum_items.keys()  # noqa: SIM118
+
+
+def options_for(scene: Any, overrides: Mapping[str, Any]) -> dict[str, Any]:
+    if unknown := sorted(overrides.keys() - _exporter_properties().keys()):
+        raise BrdfError(f"the glTF exporter has no option {', '.join(unknown)}")
+    return saved_options(scene) | dict(overrides)
+
+
+def is_compressed(options: Mapping[str, Any]) -> bool:
+    return any(map(options.get, _COMPRESSORS))
+
+
+def export(path: Path, options: Mapping[str, Any]) -> None:
+    """Writes the open file to a .glb, or to a .gltf with its buffers and images beside it."""
+    is_binary = path.suffix.lower() == ".glb"
+    embeds = options.get("export_format") == "GLTF_EMBEDDED"
+    if embeds:  # the format is offered only where a preference allows it
+        bpy.context.preferences.addons["io_scene_gltf2"].preferences.allow_embedded_format = True
+    forced = {
+        "filepath": str(path),
+        "export_format": "GLB" if is_binary else "GLTF_EMBEDDED" if embeds else "GLTF_SEPARATE",
+        "will_save_settings": False,
+        "export_loglevel": -1,  # any other value crashes the exporter of 5.2
+    }
+    try:
+        with staying_in_scene():  # it visits every one
+            outcome = bpy.ops.export_scene.gltf(**{**options, **forced})
+    except (TypeError, ValueError) as error:
+        raise BrdfError(f"bad export option: {error}") from error
+    except RuntimeError as error:
+        lines = [
+            line for line in str(error).splitlines() if line and not line.startswith("Location")
+        ]
+        hint = next(
+            (f"; a material {p}" for i in bpy.data.images if i.users and (p := problem(i))), ""
+        )
+        raise BrdfError(f"Blender's glTF exporter failed: {lines[-1]}{hint}") from error
+    if outcome != {"FINISHED"}:
+        raise BrdfError("Blender's glTF exporter cancelled the export")
+    if not path.exists():  # it adds its own suffix to one in upper case
+        next(path.parent.glob(f"{glob.escape(path.stem)}*{path.suffix.lower()}")).rename(path)
+
+
+def export_for_checking(folder: Path, options: Mapping[str, Any]) -> Path:
+    """Exports the same materials and surfaces as `options` would, into a scratch folder."""
+    known = _exporter_properties()
+    plain = {name: False for name in _OFF_FOR_CHECKING if name in known}
+    keeps_images = (
+        options.get("export_keep_originals") and options.get("export_format") == "GLTF_SEPARATE"
+    )
+    path = folder / ("export.gltf" if keeps_images else "export.glb")
+    export(path, {**options, **plain, "export_keep_originals": bool(keeps_images)})
+    return path

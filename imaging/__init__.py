@@ -1,0 +1,1 @@
+"""Pixels and UVs: the rasteriser, atlases, image files, plots and colour scales."""

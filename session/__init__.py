@@ -1,0 +1,1 @@
+"""What an open Blender remembers between commands."""

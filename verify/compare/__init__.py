@@ -1,0 +1,1 @@
+"""From Blender's values and the file's to losses and faults."""

@@ -1,0 +1,140 @@
+"""The lights and viewpoints under which two materials are compared.
+
+They are fixed about the shading normal, +Z, so every point shows its highlight, the highlight's
+flanks, its body colour and what comes through from behind.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ...brdf.algebra import Vector, cross, dot, normalize, tangent_frame, vector
+from ...brdf.formulas import SPEC, Formulas
+from ...brdf.material import Shading, emission
+from ...brdf.parameters import DIRECTIONS, Parameters
+from ...probe.closure import DIRECTION_INPUTS, Closure
+from ...probe.standin import StandIn
+
+LAMP_ALPHA = 0.04
+"""Lamps are about 5° across, which blurs a highlight as this much GGX α would. It gives a mirror a
+highlight that can be compared, and hides roughness too fine to see."""
+
+# The eye's zenith and azimuth, the half vector's zenith and azimuth (degrees), the light's
+# intensity (1 makes white paper white; negative lights from behind), the exposure of emission, the
+# backdrop behind transparency, and whether occlusion dims the light.
+# fmt: off
+_SETUPS = np.array([
+    (20,   0,  0,   0,  0.1, 1,      0.0, 0),  # highlights, dimmed to stay unsaturated
+    (65, 100,  0,   0,  0.1, 1,      0.6, 0),
+    (35, 200,  3,  20,  0.5, 1 / 4,  0.2, 0),  # their flanks
+    (55, 300,  6,  30,  1.0, 1,      0.0, 0),
+    (25,  50, 12, 140,  1.0, 1 / 16, 0.6, 0),
+    (70, 150, 10, 150,  1.0, 1,      0.2, 0),
+    (45, 250, 22, 340,  1.0, 1 / 4,  0.0, 1),
+    (15,  80, 25, 260,  1.0, 1,      0.6, 1),  # body colour
+    (40, 330, 42,   0,  1.0, 1 / 64, 0.2, 1),
+    (70, 220, 64, 240,  1.0, 1,      0.0, 1),  # sheen and retro-reflection
+    (6,   20,  1, 110, -0.1, 1,      0.6, 0),  # transmission
+    (12, 170,  9, 280, -1.0, 1 / 4,  0.2, 0),
+])
+# fmt: on
+
+
+def _direction(zenith: np.ndarray, azimuth: np.ndarray) -> Vector:
+    zenith, azimuth = np.radians(zenith), np.radians(azimuth)
+    sine = np.sin(zenith)
+    return np.stack([sine * np.cos(azimuth), sine * np.sin(azimuth), np.cos(zenith)])
+
+
+def _directions() -> tuple[Vector, Vector]:
+    view, half = _direction(*_SETUPS.T[:2]), _direction(*_SETUPS.T[2:4])
+    light = 2 * dot(view, half) * half - view
+    light[2] *= np.sign(_SETUPS[:, 4])
+    return light.astype(np.float32)[..., None], view.astype(np.float32)[..., None]
+
+
+_LIGHTS, _VIEWS = _directions()
+_STRENGTH, _EXPOSURE, BACKDROP, _OCCLUDED = _SETUPS.T[4:, :, None].astype(np.float32)
+_INTENSITY = math.pi * abs(_STRENGTH)
+UP = vector(0, 0, 1)
+
+_MICROFACET_ROUGHNESS = ("Roughness", "Coat Roughness", "Clearcoat Roughness")
+_NOT_MICROFACET = ("BsdfDiffuse", "BsdfSheen", "BsdfHairPrincipled")
+
+
+class Frame:
+    """Turns directions at each point so that a material's shading normal becomes +Z."""
+
+    def __init__(self, p: Parameters) -> None:
+        self._normal = p.normal
+        self._along = p.anisotropy_direction if np.any(p.anisotropy) else None
+
+    def direction(self, value: Vector) -> Vector:
+        normal = self._normal
+        if np.array_equal(value, normal):
+            return UP
+        x = (
+            tangent_frame(normal)[0]
+            if self._along is None
+            else normalize(cross(cross(normal, self._along), normal))
+        )
+        return np.stack([dot(axis, value) for axis in (x, cross(normal, x), normal)])
+
+    def parameters(self, p: Parameters) -> Parameters:
+        turned = DIRECTIONS if np.any(p.anisotropy) else ("normal", "clearcoat_normal")
+        values: dict[str, Any] = {field: self.direction(getattr(p, field)) for field in turned}
+        return replace(p, **values)
+
+    def closure(self, closure: Closure) -> Closure:
+        names = closure.inputs.keys() & DIRECTION_INPUTS
+        return closure.with_inputs({name: self.direction(closure.inputs[name]) for name in names})
+
+
+def _widened(roughness: np.ndarray, width: float) -> np.ndarray:
+    alpha = np.square(np.clip(roughness, 0, 1))
+    return (alpha * alpha + width * width).clip(0, 1) ** 0.25
+
+
+def soft_parameters(p: Parameters, width: float = LAMP_ALPHA) -> Parameters:
+    """Under a point of light, these look as the originals do under a lamp of this width."""
+    base, coat = (_widened(r, width) for r in (p.roughness, p.clearcoat_roughness))
+    return replace(p, roughness=base, clearcoat_roughness=coat)
+
+
+def soft_closures(closures: Sequence[Closure], width: float = LAMP_ALPHA) -> list[Closure]:
+    def soft(closure: Closure) -> Closure:
+        names = closure.inputs.keys() & _MICROFACET_ROUGHNESS
+        return closure.with_inputs({n: _widened(closure.inputs[n], width) for n in names})
+
+    return [closure if closure.kind in _NOT_MICROFACET else soft(closure) for closure in closures]
+
+
+def _for_all_setups(p: Parameters) -> Parameters:
+    return p.map(lambda value: value[:, None] if value.ndim == 2 else value)
+
+
+def unlit_part(p: Parameters, formulas: Formulas = SPEC) -> Vector:
+    """(3, setups, N): a material's emission, faded by its alpha."""
+    p = _for_all_setups(p)
+    return emission(p, _VIEWS, formulas) * (_EXPOSURE * p.alpha)
+
+
+def by_formulas(p: Parameters, formulas: Formulas = SPEC) -> Vector:
+    """(3, setups, N): the radiance of a material whose directions are in a `Frame`."""
+    p = _for_all_setups(soft_parameters(p))
+    light = _INTENSITY * (1 + _OCCLUDED * (p.occlusion - 1))
+    surface = Shading(p, _LIGHTS, _VIEWS, formulas).reflected * light
+    return (surface + emission(p, _VIEWS, formulas) * _EXPOSURE) * p.alpha + BACKDROP * (
+        1 - p.alpha
+    )
+
+
+def by_cycles(closures: Sequence[Closure], count: int, stand_in: StandIn) -> Callable[[], Vector]:
+    """Asks for the light that closures in a `Frame` reflect at `count` points: (3, setups, N)."""
+    points = np.tile(np.arange(count), len(_SETUPS))
+    light, view = (directions[..., 0].repeat(count, axis=1) for directions in (_LIGHTS, _VIEWS))
+    answer = stand_in.reflect([c.take(points) for c in soft_closures(closures)], UP, light, view)
+    return lambda: answer().reshape(3, len(_SETUPS), count) * _INTENSITY

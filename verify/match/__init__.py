@@ -1,0 +1,1 @@
+"""Pairs the surfaces of a file with the objects and materials behind them."""

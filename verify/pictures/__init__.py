@@ -1,0 +1,1 @@
+"""The pictures and loss maps of a check."""

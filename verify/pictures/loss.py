@@ -1,0 +1,58 @@
+"""The export loss at every point of a sample, where the verdict shades only a shortlist."""
+
+import numpy as np
+
+from ...brdf.algebra import Scalar, saturate
+from ...brdf.parameters import Parameters
+from ...probe.closure import Closure
+from ...probe.standin import StandIn
+from ...probe.target import Sample
+from ..compare import blame
+from ..compare.comparison import VISIBLE, Comparison, Fault, foreign_suspicions, formula_losses
+from ..measure import Measured
+
+_CHUNK = 1024  # times the lighting's setups, it stays in the processor's cache
+_BY_CYCLES = ("foreign", "subsurface", "volume")
+
+
+def point_losses(sample: Sample, measured: Measured) -> np.ndarray:
+    """(N,), and nowhere above the measured loss, so that no passing material looks as if it failed.
+
+    What only Cycles can price is not rendered again: its measured loss is spread by its cause.
+    """
+    if measured.loss < VISIBLE / 10:  # too little to change a heat map's colour
+        return np.zeros(len(sample.points))
+    comparison = Comparison(sample, measured.patch.material, StandIn())
+    losses = _by_formulas(comparison.wanted, comparison.held)
+    for fault in measured.faults:
+        if fault.kind == "shader":
+            # The nearest glTF material shows where other shaders differ, if it shows most of it.
+            is_telling = losses.max() > fault.losses.worst / 3
+            losses = _spread(fault, np.minimum(losses, fault.losses.worst) if is_telling else 1.0)
+        elif fault.kind in _BY_CYCLES:
+            losses = np.maximum(losses, _spread(fault, _strength(fault, sample.closures())))
+    return np.broadcast_to(np.minimum(losses, measured.loss), len(sample.points))
+
+
+def _by_formulas(wanted: Parameters, held: Parameters) -> np.ndarray:
+    gaps = sum(blame.gaps(wanted, held).values(), np.full(1, float(held.unlit)))
+    losses, differing = np.zeros(len(gaps)), np.flatnonzero(gaps)
+    for start in range(0, len(differing), _CHUNK):
+        chunk = differing[start : start + _CHUNK]
+        losses[chunk] = formula_losses(wanted.take(chunk), held.take(chunk))
+    return losses
+
+
+def _spread(fault: Fault, strength: Scalar) -> np.ndarray:
+    strength = np.atleast_1d(strength)
+    return fault.losses.worst * strength / max(strength.max(), 1e-9)
+
+
+def _strength(fault: Fault, closures: list[Closure]) -> Scalar:
+    """How much of the fault's cause there is at each point."""
+    closure = next((c for c in closures if c.index == fault.leaf), None)
+    if closure is None:
+        return 1.0
+    if fault.kind == "foreign":
+        return foreign_suspicions(closure).get(fault.input, 0.0)
+    return closure.weight * saturate(closure.inputs.get("Subsurface Weight", 1.0))

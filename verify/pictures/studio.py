@@ -1,0 +1,111 @@
+"""The studio in which both sides of a picture are lit: three lamps and a chequered backdrop."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...brdf.algebra import Vector, dot, normalize, saturate
+from ...brdf.formulas import Formulas
+from ...brdf.material import Shading, emission
+from ...brdf.parameters import Parameters
+from ...probe.standin import StandIn
+from ...probe.target import Sample
+from ...probe.translate import transparency
+from ..compare.lighting import soft_closures, soft_parameters
+from .view import View
+
+# The way to each lamp (right, up, towards the eye), its intensity (1 makes white paper white), and
+# its width as a GGX α. The wide ones stand in for a room, without which metals would be black.
+_LAMPS: list[tuple[tuple[float, float, float], float, float]] = [
+    ((-0.55, 0.65, 0.55), 0.72, 0.05),  # key
+    ((0.3, -0.05, 1.0), 0.46, 0.45),  # fill
+    ((0.85, 0.5, -0.15), 0.35, 0.2),  # rim
+]
+_GLINT = 0.12, 0.04  # takes the rim lamp's place on an object with flat faces
+
+_DISTANCE, _GLINT_DISTANCE = 2.5, 1.0  # in radii: so near that a flat face is lit unevenly
+_PARALLEL, _FLAT_SHARE = 0.995, 0.2
+_GRAZING = 0.1
+_CHECKS, _DARK, _LIGHT = 12, 0.12, 0.45
+
+
+def raised(direction: Vector, normal: Vector) -> Vector:
+    """The direction, lifted above the surface's horizon where it is not."""
+    return normalize(direction + normal * np.maximum(_GRAZING - dot(direction, normal), 0))
+
+
+@dataclass(frozen=True)
+class Studio:
+    """The light at those points of a view where the material was found."""
+
+    view: View
+    sample: Sample
+
+    def blender(
+        self, nearest: Parameters, formulas: Formulas, stand_in: StandIn
+    ) -> Callable[[], Vector]:
+        """Asks Cycles for the radiance. `nearest` gives the normal, the glow and the clearness."""
+        closures, normal = self.sample.closures(), nearest.normal
+        eye = raised(self._eye, normal)
+        answers = [
+            (stand_in.reflect(soft_closures(closures, width), normal, light, eye), intensity)
+            for light, intensity, width in self._lamps
+        ]
+        rest = self._unreflected(nearest, eye, formulas) + transparency(closures) * self._backdrop
+        return lambda: sum((answer() * intensity for answer, intensity in answers), rest)
+
+    def gltf(self, p: Parameters, formulas: Formulas) -> Vector:
+        eye = raised(self._eye, p.normal)
+        radiance = self._unreflected(p, eye, formulas) + (1 - p.alpha) * self._backdrop
+        for light, intensity, width in self._lamps:
+            reflected = Shading(soft_parameters(p, width), light, eye, formulas).reflected
+            radiance = radiance + reflected * (intensity * p.alpha * (dot(light, p.normal) > 0))
+        return radiance
+
+    def _unreflected(self, p: Parameters, eye: Vector, formulas: Formulas) -> Vector:
+        """Emission, and the backdrop through glass. Neither side bends or blurs it."""
+        clear = 0 if p.unlit else p.base_color * (p.transmission * (1 - p.metallic))
+        return (emission(p, eye, formulas) + clear * self._backdrop) * p.alpha
+
+    @cached_property
+    def _side(self) -> np.ndarray:
+        """-1 where a face is seen from behind. Turning eye and lamps round lights it as a front."""
+        return np.copysign(1, dot(self.sample.points.face_normal, self.view.eye)).astype(np.float32)
+
+    @cached_property
+    def _eye(self) -> Vector:
+        return self.view.eye * self._side
+
+    @cached_property
+    def _lamps(self) -> list[tuple[Vector, np.ndarray, float]]:
+        offsets, lamps = self.view.offsets[:, self.sample.indices], []
+        places = [(self.view.direction(*way) * _DISTANCE, i, w) for way, i, w in _LAMPS]
+        if (glint := self._glint(offsets)) is not None:
+            places[-1] = glint, *_GLINT
+        for place, intensity, width in places:
+            light = normalize(place - offsets) * self._side
+            # Bumps that the mesh turns away from the lamp fade into its shadow.
+            lit = saturate(1 + 5 * dot(light, self.sample.points.normal))
+            lamps.append((light, math.pi * intensity * lit, width))
+        return lamps
+
+    def _glint(self, offsets: Vector) -> Vector | None:
+        """Where a lamp is mirrored in the largest flat face, which would else show no highlight."""
+        normals, eye = self.sample.points.normal * self._side, self.view.eye
+        few = normals[:, :: max(len(offsets[0]) // 24, 1)]
+        is_parallel = np.einsum("im,in->mn", few, normals) > _PARALLEL
+        face = is_parallel[is_parallel.sum(axis=1).argmax()]
+        if face.mean() < _FLAT_SHARE:
+            return None
+        normal, middle = (v[:, face].mean(axis=1, keepdims=True) for v in (normals, offsets))
+        return middle + _GLINT_DISTANCE * normalize(2 * dot(normal, eye) * normal - eye)
+
+    @cached_property
+    def _backdrop(self) -> np.ndarray:
+        size = self.view.size
+        row, column = np.divmod(self.view.pixels[self.sample.indices], size)
+        is_dark = (row * _CHECKS // size + column * _CHECKS // size) % 2
+        return np.where(is_dark, np.float32(_DARK), np.float32(_LIGHT))
