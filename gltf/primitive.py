@@ -24,6 +24,8 @@ _SPREAD_BITS: Any = sum(
 class Primitive:
     """`attributes` go by glTF's names and conventions."""
 
+    address: tuple[int, int] = (0, 0)
+    """The index of its mesh in the file, and its own within that mesh."""
     material: int | None = None
     variants: tuple[int, ...] = ()
     """The other materials that it can take."""

@@ -63,12 +63,15 @@ def instances(
         source = document.get("meshes", mesh, pygltflib.Mesh)
         weights = (weights or tuple(source.weights)) if morph else ()
         joints = None if skin is None else axes.T @ _joint_matrices(document, hierarchy, skin)
-        where = document.where("meshes", mesh)
         return [
             StoredPrimitive(
-                document, part, where, weights, joints if "JOINTS_0" in part.attributes else None
+                document,
+                part,
+                (mesh, index),
+                weights,
+                joints if "JOINTS_0" in part.attributes else None,
             )
-            for part in source.primitives
+            for index, part in enumerate(source.primitives)
         ]
 
     found: list[Instance] = []

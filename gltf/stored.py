@@ -30,11 +30,13 @@ class StoredPrimitive(Primitive):
         self,
         document: Document,
         source: Any,
-        where: str,
+        address: tuple[int, int],
         morph_weights: tuple[float, ...] = (),
         joints: np.ndarray | None = None,
     ) -> None:
         super().__init__({})
+        self.address = address
+        where = document.where("meshes", address[0])
         self._document, self._source, self._where = document, source, where
         self._targets = [
             pair for pair in zip(morph_weights, source.targets, strict=False) if pair[0]

@@ -23,6 +23,10 @@ class VerifyOptions:
     formulas: str = "spec"
     """The formula set for the model gap and the pictures. It never changes a verdict."""
     tolerance: float = DEFAULT_TOLERANCE
+    detail: float | None = None
+    """A pixel's footprint, in metres. By default it follows from each object's size."""
+    target: str = "gltf"
+    """The engine whose loader reads the file, and whose formulas give the model gap."""
     ignore: tuple[str, ...] = ()
     """Finding codes that are reported as notes, and so fail nothing."""
     export_options: dict[str, Any] = field(default_factory=dict)

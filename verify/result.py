@@ -20,6 +20,8 @@ class Finding:
     """The share of the material's surface on which the difference can be seen."""
     message: str
     remedy: str
+    objects: tuple[str, ...] = ()
+    """For a finding about the file as a whole: the objects concerned, by `Object.name_full`."""
 
     @property
     def node(self) -> str | None:
@@ -78,6 +80,8 @@ class FileResult:
     """Why the file could not be checked at all."""
     materials: tuple[MaterialResult, ...] = ()
     """Worst first."""
+    findings: tuple[Finding, ...] = ()
+    """About the export as a whole."""
 
 
 @dataclass(frozen=True)
