@@ -1,46 +1,92 @@
-"""A UV layout without overlaps, for any triangles, and a file that carries it.
+"""An atlas without overlaps and of even texel density, for any triangles.
 
-Connected triangles that face the same axis make a chart, which is projected along that axis. The
-charts are stood on shelves, tallest first, at the largest scale that fits.
+Connected faces that look along the same axis make a chart, which is projected flat and turned to
+lie in the smallest box.
 """
 
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pygltflib
 
-from ..errors import BrdfError
 from ..gltf.mikktspace import weld
 from ..gltf.nodes import Y_UP_TO_Z_UP
 from . import raster
+from .packing import pack
 
-_GUTTER = 3
-"""Texels between two charts, so that filtering does not mix them."""
+_WIDEST_GUTTER = 1 / 128
+_GUTTER_SHARE = 0.2
+"""The most of an atlas that gutters take, unless a wider one is asked for."""
 
+_AXIS_BIAS = np.array([1.0, 1.002, 1.004])
+"""Keeps a face at 45° from being split by rounding."""
+
+_TURNS = np.radians(np.arange(0, 90, 5.625))
 _MAX_PEELS = 6
-"""How often the hidden layer of a chart is peeled off whole, before it is cut into triangles."""
+"""How often the hidden layer of a chart is peeled off whole, before it is cut into faces."""
+_FOLD_TEST_SIZE = 512
 
 
-def unwrap(positions: np.ndarray, size: int, name: str) -> np.ndarray:
-    """(T, 3, 2) corners in texels, for (T, 3, 3) corners in space."""
+@dataclass(frozen=True)
+class Atlas:
+    uvs: np.ndarray
+    """(T, 3, 2) in the unit square, with V running down."""
+    aspect: int
+    """The width over the height of an image whose texels are square on the surface."""
+    gutter: float
+    """The least distance between two charts, as a share of the width."""
+
+
+def unwrap(
+    positions: np.ndarray,
+    *,
+    meshes: np.ndarray | None = None,
+    faces: np.ndarray | None = None,
+    aspects: Sequence[int] = (1,),
+    least_gutter: float = 0.0,
+) -> Atlas:
+    """Lays out (T, 3, 3) corners.
+
+    Args:
+        meshes: (T,) numbers. No chart joins two meshes, even where they touch.
+        faces: (T,) numbers. The triangles of one face stay in one chart.
+        aspects: The shapes that the image may have.
+        least_gutter: As a share of the width. It is narrowed if the charts cannot fit otherwise.
+    """
+    count = len(positions)
+    meshes = np.zeros(count) if meshes is None else meshes
+    faces = np.arange(count) if faces is None else np.unique(faces, return_inverse=True)[1]
     normals = np.cross(positions[:, 1] - positions[:, 0], positions[:, 2] - positions[:, 0])
-    axis = np.abs(normals).argmax(axis=1)
-    behind = np.take_along_axis(normals, axis[:, None], 1)[:, 0] < 0
-    plane = (axis[:, None] + np.where(behind[:, None], [1, 2], [2, 1])) % 3  # none is mirrored
-    flat = np.take_along_axis(positions, plane[:, None], 2)
+    facing = _sums(normals, faces)[faces]
+    axis = (np.abs(facing) * _AXIS_BIAS).argmax(axis=1)
+    sides = np.eye(3)[axis] * np.where(facing[np.arange(count), axis] < 0, -1, 1)[:, None]
 
-    centred = (positions - positions[0, 0]).reshape(-1, 3).T.astype(np.float32)
-    sides = (2 * axis + behind).repeat(3).astype(np.float32)
-    joined = weld(np.vstack([centred, sides])).reshape(-1, 3)
+    keys = np.c_[sides @ (1, 2, 3), meshes].repeat(3, axis=0)
+    centred = (positions - positions[0, 0]).reshape(-1, 3)
+    joined = weld(np.c_[centred, keys].T.astype(np.float32)).reshape(-1, 3)
     charts, peels = _connected(joined), 0
     while True:
-        corners = _pack(flat, charts, size, name)
-        folded = raster.hidden_texels(corners, size) > 0  # a spiral lies over itself
-        if not folded.any():
-            return corners
+        charts = np.unique(charts, return_inverse=True)[1]
+        flat = _squared_up(_projected(positions, normals, sides, charts), charts)
+        atlas = _packed(flat, charts, aspects, least_gutter)
+        hidden = raster.hidden_texels(atlas.uvs * _FOLD_TEST_SIZE, _FOLD_TEST_SIZE) > 0
+        folded = np.isin(faces, faces[hidden])  # a spiral lies over itself
+        if not folded.any() or peels > 2 * _MAX_PEELS:  # a face may fold over itself for good
+            return atlas
         peels += 1
-        apart = _connected(joined[folded]) if peels <= _MAX_PEELS else np.arange(folded.sum())
+        apart = _connected(joined[folded]) if peels <= _MAX_PEELS else faces[folded]
         charts[folded] = charts.max() + 1 + apart
+
+
+def _sums(vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    return np.stack([np.bincount(labels, component) for component in vectors.T], axis=1)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-300)
 
 
 def _connected(triangles: np.ndarray) -> np.ndarray:
@@ -56,42 +102,62 @@ def _connected(triangles: np.ndarray) -> np.ndarray:
             root = further
 
 
-def _pack(flat: np.ndarray, charts: np.ndarray, size: int, name: str) -> np.ndarray:
-    labels, charts = np.unique(charts, return_inverse=True)
-    low, high = np.full((2, len(labels)), np.inf), np.full((2, len(labels)), -np.inf)
-    for axis in range(2):
-        np.minimum.at(low[axis], charts, flat[..., axis].min(axis=1))
-        np.maximum.at(high[axis], charts, flat[..., axis].max(axis=1))
-    order = np.argsort(low[1] - high[1], kind="stable")
-    extents = (high - low)[:, order]
-
-    scale, too_large, places = 0.0, size / extents.max(), None
-    for _ in range(20):
-        middle = (scale + too_large) / 2
-        if (found := _shelve(np.ceil(extents * middle) + _GUTTER, size)) is None:
-            too_large = middle
-        else:
-            scale, places = middle, found
-    if places is None:
-        raise BrdfError(f'"{name}" has {len(labels)} pieces, too many to lay out at size {size}')
-    origins = places[:, np.argsort(order)] + _GUTTER // 2 - low * scale
-    return flat * scale + origins.T[charts, None]
+def _projected(
+    positions: np.ndarray, normals: np.ndarray, sides: np.ndarray, charts: np.ndarray
+) -> np.ndarray:
+    """(T, 3, 2): each chart seen along its mean normal, unless that is steeper than its axis."""
+    means, units = _unit(_sums(normals, charts))[charts], _unit(normals)
+    is_steep = ((means * units).sum(axis=1) < 0.57) & units.any(axis=1)
+    keeps_axis = (np.bincount(charts, is_steep) > 0)[charts] | ~means.any(axis=1)
+    towards = np.where(keeps_axis[:, None], sides, means)
+    right = _unit(np.cross(np.roll(sides, 1, axis=1), towards))
+    return np.einsum("tcx,atx->tca", positions, np.stack([right, np.cross(right, towards)]))
 
 
-def _shelve(boxes: np.ndarray, size: int) -> np.ndarray | None:
-    """The top left corners of (2, N) boxes that are sorted by height, if they fit."""
-    widths, heights = boxes
-    ends = np.cumsum(widths)
-    places = np.array([ends - widths, 0 * ends])
-    start, top = 0, 0
-    while start < len(ends):
-        left = places[0, start]
-        stop = int(np.searchsorted(ends, left + size, "right"))
-        if stop == start or top + heights[start] > size:
-            return None
-        places[:, start:stop] += [[-left], [top]]
-        start, top = stop, top + heights[start]
-    return places
+def _bounds(flat: np.ndarray, charts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The (2, charts) least and greatest coordinates."""
+    order = np.argsort(charts, kind="stable")
+    starts = 3 * np.searchsorted(charts[order], np.arange(charts.max() + 1))
+    points = flat[order].reshape(-1, 2)
+    return np.minimum.reduceat(points, starts).T, np.maximum.reduceat(points, starts).T
+
+
+def _squared_up(flat: np.ndarray, charts: np.ndarray) -> np.ndarray:
+    """Each chart turned to have the smallest box, with its long side along U."""
+    points = flat[..., 0] + 1j * flat[..., 1]
+
+    def turned(angles: np.ndarray) -> np.ndarray:
+        moved = points * np.exp(1j * angles)
+        return np.stack([moved.real, moved.imag], axis=-1)
+
+    extents = np.array([np.diff(_bounds(turned(angle), charts), axis=0)[0] for angle in _TURNS])
+    areas = extents.prod(axis=1)
+    areas[0] *= 0.98  # what is square to the axes already should stay so
+    best = areas.argmin(axis=0)
+    width, height = extents[best, :, np.arange(len(best))].T
+    return turned((_TURNS[best] + (height > width) * math.pi / 2)[charts, None])
+
+
+def _packed(
+    flat: np.ndarray, charts: np.ndarray, aspects: Sequence[int], least_gutter: float
+) -> Atlas:
+    low, high = _bounds(flat, charts)
+    extents = high - low
+    area = max(float(extents.prod(axis=0).sum()), 1e-30)
+    best: tuple[float, Atlas] | None = None
+    for aspect in aspects:
+        guess = 1.25 * max(math.sqrt(area * aspect), extents[0].max())
+        gutter = min(_WIDEST_GUTTER * guess, _GUTTER_SHARE * area / max(extents.sum(), 1e-30))
+        corners, width = pack(extents + gutter, aspect)
+        for _ in range(4):  # wider gutters widen the atlas, which narrows them again
+            if gutter < least_gutter * width:
+                gutter = 1.05 * least_gutter * width
+                corners, width = pack(extents + gutter, aspect)
+        uvs = (flat + (corners + gutter / 2 - low).T[charts, None]) * (1, aspect) / width
+        if best is None or width**2 / aspect < 0.85 * best[0]:
+            best = width**2 / aspect, Atlas(uvs, aspect, gutter / width)
+    assert best is not None
+    return best[1]
 
 
 def write_mesh(path: Path, name: str, positions: np.ndarray, uvs: np.ndarray) -> None:

@@ -45,7 +45,7 @@ def lay_out(
         message = f'"{name}" {problem}, so its maps use the fresh layout in its _layout.glb'
         warnings.warn(message, stacklevel=2)
     positions = np.concatenate([_positions(instance) for instance in instances])[solid]
-    return Layout(unwrap(positions, size, name), solid, positions)
+    return Layout(unwrap(positions, least_gutter=3 / size).uvs * size, solid, positions)
 
 
 def _own(

@@ -1,0 +1,69 @@
+"""The image formats that glTF embeds. Texels are (height, width, channels) bytes, top row first."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import OpenImageIO as oiio
+
+from ..errors import BrdfError
+
+
+@dataclass(frozen=True)
+class Format:
+    name: Literal["png", "jpeg", "webp"]
+    quality: int | None = None
+    """From 1 to 100, or None for no loss."""
+    dropped_bits: int = 0
+    """Low bits that are rounded away first, which lossless compression then need not store."""
+
+    @property
+    def mime_type(self) -> str:
+        return f"image/{self.name}"
+
+
+PNG = Format("png")
+
+
+def encode(texels: np.ndarray, form: Format) -> bytes:
+    if form.dropped_bits:
+        steps = 255 >> form.dropped_bits
+        texels = np.rint(np.rint(np.arange(256) * steps / 255) * 255 / steps).astype(np.uint8)[
+            texels
+        ]
+    height, width, channels = texels.shape
+    if form.name == "webp" and channels == 1:  # it has no grey
+        texels, channels = texels.repeat(3, axis=2), 3
+    spec = oiio.ImageSpec(width, height, channels, "uint8")
+    spec.attribute("oiio:UnassociatedAlpha", 1)
+    if form.name == "png":
+        spec.attribute("png:filter", 248)  # the best for each row
+    elif form.name == "jpeg":
+        spec.attribute("compression", f"jpeg:{form.quality}")
+        spec.attribute("jpeg:subsampling", "4:4:4")  # its channels may be unrelated
+        spec.attribute("jpeg:progressive", 1)  # which also fits the Huffman tables to the image
+    else:
+        spec.attribute("compression", f"webp:{form.quality}" if form.quality else "lossless:50")
+        spec.attribute("webp:method", 4)
+    with tempfile.TemporaryDirectory() as folder:  # OpenImageIO's Python API only writes files
+        path = Path(folder, f"image.{form.name}")
+        output = oiio.ImageOutput.create(form.name)
+        pixels = np.ascontiguousarray(texels)
+        if not (output.open(str(path), spec) and output.write_image(pixels) and output.close()):
+            raise BrdfError(f"cannot encode a texture: {' '.join(output.geterror().split())}")
+        return path.read_bytes()
+
+
+def decode(data: bytes) -> np.ndarray:
+    """An image that `encode` or Blender wrote."""
+    config = oiio.ImageSpec()
+    config.attribute("oiio:UnassociatedAlpha", 1)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "image.png")  # it goes by the content, whatever the name
+        path.write_bytes(data)
+        reader = oiio.ImageInput.open(str(path), config)
+        spec, texels = reader.spec(), reader.read_image("uint8")
+        reader.close()
+    return texels.reshape(spec.height, spec.width, spec.nchannels)
