@@ -27,7 +27,8 @@ _AXIS_BIAS = np.array([1.0, 1.002, 1.004])
 _TURNS = np.radians(np.arange(0, 90, 5.625))
 _MAX_PEELS = 6
 """How often the hidden layer of a chart is peeled off whole, before it is cut into faces."""
-_FOLD_TEST_SIZE = 512
+_COARSE, _FINE = 512, 2048
+"""The sizes at which folds are looked for, and at which their edges are then traced."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,8 @@ def unwrap(
         charts = np.unique(charts, return_inverse=True)[1]
         flat = _squared_up(_projected(positions, normals, sides, charts), charts)
         atlas = _packed(flat, charts, aspects, least_gutter)
-        hidden = raster.hidden_texels(atlas.uvs * _FOLD_TEST_SIZE, _FOLD_TEST_SIZE) > 0
+        size = _FINE if peels else _COARSE
+        hidden = raster.hidden_texels(atlas.uvs * size, size) > 0
         folded = np.isin(faces, faces[hidden])  # a spiral lies over itself
         if not folded.any() or peels > 2 * _MAX_PEELS:  # a face may fold over itself for good
             return atlas
