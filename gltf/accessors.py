@@ -22,10 +22,15 @@ _TYPES: dict[int, np.dtype] = {
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 
 
-def floats(document: Document, index: int, widths: Container[int] = range(17)) -> np.ndarray:
-    """An accessor as (components, count) float32. `widths` are the component counts allowed."""
+def floats(
+    document: Document,
+    index: int,
+    widths: Container[int] = range(17),
+    decoded: np.ndarray | None = None,
+) -> np.ndarray:
+    """An accessor as (components, count) float32. The arguments are those of `elements`."""
     accessor = document.get("accessors", index, pygltflib.Accessor)
-    stored = _elements(document, index, accessor, widths)
+    stored = elements(document, index, widths, decoded)
     values = stored.T.astype(np.float32, order="C")
     if stored.dtype.kind == "f":
         if not np.isfinite(values).all():
@@ -37,9 +42,7 @@ def floats(document: Document, index: int, widths: Container[int] = range(17)) -
 
 def indices(document: Document, index: int, limit: int) -> np.ndarray:
     """An accessor of whole numbers below `limit`."""
-    accessor = document.get("accessors", index, pygltflib.Accessor)
-    stored = _elements(document, index, accessor, (1,))[:, 0]
-    return _below(document, index, stored, limit)
+    return _below(document, index, elements(document, index, (1,))[:, 0], limit)
 
 
 def _below(document: Document, index: int, stored: np.ndarray, limit: int) -> np.ndarray:
@@ -50,8 +53,17 @@ def _below(document: Document, index: int, stored: np.ndarray, limit: int) -> np
     return stored.astype(np.intp)
 
 
-def _elements(document: Document, index: int, accessor: Any, widths: Container[int]) -> np.ndarray:
-    """(count, components), in the stored type."""
+def elements(
+    document: Document,
+    index: int,
+    widths: Container[int] = range(17),
+    decoded: np.ndarray | None = None,
+) -> np.ndarray:
+    """(count, components), in the stored type.
+
+    `widths` are the component counts allowed, and `decoded` what Draco holds for the accessor.
+    """
+    accessor = document.get("accessors", index, pygltflib.Accessor)
     width = _WIDTHS.get(accessor.type)
     if width is None or width not in widths:
         raise document.error(f"accessors[{index}] has the wrong type for its use")
@@ -72,6 +84,10 @@ def _elements(document: Document, index: int, accessor: Any, widths: Container[i
         return np.ndarray((count, width), dtype, data, source.byteOffset, (stride, dtype.itemsize))
 
     dtype = stored_type(accessor.componentType)
+    if decoded is not None:
+        if decoded.shape[1:] != (width,):
+            raise document.error(f"accessors[{index}] and its Draco geometry differ in type")
+        return decoded.astype(dtype, copy=False)  # DracoPy widens 16-bit integers
     if accessor.bufferView is not None:
         values = read(accessor, accessor.count, width, dtype)
     elif accessor.count <= MAX_IMPLICIT_COUNT:

@@ -5,7 +5,9 @@ import json
 import re
 import reprlib
 import struct
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import unquote
@@ -13,21 +15,15 @@ from urllib.parse import unquote
 import pygltflib
 
 from ..errors import BrdfError
-from . import schema
+from . import extensions, schema
+from .codecs import meshopt
+from .codecs.library import CodecError
 
 T = TypeVar("T")
 
 MAX_FILE_BYTES = 4 << 30
 """The most that a GLB's header can describe."""
 
-_UNREADABLE = {
-    "KHR_draco_mesh_compression": "Draco geometry",
-    "EXT_meshopt_compression": "meshopt geometry",
-    "KHR_meshopt_compression": "meshopt geometry",
-    "KHR_texture_basisu": "KTX2 textures",
-    "EXT_texture_avif": "AVIF textures",
-    "KHR_materials_pbrSpecularGlossiness": "specular-glossiness materials",
-}
 _ELSEWHERE = re.compile(r"[a-z][a-z0-9+.-]*:|[/\\]{2}", re.IGNORECASE)
 """The start of a URI with a scheme or a host, and of a Windows network path."""
 
@@ -67,14 +63,22 @@ class Document:
             raise self.error(f"{collection}[{index}] is used but does not exist")
         return schema.decode(kind, self.json[collection][index], self.where(collection, index))
 
+    @contextmanager
+    def decoding(self, label: str) -> Iterator[None]:
+        """Names the file, and the part of it, in a decoder's complaint."""
+        try:
+            yield
+        except CodecError as error:
+            raise self.error(f"{label} {error}") from error
+
     def view(self, index: int) -> tuple[memoryview, int | None]:
-        """The bytes of a buffer view, and its stride."""
+        """The bytes of a buffer view, with meshopt's compression undone, and its stride."""
         view = self.get("bufferViews", index, pygltflib.BufferView)
-        buffer = self.once(("buffer", view.buffer), lambda: self._buffer(view.buffer))
-        end = view.byteOffset + view.byteLength
-        if end > len(buffer):
-            raise self.error(f"bufferViews[{index}] runs past the end of its buffer")
-        return buffer[view.byteOffset : end], view.byteStride
+        for name in meshopt.EXTENSIONS:
+            if packed := schema.extension(view.extensions, name, self.where("bufferViews", index)):
+                unpack = partial(self._unpacked, index, packed)
+                return self.once(("unpacked", index), unpack), view.byteStride
+        return self._stored(index, view), view.byteStride
 
     def resource(self, uri: str) -> bytes:
         """The content of a data URI or of a local file. Nothing is ever fetched."""
@@ -87,6 +91,23 @@ class Document:
         if _ELSEWHERE.match(uri) or _ELSEWHERE.match(name.replace(":", "_")):
             raise self.error(f"{reprlib.repr(uri)} is not a local file, and nothing is fetched")
         return _read(self.path.parent / name, f"{self.path.name}: cannot read {name[:200]!r}")
+
+    def _stored(self, index: int, view: Any) -> memoryview:
+        buffer = self.once(("buffer", view.buffer), lambda: self._buffer(view.buffer))
+        end = view.byteOffset + view.byteLength
+        if end > len(buffer):
+            raise self.error(f"bufferViews[{index}] runs past the end of its buffer")
+        return buffer[view.byteOffset : end]
+
+    def _unpacked(self, index: int, packed: dict[str, Any]) -> memoryview:
+        where = self.where("bufferViews", index)
+        view = schema.decode(pygltflib.BufferView, packed, where)  # it has the same members
+        count = schema.member(packed, "count", int, 0, where)
+        mode = schema.member(packed, "mode", str, "", where)
+        filter = schema.member(packed, "filter", str, "NONE", where)
+        with self.decoding(f"bufferViews[{index}]"):
+            data = bytes(self._stored(index, view))
+            return memoryview(meshopt.decode(data, count, view.byteStride or 0, mode, filter))
 
     def _buffer(self, index: int) -> memoryview:
         buffer = self.get("buffers", index, pygltflib.Buffer)
@@ -119,8 +140,8 @@ def load(path: Path) -> Document:
     if version.partition(".")[0] != "2":
         raise document.error(f"glTF version {reprlib.repr(version)} cannot be read, only 2")
     for name in document.member("extensionsRequired", list[str], []):
-        if name in _UNREADABLE:
-            raise document.error(f"{_UNREADABLE[name]} ({name}) cannot be read")
+        if name not in extensions.KNOWN:
+            raise document.error(f"it requires the extension {name[:80]!r}, which cannot be read")
     return document
 
 

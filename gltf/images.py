@@ -1,19 +1,28 @@
 """A document's images as integer texels, exactly as they are stored."""
 
-import tempfile
+import re
 import threading
-from pathlib import Path
+from types import ModuleType
 from weakref import WeakValueDictionary
 
 import numpy as np
 import pygltflib
 
+from . import extensions, schema
+from .codecs import avif, ktx2, plain
 from .document import Document
 
-MAX_TEXELS = 16384 * 16384
 CACHE_BYTES = 768 << 20
 
-_FORMATS = ("png", "jpeg", "webp")
+_SIGNATURES = {
+    "PNG": rb"\x89PNG",
+    "JPEG": rb"\xff\xd8",
+    "lossless WebP": rb"RIFF.{4}WEBP(VP8X.{14})?VP8L",
+    "WebP": rb"RIFF.{4}WEBP",
+    "KTX2": rb"\xabKTX 20",
+    "AVIF": rb".{4}ftyp",
+}
+_CODECS: dict[str, ModuleType] = {"KTX2": ktx2, "AVIF": avif}
 
 
 class _Cache:
@@ -44,43 +53,64 @@ def texels(document: Document, index: int) -> np.ndarray:
     return found
 
 
-def _decode(document: Document, index: int) -> np.ndarray:
+def source(document: Document, index: int) -> int:
+    """The image that a viewer shows for one of the document's textures."""
+    texture, where = (
+        document.get("textures", index, pygltflib.Texture),
+        document.where("textures", index),
+    )
+    for name in extensions.IMAGE_SOURCES:
+        body = schema.extension(texture.extensions, name, where)
+        if (image := schema.member(body, "source", int, None, where)) is not None:
+            return image
+    if texture.source is None:
+        raise document.error(f"textures[{index}] has no image that can be read")
+    return texture.source
+
+
+def encoded(document: Document, index: int) -> bytes | memoryview:
+    """An image's file."""
     image = document.get("images", index, pygltflib.Image)
-    label = f"images[{index}]" + (f" ({image.name[:80]!r})" if image.name else "")
-    data: bytes | memoryview
     if image.uri is not None:
-        data = document.resource(image.uri)
-    elif image.bufferView is not None:
-        data, _ = document.view(image.bufferView)
-    else:
-        raise document.error(f"{label} has no data")
-    try:
-        with tempfile.TemporaryDirectory(prefix="gltf-brdf-") as folder:
-            path = Path(folder, "image.png")  # OpenImageIO reads only files, whatever their name
-            path.write_bytes(data)
-            return _read(document, label, path)
-    except OSError as error:
-        raise document.error(f"cannot unpack {label}: {error.strerror}") from error
+        return document.resource(image.uri)
+    if image.bufferView is None:
+        raise document.error(f"{_label(document, index)} has no data")
+    return document.view(image.bufferView)[0]
 
 
-def _read(document: Document, label: str, path: Path) -> np.ndarray:
-    import OpenImageIO as oiio  # a fifth of a second that files without images need not pay
+def format_of(document: Document, index: int) -> str:
+    """One of "PNG", "JPEG", "WebP", "lossless WebP", "KTX2" and "AVIF", by the image's content."""
 
-    config = oiio.ImageSpec()
-    config.attribute("oiio:UnassociatedAlpha", 1)
-    reader = oiio.ImageInput.open(str(path), config)
-    if reader is None:
-        oiio.geterror()  # or it is printed at exit
-        raise document.error(f"{label} is damaged, too large, or not a PNG, JPEG or WebP image")
-    try:
-        spec = reader.spec()
-        if reader.format_name() not in _FORMATS:
-            raise document.error(f"{label} is not a PNG, JPEG or WebP image")
-        if spec.width * spec.height > MAX_TEXELS:
-            raise document.error(f"{label} is {spec.width} × {spec.height}; the limit is 16384²")
-        found = reader.read_image(spec.format)
-        if reader.geterror() or found is None:
-            raise document.error(f"{label} is damaged")
-        return found.reshape(spec.height, spec.width, spec.nchannels)
-    finally:
-        reader.close()
+    def recognise() -> str:
+        start = bytes(encoded(document, index)[:64])
+        for name, signature in _SIGNATURES.items():
+            if re.match(signature, start, re.DOTALL):
+                return name
+        label = _label(document, index)
+        raise document.error(f"{label} is not a PNG, JPEG, WebP, KTX2 or AVIF image")
+
+    return document.once(("image format", index), recognise)
+
+
+def is_lossy(document: Document, index: int) -> bool:
+    return format_of(document, index) not in ("PNG", "lossless WebP")
+
+
+def size(document: Document, index: int) -> tuple[int, int]:
+    """Width and height, without decoding the texels."""
+    with document.decoding(_label(document, index)):
+        return _codec(document, index).size(bytes(encoded(document, index)))
+
+
+def _decode(document: Document, index: int) -> np.ndarray:
+    with document.decoding(_label(document, index)):
+        return _codec(document, index).decode(bytes(encoded(document, index)))
+
+
+def _codec(document: Document, index: int) -> ModuleType:
+    return _CODECS.get(format_of(document, index), plain)
+
+
+def _label(document: Document, index: int) -> str:
+    name = document.get("images", index, pygltflib.Image).name
+    return f"images[{index}]" + (f" ({name[:80]!r})" if name else "")

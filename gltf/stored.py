@@ -9,6 +9,7 @@ import pygltflib
 from ..brdf.algebra import cross, normalize
 from ..errors import BrdfError
 from . import accessors, schema
+from .codecs import draco
 from .document import Document
 from .primitive import Primitive
 
@@ -67,6 +68,11 @@ class StoredPrimitive(Primitive):
             raise self._error(f"has the unknown mode {mode}")
         if mode < pygltflib.TRIANGLES or not self.has("POSITION"):
             return np.empty((0, 3), np.intp)
+        if self._draco:
+            triangles = self._draco[0].astype(np.intp)
+            if triangles.size and triangles.max() >= self._vertex_count:
+                raise self._error("has Draco triangles that use vertices which it lacks")
+            return triangles
         if self._source.indices is None:
             order = np.arange(self._vertex_count)
         else:
@@ -82,6 +88,10 @@ class StoredPrimitive(Primitive):
         return BrdfError(f"{self._where} {problem}")
 
     @cached_property
+    def _draco(self) -> tuple[np.ndarray, dict[str, np.ndarray]] | None:
+        return draco_geometry(self._document, self._source.extensions, self._where)
+
+    @cached_property
     def _vertex_count(self) -> int:
         return self._stored(self._source.attributes, "POSITION", (3,)).shape[1]
 
@@ -89,6 +99,8 @@ class StoredPrimitive(Primitive):
         if name not in attributes:
             raise self._error(f"has no {name}")
         index = attributes[name]
+        if attributes is self._source.attributes and self._draco and name in self._draco[1]:
+            return accessors.floats(self._document, index, widths, self._draco[1][name])
         return self._document.once(
             ("floats", index, widths), lambda: accessors.floats(self._document, index, widths)
         )
@@ -99,9 +111,15 @@ class StoredPrimitive(Primitive):
             raise self._error(f"has {values.shape[1]} of {name} for {self._vertex_count} vertices")
         return values
 
+    def _is_integer(self, name: str) -> bool:
+        accessor = self._document.get("accessors", self._source.attributes[name])
+        return accessor["componentType"] != pygltflib.FLOAT
+
     def _morphed(self, name: str) -> np.ndarray:
         widths = _WIDTHS.get(name.partition("_")[0], range(17))
         values = self._per_vertex(self._source.attributes, name, widths)
+        if name == "NORMAL" and self._is_integer(name):
+            values = normalize(values)  # as every viewer's vertex shader does
         for weight, target in self._targets:
             if name in target:
                 offsets = self._per_vertex(target, name, range(len(values) + 1))
@@ -137,3 +155,18 @@ class StoredPrimitive(Primitive):
                     blend += columns.take(joint, axis=2) * weight
                     total += weight
         return blend / np.maximum(total, 1e-6)  # quantised weights do not quite add up to 1
+
+
+def draco_geometry(
+    document: Document, extensions: dict[str, Any] | None, where: str
+) -> tuple[np.ndarray, dict[str, np.ndarray]] | None:
+    """What `draco.decode` finds for a primitive with these extensions, if it is compressed."""
+    packed = schema.extension(extensions, draco.EXTENSION, where)
+    view = schema.member(packed, "bufferView", int, None, where)
+    if view is None:
+        return None
+    ids = schema.member(packed, "attributes", dict[str, int], {}, where)
+    with document.decoding(f"bufferViews[{view}]"):
+        return document.once(
+            ("draco", view, *ids.items()), lambda: draco.decode(bytes(document.view(view)[0]), ids)
+        )

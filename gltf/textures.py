@@ -1,7 +1,6 @@
 """A material's texture slot: its transform, wrapping, filtering and colour decoding."""
 
 import math
-import re
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
@@ -19,7 +18,6 @@ _LAYOUTS = {1: (0, 0, 0, None), 2: (0, 0, 0, 1), 3: (0, 1, 2, None), 4: (0, 1, 2
 """Where R, G, B and A lie in an image of so many channels."""
 
 _NO_UV_SET = 999
-_LOSSY = re.compile(r"^(data:)?image/(jpeg|webp)|\.(jpe?g|webp)$", re.IGNORECASE)
 """A set that no mesh has, and which therefore reads (0, 0)."""
 
 
@@ -83,9 +81,7 @@ class Texture:
 
     @cached_property
     def is_lossy(self) -> bool:
-        """Whether the image says that it is a JPEG or a WebP."""
-        image = self.document.get("images", self.image, pygltflib.Image)
-        return bool(_LOSSY.search(image.mimeType or image.uri or ""))
+        return images.is_lossy(self.document, self.image)
 
     @cached_property
     def size(self) -> tuple[int, int]:
@@ -181,11 +177,7 @@ def read_slot(document: Document, slot: dict[str, Any], where: str) -> Texture:
     tex_coord = schema.member(moved, "texCoord", int, info.texCoord, where)
 
     texture = document.get("textures", info.index, pygltflib.Texture)
-    where = document.where("textures", info.index)
-    webp = schema.extension(texture.extensions, "EXT_texture_webp", where)
-    image = schema.member(webp, "source", int, texture.source, where)
-    if image is None:
-        raise document.error(f"textures[{info.index}] has no PNG, JPEG or WebP image")
+    image = images.source(document, info.index)
     return Texture(document, image, tex_coord, transform, _sampler(document, texture.sampler))
 
 

@@ -48,7 +48,10 @@ def sound_file():
     file.root(
         name="Root", mesh=mesh, skin=skin, children=[child], matrix=np.eye(4).ravel().tolist()
     )
-    file.json |= {"buffers": [{"byteLength": len(file.binary)}], "extensionsRequired": ["a"]}
+    file.json |= {
+        "buffers": [{"byteLength": len(file.binary)}],
+        "extensionsRequired": ["KHR_texture_transform"],
+    }
     for accessor in file.json["accessors"]:
         del accessor["min"], accessor["max"]
     return file
@@ -146,8 +149,7 @@ def test_a_truncated_file_is_refused(path, length):
         (("materials", 0, "pbrMetallicRoughness", "roughnessFactor"), "0.5", "roughnessFactor"),
         (("images", 0), {"uri": "lost.png"}, "cannot read 'lost.png'"),
         (("asset", "version"), "1.0", "version '1.0'"),
-        (("extensionsRequired", 0), "KHR_draco_mesh_compression", "Draco"),
-        (("extensionsRequired", 0), "KHR_texture_basisu", "KTX2"),
+        (("extensionsRequired", 0), "ACME_holograms", "requires the extension 'ACME_holograms'"),
     ],
 )
 def test_the_message_names_the_cause(path, place, value, cause):
