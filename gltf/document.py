@@ -82,15 +82,21 @@ class Document:
 
     def resource(self, uri: str) -> bytes:
         """The content of a data URI or of a local file. Nothing is ever fetched."""
+        if path := self.file_at(uri):
+            return _read(path, f"{self.path.name}: cannot read {unquote(uri)[:200]!r}")
+        try:
+            return base64.b64decode(unquote(uri.partition(",")[2]))
+        except ValueError as error:
+            raise self.error("a data URI is not valid base64") from error
+
+    def file_at(self, uri: str) -> Path | None:
+        """The local file that a URI names, or None for a data URI."""
         if uri[:5].lower() == "data:":
-            try:
-                return base64.b64decode(unquote(uri.partition(",")[2]))
-            except ValueError as error:
-                raise self.error("a data URI is not valid base64") from error
+            return None
         name = unquote(uri)
         if _ELSEWHERE.match(uri) or _ELSEWHERE.match(name.replace(":", "_")):
             raise self.error(f"{reprlib.repr(uri)} is not a local file, and nothing is fetched")
-        return _read(self.path.parent / name, f"{self.path.name}: cannot read {name[:200]!r}")
+        return self.path.parent / name
 
     def _stored(self, index: int, view: Any) -> memoryview:
         buffer = self.once(("buffer", view.buffer), lambda: self._buffer(view.buffer))

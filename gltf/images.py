@@ -78,6 +78,12 @@ def encoded(document: Document, index: int) -> bytes | memoryview:
     return document.view(image.bufferView)[0]
 
 
+def name_of(document: Document, index: int) -> str:
+    image = document.get("images", index, pygltflib.Image)
+    path = image.uri and document.file_at(image.uri)
+    return image.name or (path.name if path else f"Image_{index}")
+
+
 def format_of(document: Document, index: int) -> str:
     """One of "PNG", "JPEG", "WebP", "lossless WebP", "KTX2" and "AVIF", by the image's content."""
 

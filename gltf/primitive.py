@@ -61,6 +61,10 @@ class Primitive:
         return doubled * (0.5 * sound)
 
     @cached_property
+    def area(self) -> float:
+        return float(np.sqrt(dot(self.area_vectors, self.area_vectors)).sum())
+
+    @cached_property
     def bounds(self) -> np.ndarray:
         """(2, 3): the least and the greatest coordinates."""
         if not self.has("POSITION") or not self.attribute("POSITION").size:

@@ -41,6 +41,15 @@ class Instance:
         vectors = self.normal_matrix @ self.primitive.area_vectors
         return np.sqrt(dot(vectors, vectors))
 
+    @cached_property
+    def area(self) -> float:
+        """Their sum, which needs no pass over them unless the matrix distorts."""
+        gram = self.matrix[:3, :3].T @ self.matrix[:3, :3]
+        squared_scale = gram.trace() / 3
+        if np.abs(gram - squared_scale * np.eye(3)).max() <= 1e-5 * squared_scale:
+            return float(squared_scale * self.primitive.area)
+        return float(self.areas().sum())
+
     def bounds(self) -> np.ndarray:
         """(2, 3): a box in the world that holds the primitive's own box."""
         ends = self.primitive.bounds[:, None] * self.matrix[:3, :3]

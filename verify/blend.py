@@ -12,6 +12,7 @@ from .check import check_export
 from .options import VerifyOptions
 from .pictures.draw import results_of
 from .result import FileResult
+from .sizes import sizes_of
 
 
 def verify_blend(path: Path, options: VerifyOptions, progress: Progress = silent) -> FileResult:
@@ -25,4 +26,5 @@ def verify_blend(path: Path, options: VerifyOptions, progress: Progress = silent
         measured = 0.7 if options.pictures else 1.0
         check = check_export(exported, export_options, options, part(progress, 0.4, measured))
         materials = results_of(check, options, part(progress, measured, 1.0))
-    return FileResult(str(path), materials=materials)
+    sizes = sizes_of(check.document) if options.against else None
+    return FileResult(str(path), materials=materials, sizes=sizes)

@@ -74,6 +74,40 @@ class MaterialResult:
 
 
 @dataclass(frozen=True)
+class TextureSize:
+    name: str
+    format: str
+    """One of PNG, JPEG, WebP, lossless WebP, KTX2 and AVIF."""
+    width: int
+    height: int
+    bytes: int
+    gpu_bytes: int
+    """With mipmaps: RGBA8, or for KTX2 the block format that it is transcoded to."""
+    texels_per_metre: float | None
+    """Over all the surfaces that show it. None if they have no area."""
+    materials: tuple[str, ...]
+    """Their names in the file."""
+
+
+@dataclass(frozen=True)
+class Sizes:
+    bytes: int
+    """Of the file, with the buffers and images that lie beside it."""
+    triangles: int
+    """As drawn, so each copy of a mesh counts."""
+    textures: tuple[TextureSize, ...]
+    """One for each image that a surface shows, the heaviest first."""
+
+    @property
+    def texture_bytes(self) -> int:
+        return sum(texture.bytes for texture in self.textures)
+
+    @property
+    def gpu_bytes(self) -> int:
+        return sum(texture.gpu_bytes for texture in self.textures)
+
+
+@dataclass(frozen=True)
 class FileResult:
     path: str
     error: str | None = None
@@ -82,6 +116,8 @@ class FileResult:
     """Worst first."""
     findings: tuple[Finding, ...] = ()
     """About the export as a whole."""
+    sizes: Sizes | None = None
+    """Of the glTF file, where one was given or written."""
 
 
 @dataclass(frozen=True)

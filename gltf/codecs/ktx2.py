@@ -8,9 +8,11 @@ from .library import CodecError, library, require_image_size
 
 _DAMAGED = "is a damaged KTX2 image, or holds neither ETC1S nor UASTC"
 
-_HEADER = struct.Struct("<20xII16xI48xQ")
-"""Width, height, supercompression, and the largest level's length once that is undone."""
-_BASIS_LZ = 1
+_HEADER = struct.Struct("<20xII20xI44xQ")
+"""Width, height, where the format's description lies, and the largest level's inflated length."""
+
+_OPAQUE_ETC1S = 44, 163
+"""The length of a description with one channel, and ETC1S's colour model."""
 
 
 def size(data: bytes) -> tuple[int, int]:
@@ -18,9 +20,10 @@ def size(data: bytes) -> tuple[int, int]:
     return _header(data)[:2]
 
 
-def is_etc1s(data: bytes) -> bool:
-    """Otherwise it is UASTC, which is finer and twice the size on the GPU."""
-    return _header(data)[2] == _BASIS_LZ
+def gpu_texel_bytes(data: bytes) -> float:
+    """Opaque ETC1S is transcoded to BC1 or ETC1, and the rest to formats twice their size."""
+    description = data[_header(data)[2] :][:13]
+    return 0.5 if tuple(description[::12]) == _OPAQUE_ETC1S else 1.0
 
 
 def decode(data: bytes) -> np.ndarray:

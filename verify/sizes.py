@@ -1,0 +1,85 @@
+"""What a file weighs: as a download, and as textures in GPU memory."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import numpy as np
+import pygltflib
+
+from ..gltf import images, materials
+from ..gltf.codecs import ktx2
+from ..gltf.document import Document
+from ..gltf.primitive import Primitive
+from ..gltf.scene import instances
+from .result import Sizes, TextureSize
+
+_WITH_MIPMAPS = 4 / 3
+
+
+@dataclass
+class _Use:
+    """The surfaces that show one image."""
+
+    area: float = 0.0
+    uv_area: float = 0.0
+    materials: set[str] = field(default_factory=set)
+
+
+def sizes_of(document: Document) -> Sizes:
+    areas: dict[Primitive, list[float]] = defaultdict(list)
+    for instance in instances(document):
+        areas[instance.primitive].append(instance.area)
+
+    uses: dict[int, _Use] = defaultdict(_Use)
+    for primitive, copies in areas.items():
+        for index in (primitive.material, *primitive.variants):
+            material = materials.read(document, index)
+            for texture in set(material.textures.values()):
+                use, tiling = uses[texture.image], abs(np.linalg.det(texture.transform.linear))
+                use.area += sum(copies)
+                use.uv_area += _uv_area(primitive, texture.tex_coord) * tiling * len(copies)
+                use.materials.add(material.name)
+
+    textures = [_texture_size(document, index, use) for index, use in sorted(uses.items())]
+    return Sizes(
+        _total_bytes(document),
+        sum(len(primitive.triangles) * len(copies) for primitive, copies in areas.items()),
+        tuple(sorted(textures, key=lambda texture: -texture.bytes)),
+    )
+
+
+def _texture_size(document: Document, index: int, use: _Use) -> TextureSize:
+    data, kind = images.encoded(document, index), images.format_of(document, index)
+    width, height = images.size(document, index)
+    texel_bytes = ktx2.gpu_texel_bytes(bytes(data)) if kind == "KTX2" else 4
+    return TextureSize(
+        images.name_of(document, index),
+        kind,
+        width,
+        height,
+        len(data),
+        round(width * height * texel_bytes * _WITH_MIPMAPS),
+        math.sqrt(use.uv_area * width * height / use.area) if use.area else None,
+        tuple(sorted(use.materials)),
+    )
+
+
+def _uv_area(primitive: Primitive, uv_set: int) -> float:
+    name = f"TEXCOORD_{uv_set}"
+    if not primitive.has(name):
+        return 0.0
+    uvs = primitive.attribute(name).astype(np.float64)
+    origin, first, second = (uvs.take(corner, axis=1) for corner in primitive.triangles.T)
+    (a, b), (c, d) = first - origin, second - origin
+    return float(np.abs(a * d - b * c).sum()) / 2
+
+
+def _total_bytes(document: Document) -> int:
+    uris = {
+        document.get(collection, index, kind).uri
+        for collection, kind in (("buffers", pygltflib.Buffer), ("images", pygltflib.Image))
+        for index in range(document.count(collection))
+    }
+    beside = {document.file_at(uri) for uri in uris - {None}} - {None}
+    return sum(path.stat().st_size for path in {document.path, *beside} if path and path.is_file())
