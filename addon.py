@@ -8,8 +8,8 @@ import bpy
 from .export_hook import panel
 from .nodes import menu
 from .operators import bake, convert, findings, job, verify
-from .session import results
-from .ui import heat_map, panels, previews, settings
+from .session import background, results, settings
+from .ui import heat_map, panels, previews
 from .worker import entry
 
 _WITH_CLASSES = (settings, job, verify, findings, bake, convert, panels)
@@ -31,6 +31,7 @@ def register() -> None:
             module.register()
             undo.callback(module.unregister)
         undo.callback(previews.unregister)
+        undo.callback(background.dismiss)
         undo.callback(job.stop)
         command = bpy.utils.register_cli_command("gltf_brdf", _run_command)
         undo.callback(bpy.utils.unregister_cli_command, command)

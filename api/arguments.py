@@ -1,11 +1,71 @@
-"""Refuses bad arguments of the bakes before any work is done."""
+"""Refuses bad arguments, before any work is done."""
 
-from collections.abc import Collection
-from numbers import Integral
+import math
+import os
+import re
+from collections.abc import Collection, Iterable, Mapping
+from decimal import Decimal
+from numbers import Integral, Real
 from pathlib import Path
+from typing import Any, TypeVar
 
 from ..brdf.formulas import FORMULAS, Formulas
 from ..errors import BrdfError
+from ..options import Assignments, ByteSize, Choice, Codes, Count, Names, Option, Positive, declared
+
+StrPath = str | os.PathLike[str]
+Options = TypeVar("Options")
+
+_BYTE_UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
+
+
+def checked(options: type[Options], given: Mapping[str, Any]) -> Options:
+    """A command's options from a user's values. None stands for an option's default."""
+    known = declared(options)  # type: ignore[arg-type]
+    values = {}
+    for name, value in given.items():
+        require_choice("option", name, known)
+        if value is not None:
+            values[name] = _checked_value(known[name], value)
+    return options(**values)
+
+
+def _checked_value(option: Option, value: Any) -> Any:
+    match option:
+        case Count():
+            require_count(option.noun, value, option.most, option.least)
+            return int(value)
+        case Positive():
+            if not (isinstance(value, Real) and 0 < float(value) < math.inf):
+                raise BrdfError(f"the {option.noun} must be a positive number, not {value!r}")
+            return float(value)
+        case Choice():
+            require_choice(option.noun, value, option.choices)
+            return value
+        case Codes():
+            codes = tuple(str(code).upper() for code in as_names(value))
+            for code in codes:
+                require_choice(option.noun, code, option.choices)
+            return codes
+        case Names():
+            return as_names(value)
+        case ByteSize():
+            return _bytes(option.noun, value)
+        case Assignments():
+            return dict(value)
+    raise NotImplementedError(option)
+
+
+def _bytes(name: str, size: object) -> int:
+    match = re.fullmatch(r"(\d+\.?\d*|\.\d+) *([kmg]i?|)b?", str(size).strip().lower())
+    if not match or (count := int(Decimal(match[1]) * _BYTE_UNITS[match[2]])) < 1:
+        raise BrdfError(f"the {name} must be a size such as 5MB, 500kB or 80000, not {size!r}")
+    return count
+
+
+def as_names(names: Iterable[str]) -> tuple[str, ...]:
+    """One name or several, each once."""
+    return (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))
 
 
 def require_count(name: str, value: int, most: int, least: int = 1) -> None:
@@ -37,3 +97,49 @@ def require_model(source: Path) -> None:
 def formulas_named(name: str) -> Formulas:
     require_choice("formulas", name, FORMULAS)
     return FORMULAS[name]
+
+
+def file_problem(path: Path) -> str | None:
+    """Why `path` cannot be a scene or model, as far as that shows without reading it."""
+    try:
+        if path.is_dir():
+            return "it is a folder"
+        if path.stat().st_size == 0:
+            return "the file is empty"
+        path.open("rb").close()
+    except FileNotFoundError:
+        return "no such file"
+    except OSError as error:
+        return f"cannot read the file: {error.strerror}"
+    return None
+
+
+def require_file(path: Path) -> None:
+    if problem := file_problem(path):
+        raise BrdfError(f"{path}: {problem}")
+
+
+def require_separate(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """No output may be a folder, an input or another output, under any name or link."""
+    sources = {_identity(path): path for path in inputs}
+    seen = set()
+    for output in outputs:
+        identity = _identity(output)
+        if identity in sources:
+            raise BrdfError(
+                f"cannot write {output}: it would overwrite the input {sources[identity]}"
+            )
+        if identity in seen:
+            raise BrdfError(f"cannot write {output}: it is named for two outputs")
+        if output.is_dir():
+            raise BrdfError(f"cannot write {output}: it is a folder")
+        seen.add(identity)
+
+
+def _identity(path: Path) -> object:
+    resolved = path.resolve()
+    try:
+        status = resolved.stat()
+    except OSError:
+        return resolved
+    return status.st_dev, status.st_ino

@@ -8,7 +8,7 @@ from ..outputs import staged
 from ..progress import Progress, part, silent
 from ..repair.result import FixResult
 from ..verify.result import Report
-from .checks import StrPath
+from .arguments import StrPath
 from .environment import bake_environment
 from .fix import fix
 from .lut import bake_lut
@@ -33,7 +33,7 @@ def demo(folder: StrPath = DEFAULT_FOLDER, *, progress: Progress = silent) -> De
     folder = Path(folder)
     with staged(folder):  # An unwritable folder is refused at once.
         pass
-    report, fixed = worker.run("api.demo:_run", folder.absolute(), progress=progress)
+    report, fixed = worker.run(worker.Job(_run, folder.absolute()), progress)
     return Demo(report, fixed, {folder / name: meaning for name, meaning in _OUTPUTS.items()})
 
 
@@ -49,10 +49,12 @@ _OUTPUTS = {
 }
 
 
-def _run(folder: Path, progress: Progress) -> tuple[Report, FixResult]:
+def _run(folder: Path, progress: Progress = silent) -> tuple[Report, FixResult]:
     """The job. Inside a worker, `worker.run` starts no further Blender."""
+    from ..demo import build
+
     scene = folder / "demo.blend"
-    worker.run("demo:build", scene, progress=part(progress, 0, 0.05))
+    build(scene, progress=part(progress, 0, 0.05))
     json, html = folder / "report.json", folder / "report.html"
     report = verify(scene, json=json, html=html, progress=part(progress, 0.05, 0.3))
     fixed = fix(scene, folder / "fixed.glb", progress=part(progress, 0.3, 0.75))

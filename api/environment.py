@@ -7,8 +7,7 @@ from .. import worker
 from ..errors import BrdfError
 from ..outputs import staged
 from ..progress import Progress, part, silent
-from .arguments import require_count, require_suffix
-from .checks import StrPath, require_file, require_separate
+from .arguments import StrPath, require_count, require_file, require_separate, require_suffix
 
 DEFAULT_SIZE = 256
 MAX_SIZE = 2048
@@ -53,19 +52,19 @@ def bake_environment(
             with tempfile.TemporaryDirectory() as folder:
                 world, width = Path(folder, "world.exr"), min(max(4 * size, 1024), 4096)
                 rendering, progress = part(progress, 0, 0.7), part(progress, 0.7, 1)
-                worker.run(
-                    "bake.environment.world:render",
-                    source.absolute(),
-                    world,
-                    width,
-                    progress=rendering,
-                )
+                worker.run(worker.Job(_render_world, source.absolute(), world, width), rendering)
                 panorama = read_panorama(world)
         else:
             panorama = read_panorama(source)
         cubes = prefiltered(panorama, size, levels, progress)
         write_cubes([scratch / path.name for path in paths], *cubes)
     return paths
+
+
+def _render_world(source: Path, image: Path, width: int, progress: Progress = silent) -> None:
+    from ..bake.environment.world import render
+
+    render(source, image, width, progress)
 
 
 def _paths(output: Path, levels: int) -> list[Path]:

@@ -4,8 +4,14 @@ from pathlib import Path
 
 from ..outputs import staged
 from ..progress import Progress, silent
-from .arguments import formulas_named, require_choice, require_count, require_number, require_suffix
-from .checks import StrPath
+from .arguments import (
+    StrPath,
+    formulas_named,
+    require_choice,
+    require_count,
+    require_number,
+    require_suffix,
+)
 
 KINDS = ("ggx", "clearcoat", "energy", "sheen")
 LAYOUTS = ("khronos", "three", "filament")

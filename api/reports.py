@@ -8,7 +8,7 @@ from ..errors import BrdfError
 from ..outputs import staged, write_text
 from ..repair.result import MaterialRepair
 from ..verify.result import Report
-from .checks import StrPath, require_separate
+from .arguments import StrPath, require_separate
 
 
 class ReportFiles:

@@ -10,8 +10,15 @@ from ..errors import BrdfError
 from ..gltf.properties import PROPERTIES
 from ..outputs import staged
 from ..progress import Progress, silent
-from .arguments import formulas_named, require_choice, require_count, require_model, require_number
-from .checks import StrPath, require_file
+from .arguments import (
+    StrPath,
+    formulas_named,
+    require_choice,
+    require_count,
+    require_file,
+    require_model,
+    require_number,
+)
 
 FORMATS = ("exr", "png")
 DEFAULT_SIZE = 256
@@ -75,13 +82,21 @@ def bake_slice(
         if source is None:
             written = write_slices([Subject("", Parameters.of(**typed))], scratch, options)
         elif source.suffix.lower() == ".blend":
-            job = (source.absolute(), scratch.absolute(), names, options)
-            written = worker.run("bake.slice.blend:bake", *job, progress=progress)
+            job = worker.Job(_bake_blend, source.absolute(), scratch.absolute(), names, options)
+            written = worker.run(job, progress)
         else:
             from ..bake.slice import gltf as slice_gltf
 
             written = slice_gltf.bake(source, scratch, names, options, progress)
     return [output / file.name for file in written]
+
+
+def _bake_blend(
+    source: Path, folder: Path, names: list[str] | None, options: Any, progress: Progress = silent
+) -> list[Path]:
+    from ..bake.slice.blend import bake
+
+    return bake(source, folder, names, options, progress)
 
 
 def _check_source(source: Path, typed: Mapping[str, Any]) -> None:

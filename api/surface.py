@@ -9,8 +9,16 @@ from ..bake.surface.options import LAYOUTS, MAPS, MODES, Direction, SurfaceOptio
 from ..errors import BrdfError
 from ..outputs import staged
 from ..progress import Progress, silent
-from .arguments import formulas_named, require_choice, require_count, require_model
-from .checks import StrPath, as_names, require_file, require_separate
+from .arguments import (
+    StrPath,
+    as_names,
+    formulas_named,
+    require_choice,
+    require_count,
+    require_file,
+    require_model,
+    require_separate,
+)
 
 FORMATS = ("exr", "png")
 DEFAULT_MAPS = ("specular", "clearcoat")
@@ -85,8 +93,8 @@ def bake_surface(
 
     with staged(output) as scratch:
         if source.suffix.lower() == ".blend":
-            job = (source.absolute(), scratch.absolute(), options)
-            written = worker.run("bake.surface.blend:bake", *job, progress=progress)
+            job = worker.Job(_bake_blend, source.absolute(), scratch.absolute(), options)
+            written = worker.run(job, progress)
         else:
             from ..bake.surface import gltf as surface_gltf
 
@@ -94,6 +102,14 @@ def bake_surface(
         paths = [output / file.name for file in written]
         require_separate(paths, [source])
     return paths
+
+
+def _bake_blend(
+    source: Path, folder: Path, options: SurfaceOptions, progress: Progress = silent
+) -> list[Path]:
+    from ..bake.surface.blend import bake
+
+    return bake(source, folder, options, progress)
 
 
 def _mode(mode: str | None, has_light: bool, has_view: bool) -> str:

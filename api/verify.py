@@ -1,7 +1,7 @@
 """Checks whether the materials of .blend files survive glTF export."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,9 +9,10 @@ from typing import Any
 from .. import worker
 from ..errors import BrdfError
 from ..progress import Progress, silent
-from ..verify.options import DEFAULT_TOLERANCE
+from ..verify.options import VerifyOptions
 from ..verify.result import FileResult, Report
-from .checks import StrPath, file_problem, require_file, verify_options
+from ..worker import Job
+from .arguments import StrPath, checked, file_problem, require_file
 from .reports import ReportFiles
 
 
@@ -22,14 +23,9 @@ def verify(
     json: StrPath | None = None,
     html: StrPath | None = None,
     junit: StrPath | None = None,
-    formulas: str = "spec",
-    tolerance: float = DEFAULT_TOLERANCE,
-    ignore: Iterable[str] = (),
-    export_options: Mapping[str, Any] | None = None,
-    materials: Iterable[str] | None = None,
-    objects: Iterable[str] | None = None,
     jobs: int = 1,
     progress: Progress = silent,
+    **options: Any,
 ) -> Report:
     """Exports each file in a background Blender and measures what its materials lose.
 
@@ -40,14 +36,11 @@ def verify(
         paths: .blend files, or folders to search for them.
         against: An existing .glb or .gltf to check, in place of a fresh export of the one file.
         json, html, junit: Where to write the report in that form.
-        formulas: The formula set for the model gap and the pictures.
-        tolerance: The largest export loss that passes.
-        ignore: Finding codes that fail nothing.
-        export_options: Arguments of `bpy.ops.export_scene.gltf`, over those saved in the file.
-        materials, objects: Check only those with these names.
         jobs: How many files to check at once.
+        options: Those that `VerifyOptions` declares, such as `tolerance`, `target`, `detail`,
+            `ignore`, `export_options`, `materials` and `objects`.
     """
-    options = verify_options(formulas, tolerance, ignore, export_options, materials, objects)
+    chosen = replace(checked(VerifyOptions, options), pictures=html is not None)
     if jobs < 1:
         raise BrdfError(f"jobs must be at least 1, not {jobs}")
     problems = _find_files([paths] if isinstance(paths, str | os.PathLike) else paths)
@@ -59,23 +52,28 @@ def verify(
             raise BrdfError(f"one export can be checked against one .blend, not {len(problems)}")
         require_file(Path(against))
         inputs.append(Path(against))
-        options = replace(options, against=Path(against).absolute())
+        chosen = replace(chosen, against=Path(against).absolute())
     reports = ReportFiles(json=json, html=html, junit=junit)
     reports.check(inputs)
 
-    options = replace(options, pictures=html is not None)
     sound = [path for path, problem in problems.items() if not problem]
-    calls = [(path.absolute(), options) for path in sound]
-    outcomes = worker.run_each("verify.blend:verify_blend", calls, jobs=jobs, progress=progress)
+    calls = [Job(verify_job, path.absolute(), chosen) for path in sound]
+    outcomes = worker.run_each(calls, at_once=jobs, progress=progress)
     files = tuple(
         replace(outcome, path=str(path))
         if isinstance(outcome, FileResult)
         else FileResult(str(path), error=str(outcome))
         for path, outcome in (problems | dict(zip(sound, outcomes, strict=True))).items()
     )
-    report = Report(worker.blender_version(), formulas, options.tolerance, files)
+    report = Report(worker.blender_version(), chosen.formulas, chosen.tolerance, files)
     reports.write(report)
     return report
+
+
+def verify_job(path: Path, options: VerifyOptions, progress: Progress = silent) -> FileResult:
+    from ..verify.blend import verify_blend
+
+    return verify_blend(path, options, progress)
 
 
 def _find_files(paths: Iterable[StrPath]) -> dict[Path, str | None]:

@@ -6,7 +6,9 @@ from typing import Any
 
 from ..api.fix import fix
 from ..progress import Progress
+from ..repair.options import FixOptions
 from ..verify.result import Report
+from .options import add_options, given
 from .terminal import show
 from .verify import add_check_options, check_options
 
@@ -17,20 +19,16 @@ def add_parser(commands: Any) -> None:
     add = parser.add_argument
     add("path", type=Path, metavar="FILE.blend", help="the scene, which is not changed")
     add("-o", "--output", type=Path, required=True, metavar="OUT", help="a .glb, .gltf or .blend")
-    add(
-        "--size",
-        type=int,
-        metavar="N",
-        help="the width of baked textures (default: the smallest that meets the tolerance)",
-    )
+    add_options(parser, FixOptions)
     add_check_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace, progress: Progress) -> int:
-    result = fix(args.path, args.output, size=args.size, progress=progress, **check_options(args))
+    options = check_options(args) | given(args, FixOptions)
+    result = fix(args.path, args.output, progress=progress, **options)
     from ..report.text import render_fix
 
     show(render_fix(result))
     show(f"Wrote {args.output}")
-    return Report("", args.formulas, args.tolerance, (result.check,)).exit_status
+    return Report("", "", 0, (result.check,)).exit_status

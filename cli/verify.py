@@ -1,14 +1,13 @@
 """gltf-brdf verify"""
 
 import argparse
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ..api.verify import verify
-from ..brdf.formulas import FORMULAS
 from ..progress import Progress
-from ..verify.options import DEFAULT_TOLERANCE
+from ..verify.options import VerifyOptions
+from .options import add_options, given
 from .terminal import show
 
 
@@ -29,62 +28,12 @@ def add_check_options(parser: argparse.ArgumentParser) -> None:
     add("--json", type=Path, metavar="FILE", help="write the report as JSON")
     add("--html", type=Path, metavar="FILE", help="write the report as one page with pictures")
     add("--junit", type=Path, metavar="FILE", help="write the report as JUnit XML")
-    add(
-        "--formulas",
-        choices=FORMULAS,
-        default="spec",
-        help="the formula set for the model gap and the pictures (default: spec)",
-    )
-    add(
-        "--tolerance",
-        type=float,
-        default=DEFAULT_TOLERANCE,
-        metavar="X",
-        help="the largest export loss that passes; 1 is barely visible (default: %(default)s)",
-    )
-    repeatable = parser.add_argument_group("options that can be repeated").add_argument
-    repeatable(
-        "--ignore",
-        action="extend",
-        type=lambda codes: codes.replace(",", " ").split(),
-        default=[],
-        metavar="CODE",
-        help="report this finding as a note, which fails nothing",
-    )
-    repeatable(
-        "--export-option",
-        action="append",
-        type=export_option,
-        default=[],
-        metavar="KEY=VALUE",
-        help="an argument of bpy.ops.export_scene.gltf, such as export_apply=true",
-    )
-    repeatable("--material", action="append", metavar="NAME", help="only this material")
-    repeatable("--object", action="append", metavar="NAME", help="only this object")
+    add_options(parser, VerifyOptions)
 
 
 def check_options(args: argparse.Namespace) -> dict[str, Any]:
     """The shared options, as keyword arguments of the API."""
-    same = ("json", "html", "junit", "formulas", "tolerance", "ignore")
-    return {name: getattr(args, name) for name in same} | {
-        "export_options": dict(args.export_option),
-        "materials": args.material,
-        "objects": args.object,
-    }
-
-
-def export_option(text: str) -> tuple[str, Any]:
-    """KEY=VALUE, where the value is true, false, a number, or text, which may be in quotes."""
-    key, equals, value = (part.strip() for part in text.partition("="))
-    if not (key and equals):
-        raise argparse.ArgumentTypeError(f"expected KEY=VALUE, not {text!r}")
-    if value.lower() in ("true", "false"):
-        return key, value.lower() == "true"
-    for number in (int, float):
-        with suppress(ValueError):
-            return key, number(value)
-    quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
-    return key, value[1:-1] if quoted else value
+    return {"json": args.json, "html": args.html, "junit": args.junit} | given(args, VerifyOptions)
 
 
 def run(args: argparse.Namespace, progress: Progress) -> int:

@@ -4,7 +4,7 @@ from typing import Any
 
 import io_scene_gltf2
 
-from ..ui.settings import EXPORT_MODES
+from ..session.settings import EXPORT_MODES
 from ..ui.text import paragraph
 
 _TITLE = "glTF BRDF"

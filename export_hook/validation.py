@@ -8,10 +8,10 @@ from typing import Any
 
 import bpy
 
-from ..api import jobs
+from ..api.fix import fix_job
+from ..api.verify import verify_job
 from ..errors import BrdfError
-from ..session import results
-from ..ui import settings
+from ..session import background, results, settings
 from ..verify.result import FileResult, MaterialResult, Verdict
 
 _LISTED = 5
@@ -73,7 +73,7 @@ class Validation:
 
     def _verify(self) -> FileResult:
         states = results.fingerprints()
-        with jobs.verify_open_file(self._options) as worker:
+        with background.on_open_file(verify_job, self._options) as worker:
             file: FileResult = worker.wait()
         if file.error:
             raise BrdfError(file.error)
@@ -96,7 +96,9 @@ class Validation:
     def _export_repaired(self) -> None:
         output = Path(self._operator.filepath).absolute()
         try:
-            with jobs.export_repaired(output, self._options, self._settings.size()) as worker:
+            with background.on_open_file(
+                fix_job, output, self._options, self._settings.fix_options()
+            ) as worker:
                 fixed = worker.wait()
         except BrdfError as error:
             self._refuse(str(error))

@@ -4,22 +4,23 @@
 # mypy: disable-error-code="valid-type"
 # ruff: noqa: RUF012
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import bpy
 from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, StringProperty
 
+from .. import api
+from ..api.preview import bake_with_preview
 from ..bake.surface.options import MAPS
 from ..errors import BrdfError
-from ..ui import baked_images, editors, settings
+from ..session import background, settings
+from ..session.background import Task
+from ..ui import baked_images, editors
+from ..worker import Job
 from .job import JobOperator
 from .verify import absolute, chosen_material, selected_names
-
-if TYPE_CHECKING:
-    from ..worker import Worker
-
-_JOB = "api.jobs:bake_with_preview"
 
 
 def _output(default: str, description: str, subtype: Any) -> Any:
@@ -46,8 +47,8 @@ def _format() -> Any:
 class _Bake(JobOperator):
     bl_options = {"UNDO"}
 
-    function: str
-    """The API's function, as the worker names it."""
+    function: Callable[..., list[Path]]
+    """The API's function."""
     fields: tuple[str, ...]
 
     @classmethod
@@ -55,11 +56,11 @@ class _Bake(JobOperator):
         """The properties that the sidebar shows."""
         return cls.fields
 
-    def launch(self, context: Any, options: dict[str, Any]) -> "Worker":
-        """Starts `_JOB` with these options and the bake's own."""
+    def launch(self, context: Any, options: dict[str, Any]) -> Task:
+        """Starts `bake_with_preview` with these options and the bake's own."""
         raise NotImplementedError
 
-    def start(self, context: Any) -> "Worker":
+    def start(self, context: Any) -> Task:
         path = self.properties.output
         if not path:
             raise BrdfError("choose an output first")
@@ -93,7 +94,7 @@ class GLTF_BRDF_OT_bake_surface(_Bake):
 
     bl_idname = "gltf_brdf.bake_surface"
     bl_label = "Bake Surface"
-    function = "api.surface:bake_surface"
+    function = staticmethod(api.bake_surface)
 
     scope: EnumProperty(
         name="Objects",
@@ -134,9 +135,7 @@ class GLTF_BRDF_OT_bake_surface(_Bake):
         directions = ("light", "view") if properties.mode == "directions" else ()
         return ("scope", "mode", *directions, "maps", "size", "format", "output")
 
-    def launch(self, context: Any, options: dict[str, Any]) -> "Worker":
-        from ..api import jobs
-
+    def launch(self, context: Any, options: dict[str, Any]) -> Task:
         options |= _values(self, context, "margin", "format", "formulas")
         options["maps"] = [name for name in MAPS if name in self.maps]
         if self.scope == "SELECTION":
@@ -149,7 +148,7 @@ class GLTF_BRDF_OT_bake_surface(_Bake):
             given = tuple(filter(self.properties.is_property_set, ("mode", "light", "view")))
         given += ("light",) * (self.mode == "directions")
         options |= {name: getattr(self, name)[:] for name in given}
-        return jobs.on_open_file(_JOB, **options)
+        return background.on_open_file(bake_with_preview, **options)
 
 
 class GLTF_BRDF_OT_bake_slice(_Bake):
@@ -157,7 +156,7 @@ class GLTF_BRDF_OT_bake_slice(_Bake):
 
     bl_idname = "gltf_brdf.bake_slice"
     bl_label = "Bake Slice"
-    function = "api.slice:bake_slice"
+    function = staticmethod(api.bake_slice)
     fields = ("angle", "size", "format", "output")
 
     material: StringProperty(
@@ -177,12 +176,10 @@ class GLTF_BRDF_OT_bake_slice(_Bake):
     formulas: settings.formulas_property(options={"SKIP_SAVE"})
     output: _output("//bakes/", "The folder to write to", "DIR_PATH")
 
-    def launch(self, context: Any, options: dict[str, Any]) -> "Worker":
-        from ..api import jobs
-
+    def launch(self, context: Any, options: dict[str, Any]) -> Task:
         names = [chosen_material(context, self.material).name_full]
         options |= _values(self, context, "angle", "format", "formulas")
-        return jobs.on_open_file(_JOB, materials=names, **options)
+        return background.on_open_file(bake_with_preview, materials=names, **options)
 
 
 class GLTF_BRDF_OT_bake_lut(_Bake):
@@ -190,7 +187,7 @@ class GLTF_BRDF_OT_bake_lut(_Bake):
 
     bl_idname = "gltf_brdf.bake_lut"
     bl_label = "Bake Lookup Table"
-    function = "api.lut:bake_lut"
+    function = staticmethod(api.bake_lut)
     fields = ("kind", "layout_for", "size", "output")
 
     kind: EnumProperty(
@@ -216,11 +213,9 @@ class GLTF_BRDF_OT_bake_lut(_Bake):
     formulas: settings.formulas_property(options={"SKIP_SAVE"})
     output: _output("//bakes/lut.exr", "A .exr, .png or .ktx2 file", "FILE_PATH")
 
-    def launch(self, context: Any, options: dict[str, Any]) -> "Worker":
-        from ..api import jobs
-
+    def launch(self, context: Any, options: dict[str, Any]) -> Task:
         options |= _values(self, context, "kind", "formulas")
-        return jobs.start(_JOB, layout=self.layout_for, **options)
+        return background.start(Job(bake_with_preview, layout=self.layout_for, **options))
 
 
 class GLTF_BRDF_OT_bake_environment(_Bake):
@@ -228,7 +223,7 @@ class GLTF_BRDF_OT_bake_environment(_Bake):
 
     bl_idname = "gltf_brdf.bake_environment"
     bl_label = "Bake Environment"
-    function = "api.environment:bake_environment"
+    function = staticmethod(api.bake_environment)
     fields = ("source", "size", "levels", "output")
 
     source: StringProperty(
@@ -246,13 +241,11 @@ class GLTF_BRDF_OT_bake_environment(_Bake):
     )
     output: _output("//bakes/environment.ktx2", "A .ktx2 or .exr file", "FILE_PATH")
 
-    def launch(self, context: Any, options: dict[str, Any]) -> "Worker":
-        from ..api import jobs
-
+    def launch(self, context: Any, options: dict[str, Any]) -> Task:
         options["levels"] = self.levels or None
         if self.source:
-            return jobs.start(_JOB, absolute(self.source), **options)
-        return jobs.on_open_file(_JOB, **options)
+            return background.start(Job(bake_with_preview, absolute(self.source), **options))
+        return background.on_open_file(bake_with_preview, **options)
 
 
 def _values(operator: Any, context: Any, *names: str) -> dict[str, Any]:

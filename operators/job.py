@@ -1,16 +1,14 @@
 """The base of the operators whose work is done by a background Blender."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import bpy
 
 from ..errors import BrdfError
-from ..ui.settings import redraw
+from ..session.background import Task
+from ..session.settings import redraw
 from ..ui.text import sentence
-
-if TYPE_CHECKING:
-    from ..worker import Worker
 
 _POLL_SECONDS = 0.05
 
@@ -19,7 +17,7 @@ _POLL_SECONDS = 0.05
 class Running:
     """The one job that the window is waiting for."""
 
-    worker: "Worker"
+    task: Task
     timer: bpy.types.Timer
     step: str = "Starting"
     share: float = 0.0
@@ -37,7 +35,7 @@ def stop() -> None:
     global running
     job, running = running, None
     if job:
-        job.worker.close()
+        job.task.close()
         bpy.context.window_manager.event_timer_remove(job.timer)
         redraw()
 
@@ -48,7 +46,7 @@ class JobOperator(bpy.types.Operator):
     Between `start` and `finish` the user may edit or undo, so keep names, never data.
     """
 
-    def start(self, context: Any) -> "Worker":
+    def start(self, context: Any) -> Task:
         raise NotImplementedError
 
     def finish(self, context: Any, result: Any) -> None:
@@ -62,9 +60,8 @@ class JobOperator(bpy.types.Operator):
 
     def execute(self, context: Any) -> Any:
         try:
-            with self.start(context) as worker:
-                worker.wait()
-                self._conclude(context, worker)
+            with self.start(context) as task:
+                self._conclude(context, task)
         except BrdfError as error:
             return self._fail(error)
         return {"FINISHED"}
@@ -74,11 +71,11 @@ class JobOperator(bpy.types.Operator):
         if bpy.app.background:
             return self.execute(context)
         try:
-            worker = self.start(context)
+            task = self.start(context)
         except BrdfError as error:
             return self._fail(error)
         timer = context.window_manager.event_timer_add(_POLL_SECONDS, window=context.window)
-        self._job = running = Running(worker, timer)
+        self._job = running = Running(task, timer)
         context.window_manager.modal_handler_add(self)
         redraw()
         return {"RUNNING_MODAL"}
@@ -91,13 +88,10 @@ class JobOperator(bpy.types.Operator):
             stop()
             self.report({"INFO"}, f"{self.bl_label} was cancelled")
             return {"CANCELLED"}
-        if event.type != "TIMER" or not job.worker.poll(job.note_progress):
-            return {"PASS_THROUGH"}
-        job.worker.kill()
-        if job.worker.alive:  # Freeing its memory takes long enough to be felt.
+        if event.type != "TIMER" or not job.task.poll(job.note_progress):
             return {"PASS_THROUGH"}
         try:
-            self._conclude(context, job.worker)
+            self._conclude(context, job.task)
         except BrdfError as error:
             return self._fail(error)
         finally:
@@ -109,9 +103,9 @@ class JobOperator(bpy.types.Operator):
         if self._job is running:
             stop()
 
-    def _conclude(self, context: Any, worker: "Worker") -> None:
-        self.finish(context, worker.result())
-        for message in worker.warnings:
+    def _conclude(self, context: Any, task: Task) -> None:
+        self.finish(context, task.wait())
+        for message in task.warnings:
             self.report({"WARNING"}, message)
 
     def _fail(self, error: BrdfError) -> Any:

@@ -11,20 +11,27 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import bpy
-from bpy.props import EnumProperty, IntProperty, StringProperty
+from bpy.props import EnumProperty, StringProperty
 
+from ..api.reports import ReportFiles
+from ..api.verify import verify_job
 from ..errors import BrdfError
+from ..repair.options import FixOptions
 from ..repair.result import FixResult, MaterialRepair
-from ..session import materials, results
-from ..ui import settings
+from ..session import background, materials, results, settings
+from ..session.background import Task
+from ..session.properties import given, with_options
 from ..verify.options import VerifyOptions
 from ..verify.result import FileResult, Report
+from ..worker import blender_version
 from .job import JobOperator
 
 if TYPE_CHECKING:
-    from ..api.reports import ReportFiles
     from ..repair.plan import Plan
-    from ..worker import Worker
+
+
+_THIS_RUN_ONLY = frozenset({"SKIP_SAVE"})
+"""An option that is not given is the scene's."""
 
 
 def _report_path(form: str) -> Any:
@@ -35,7 +42,8 @@ def _report_path(form: str) -> Any:
     )
 
 
-class _Check:
+@with_options(VerifyOptions, *settings.CHECK_SETTINGS, flags=_THIS_RUN_ONLY)
+class _Check(JobOperator):
     """What Verify and Fix share: which materials to take, and where the report goes."""
 
     scope: EnumProperty(name="Scope", items=settings.SCOPES, options={"SKIP_SAVE"})
@@ -48,9 +56,8 @@ class _Check:
 
     def prepare(self, context: Any) -> VerifyOptions:
         self._report_files().check([])
-        options = settings.of(context.scene).verify_options(
-            pictures=bool(self.html_path) or not bpy.app.background
-        )
+        options = settings.of(context.scene).verify_options(**given(self.properties, VerifyOptions))
+        options = replace(options, pictures=bool(self.html_path) or not bpy.app.background)
         if self.material or self.scope == "MATERIAL":
             key = materials.key_of(chosen_material(context, self.material))
             names = tuple(material.name_full for material in materials.by_key()[key])
@@ -70,23 +77,19 @@ class _Check:
         results.store(checks, self._states, whole_scene=whole_scene)
         self._report_files().write(report_of_open_file(file, options), repairs)
 
-    def _report_files(self) -> "ReportFiles":
-        from ..api.reports import ReportFiles
-
+    def _report_files(self) -> ReportFiles:
         paths = {"json": self.json_path, "html": self.html_path, "junit": self.junit_path}
         return ReportFiles(**{form: absolute(path) for form, path in paths.items() if path})
 
 
-class GLTF_BRDF_OT_verify(_Check, JobOperator):
+class GLTF_BRDF_OT_verify(_Check):
     """Measure whether each material will look the same in glTF, and find out why not"""
 
     bl_idname = "gltf_brdf.verify"
     bl_label = "Verify"
 
-    def start(self, context: Any) -> "Worker":
-        from ..api import jobs
-
-        return jobs.verify_open_file(self.prepare(context))
+    def start(self, context: Any) -> Task:
+        return background.on_open_file(verify_job, self.prepare(context))
 
     def finish(self, context: Any, result: FileResult) -> None:
         self.publish(result)
@@ -96,27 +99,20 @@ class GLTF_BRDF_OT_verify(_Check, JobOperator):
         self.report({"INFO" if set(verdicts) == {"pass"} else "WARNING"}, results.tally(verdicts))
 
 
-class GLTF_BRDF_OT_fix(_Check, JobOperator):
+@with_options(FixOptions, "size", *settings.FIX_SETTINGS, flags=_THIS_RUN_ONLY)
+class GLTF_BRDF_OT_fix(_Check):
     """Repair what fails, so that it exports faithfully. The original material stays in the file"""
 
     bl_idname = "gltf_brdf.fix"
     bl_label = "Fix"
     bl_options = {"UNDO"}
 
-    size: IntProperty(
-        name="Size",
-        description="The width of baked textures. 0 takes the scene's Fix Size",
-        min=0,
-        options={"SKIP_SAVE"},
-    )
+    def start(self, context: Any) -> Task:
+        from ..repair.blend import plan_blend
 
-    def start(self, context: Any) -> "Worker":
-        from ..api import jobs
-        from ..api.checks import require_texture_size
-
-        size = self.size or settings.of(context.scene).size()
-        require_texture_size(size)
-        return jobs.plan_open_file(self.prepare(context), size)
+        own = given(self.properties, FixOptions)
+        fix = settings.of(context.scene).fix_options(**{k: v for k, v in own.items() if v})
+        return background.on_open_file(plan_blend, self.prepare(context), fix.size)
 
     def finish(self, context: Any, result: tuple[FixResult, "Plan"]) -> None:
         from ..repair.apply import apply
@@ -160,8 +156,6 @@ def chosen_material(context: Any, name: str) -> bpy.types.Material:
 
 
 def report_of_open_file(file: FileResult, options: VerifyOptions) -> Report:
-    from ..worker import blender_version
-
     file = replace(file, path=bpy.data.filepath or "untitled.blend")
     return Report(blender_version(), options.formulas, options.tolerance, (file,))
 

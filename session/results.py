@@ -12,10 +12,9 @@ from bpy.app.handlers import persistent
 
 from ..repair.originals import original_of
 from ..repair.result import MaterialRepair
-from ..ui import settings
 from ..verify.options import VerifyOptions
 from ..verify.result import MaterialResult, Verdict
-from . import materials
+from . import materials, settings
 from .fingerprint import fingerprint, strokes
 
 _REMEMBERED = 3

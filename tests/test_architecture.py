@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -29,17 +30,28 @@ LAYERS = (
     {"imaging"},
     {"gltf"},
     {"brdf"},
-    {"batching", "errors", "outputs", "progress"},
+    {"batching", "errors", "options", "outputs", "progress"},
 )
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
-SOURCES = [
-    path.relative_to(ROOT)
-    for path in (*ROOT.glob("*.py"), *ROOT.glob("*/*.py"))
-    if path.parent == ROOT or (path.parent / "__init__.py").exists()
-]
+WITHOUT_BPY = ("brdf/", "gltf/", "engines/", "report/", "api/", "cli/")
+
+
+def packages_under(folder):
+    yield folder.relative_to(ROOT)
+    for marker in sorted(folder.glob("*/__init__.py")):
+        yield from packages_under(marker.parent)
+
+
+PACKAGES = list(packages_under(ROOT))
+SOURCES = [path.relative_to(ROOT) for folder in PACKAGES for path in (ROOT / folder).glob("*.py")]
+
+
+def dotted(path):
+    return ".".join(("gltf_brdf", *path.parts)).removesuffix(".py").removesuffix(".__init__")
 
 
 def imported_parts(source):
+    """Imports inside functions count too, and that is how a job reaches its work."""
     for node in ast.walk(ast.parse((ROOT / source).read_text(encoding="utf-8"))):
         if isinstance(node, ast.ImportFrom) and node.level == len(source.parts):
             yield from [node.module.split(".")[0]] if node.module else (a.name for a in node.names)
@@ -52,12 +64,18 @@ def test_imports_run_one_way():
         for part in imported_parts(source)
         if DEPTH[part] < DEPTH[Path(source.parts[0]).stem]
     }
-    assert len(SOURCES) > 100
+    assert any(len(source.parts) > 2 for source in SOURCES)
     assert not upward
 
 
-@pytest.mark.parametrize("package", ["brdf", "gltf"])
-def test_the_formulas_and_the_reader_never_import_bpy(package):
-    modules = [f"gltf_brdf.{package}.{s.stem}" for s in SOURCES if s.parts[0] == package]
+def test_every_package_is_shipped():
+    if not (project := ROOT / "pyproject.toml").exists():
+        pytest.skip("the package is installed, without its pyproject.toml")
+    listed = tomllib.loads(project.read_text(encoding="utf-8"))["tool"]["setuptools"]["packages"]
+    assert sorted(listed) == sorted(map(dotted, PACKAGES))
+
+
+def test_the_parts_that_work_on_plain_data_import_without_bpy():
+    modules = [dotted(source) for source in SOURCES if source.as_posix().startswith(WITHOUT_BPY)]
     code = f"import sys; sys.modules['bpy'] = None; import {', '.join(modules)}"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -12,7 +12,7 @@ import pytest
 from shell_scenes import add_good_and_bad, add_plane, glb_json, save, verdicts
 
 from gltf_brdf import api, cli
-from gltf_brdf.cli.verify import export_option
+from gltf_brdf.cli.options import assignment
 
 
 @pytest.fixture
@@ -130,13 +130,13 @@ def test_bad_arguments_get_one_line_and_status_2(arguments, cause, tmp_path, mon
     [("true", True), ("False", False), ("75", 75), ("1.5", 1.5), ("a=b", "a=b"), ("'1'", "1")],
 )
 def test_export_options_take_the_type_they_look_like(text, value):
-    key, parsed = export_option(f"key={text}")
+    key, parsed = assignment(f"key={text}")
     assert (key, parsed, type(parsed)) == ("key", value, type(value))
 
 
 def test_an_export_option_needs_a_key():
     with pytest.raises(argparse.ArgumentTypeError):
-        export_option("=1")
+        assignment("=1")
 
 
 def test_a_vector_may_start_with_a_minus(tmp_path, capsys):

@@ -11,7 +11,8 @@ import pytest
 from shell_scenes import add_good_and_bad, save, workers_in
 
 from gltf_brdf import api
-from gltf_brdf.api import jobs
+from gltf_brdf.api.verify import verify_job
+from gltf_brdf.session import background
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds its workers in /proc")
 
@@ -89,7 +90,7 @@ def test_a_kill_while_writing_leaves_nothing(victim, sent, status, message, blen
 
 
 def test_closing_a_job_ends_it_and_removes_the_working_copy(blend, temp):
-    with jobs.on_open_file("verify.blend:verify_blend", None) as worker:
+    with background.on_open_file(verify_job, None) as worker:
         assert not worker.poll()
         assert list(temp.rglob("*.blend"))
     assert not workers_in(temp)

@@ -4,9 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..session import results
+from ..session import results, settings
 from ..verify.result import LossMap
-from . import settings
 
 if TYPE_CHECKING:
     import numpy as np

@@ -6,8 +6,7 @@ from typing import Any
 import bpy
 
 from ..operators import bake, job
-from ..session import results
-from . import settings
+from ..session import results, settings
 from .result_view import GLTF_BRDF_UL_results, draw_results
 from .text import paragraph
 
@@ -59,7 +58,7 @@ def _draw_nodes(context: Any, layout: Any) -> None:
 
 
 def _draw_settings(context: Any, layout: Any) -> None:
-    for name in ("export_mode", "tolerance", "texture_size", "formulas"):
+    for name in ("export_mode", *settings.CHECK_SETTINGS, "texture_size", *settings.FIX_SETTINGS):
         layout.prop(context.scene.gltf_brdf, name)
 
 

@@ -6,9 +6,8 @@ from pathlib import Path
 import bpy
 import bpy.utils.previews
 
-from ..session import results
+from ..session import results, settings
 from ..verify.result import Pictures
-from . import settings
 
 _icons: bpy.utils.previews.ImagePreviewCollection | None = None
 _shown: Pictures | None = None

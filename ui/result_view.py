@@ -4,10 +4,10 @@ from typing import Any
 
 import bpy
 
-from ..session import materials, results
+from ..session import materials, results, settings
 from ..verify.options import ignored_on
 from ..verify.result import Finding, Pictures
-from . import heat_map, previews, settings
+from . import heat_map, previews
 from .text import inner_width, paragraph, sentence
 
 _VERDICT_ICONS = {"fail": "CANCEL", "unchecked": "QUESTION", "pass": "CHECKMARK"}

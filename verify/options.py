@@ -2,7 +2,11 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from ..brdf.formulas import FORMULAS
+from ..options import Assignments, Choice, Codes, Names, Positive
+from .explain.codes import CODES
 
 DEFAULT_TOLERANCE = 3.0
 """The largest export loss that passes. docs/measurement.md gives its calibration."""
@@ -16,24 +20,64 @@ def ignored_on(material: Any) -> set[str]:
     return set(str(material.get(IGNORE_PROPERTY, "")).replace(",", " ").split())
 
 
+_TARGETS = {
+    "gltf": "Any viewer that follows the specification",
+    "three": "three.js",
+    "babylon": "Babylon.js",
+    "godot": "Godot",
+    "filament": "Filament",
+    "playcanvas": "PlayCanvas",
+}
+
+
 @dataclass(frozen=True)
 class VerifyOptions:
     against: Path | None = None
     """An existing export to check, in place of a fresh one."""
-    formulas: str = "spec"
-    """The formula set for the model gap and the pictures. It never changes a verdict."""
-    tolerance: float = DEFAULT_TOLERANCE
-    detail: float | None = None
-    """A pixel's footprint, in metres. By default it follows from each object's size."""
-    target: str = "gltf"
-    """The engine whose loader reads the file, and whose formulas give the model gap."""
-    ignore: tuple[str, ...] = ()
-    """Finding codes that are reported as notes, and so fail nothing."""
-    export_options: dict[str, Any] = field(default_factory=dict)
-    """Arguments of `bpy.ops.export_scene.gltf`, laid over those saved in the file."""
-    materials: tuple[str, ...] | None = None
-    """Check only the materials with these names (`Material.name_full`)."""
-    objects: tuple[str, ...] | None = None
-    """Check only the objects with these names (`Object.name_full`)."""
+    formulas: Annotated[
+        str,
+        Choice(
+            "The formula set for the model gap and the pictures. It never changes a verdict",
+            choices={name: formulas.description for name, formulas in FORMULAS.items()},
+        ),
+    ] = "spec"
+    tolerance: Annotated[
+        float,
+        Positive("The largest loss that passes. 1 is about the least that one can see"),
+    ] = DEFAULT_TOLERANCE
+    detail: Annotated[
+        float | None,
+        Positive(
+            "The smallest detail that counts: one pixel's footprint",
+            automatic="by each object's size",
+            metavar="METRES",
+            is_length=True,
+        ),
+    ] = None
+    target: Annotated[
+        str,
+        Choice("The engine that will load the file. What it loses counts too", choices=_TARGETS),
+    ] = "gltf"
+    ignore: Annotated[
+        tuple[str, ...],
+        Codes(
+            "Report this finding as a note, which fails nothing",
+            label="Finding Code",
+            choices=tuple(sorted(CODES)),
+        ),
+    ] = ()
+    export_options: Annotated[
+        dict[str, Any],
+        Assignments(
+            "An argument of bpy.ops.export_scene.gltf, over those saved in the file",
+            flag="--export-option",
+        ),
+    ] = field(default_factory=dict)
+    materials: Annotated[tuple[str, ...] | None, Names("Only this material", flag="--material")] = (
+        None
+    )
+    """By `Material.name_full`."""
+    objects: Annotated[tuple[str, ...] | None, Names("Only this object", flag="--object")] = None
+    """By `Object.name_full`."""
     pictures: bool = False
     """Also fill in each result's pictures and loss map."""

@@ -1,65 +1,63 @@
-"""Runs the package's functions in a background Blender.
-
-A job is named "module:function", relative to the package. It is called with `progress=` added to
-its arguments, and its arguments and result are pickled. It may wreck that Blender's scene.
-"""
+"""Runs jobs in a background Blender."""
 
 import time
 import warnings
 from collections import deque
 from collections.abc import Sequence
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, TypeVar
 
 from ..errors import BrdfError
 from ..progress import Progress, silent
 from . import child
+from .job import Job
 from .launch import blender_version
 from .process import POLL_SECONDS, Worker
 
-__all__ = ["Worker", "blender_version", "run", "run_each"]
+__all__ = ["Job", "Worker", "blender_version", "run", "run_each"]
+
+T = TypeVar("T")
 
 
-def run(function: str, /, *args: Any, progress: Progress = silent, **kwargs: Any) -> Any:
+def run(job: Job[T], progress: Progress = silent) -> T:
     """Returns what the job returns, or raises a BrdfError that says why it did not."""
-    if child.serving:  # This already is a background Blender, so another would only cost time.
-        return child.resolve(function)(*args, progress=progress, **kwargs)
-    with Worker() as worker:
-        worker.submit(function, *args, **kwargs)
-        result = worker.wait(progress)
-    for message in worker.warnings:
-        warnings.warn(message, stacklevel=2)
-    return result
+    (outcome,) = run_each([job], progress=progress)
+    if isinstance(outcome, BrdfError):
+        raise outcome
+    return outcome
 
 
 def run_each(
-    function: str, calls: Sequence[tuple[Any, ...]], *, jobs: int = 1, progress: Progress = silent
-) -> list[Any]:
-    """Runs a job once for each tuple of arguments, in up to `jobs` Blenders that are reused.
+    jobs: Sequence[Job[T]], *, at_once: int = 1, progress: Progress = silent
+) -> list[T | BrdfError]:
+    """Runs the jobs in up to `at_once` Blenders, which are reused.
 
-    A call that fails, even by crashing Blender, has its BrdfError in place of a result.
+    A job that fails, even by crashing Blender, has its BrdfError in place of a result.
     """
-    results: list[Any] = [None] * len(calls)
-    shares = [0.0] * len(calls)
-    waiting = deque(range(len(calls)))
+    results: list[Any] = [None] * len(jobs)
+    shares = [0.0] * len(jobs)
+    waiting = deque(range(len(jobs)))
     running: dict[Worker, int] = {}
 
     def progress_of(index: int) -> Progress:
         def report(share: float, step: str) -> None:
             shares[index] = share
-            count = f"{index + 1}/{len(calls)}: " if len(calls) > 1 else ""
-            progress(sum(shares) / len(calls), count + step)
+            count = f"{index + 1}/{len(jobs)}: " if len(jobs) > 1 else ""
+            progress(sum(shares) / len(jobs), count + step)
 
         return report
+
+    if child.serving:  # This already is a background Blender, so another would only cost time.
+        return [_run_here(job, progress_of(index)) for index, job in enumerate(jobs)]
 
     with ExitStack() as workers:
 
         def start_next(worker: Worker | None = None) -> None:
             worker = worker or workers.enter_context(Worker())
             running[worker] = waiting.popleft()
-            worker.submit(function, *calls[running[worker]])
+            worker.submit(jobs[running[worker]])
 
-        for _ in range(min(jobs, len(calls))):
+        for _ in range(min(at_once, len(jobs))):
             start_next()
         while running:
             time.sleep(POLL_SECONDS)
@@ -68,6 +66,8 @@ def run_each(
                     continue
                 del running[worker]
                 shares[index] = 1.0
+                for message in worker.warnings:
+                    warnings.warn(message, stacklevel=2)
                 try:
                     results[index] = worker.result()
                 except BrdfError as error:
@@ -79,3 +79,10 @@ def run_each(
                 if waiting:
                     start_next()
     return results
+
+
+def _run_here(job: Job[T], progress: Progress) -> T | BrdfError:
+    try:
+        return job(progress)
+    except BrdfError as error:
+        return error

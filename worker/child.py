@@ -1,7 +1,6 @@
 """The background Blender's side: runs one job for each line on standard input."""
 
 import gc
-import importlib
 import os
 import pickle
 import shutil
@@ -9,7 +8,6 @@ import sys
 import threading
 import traceback
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,17 +16,15 @@ from .channel import JOB_FILE, MESSAGE_FILE, send
 
 PACKAGE = __name__.removesuffix(".worker.child")
 
+IDLE_SECONDS = 300.0
+"""How long a worker waits for its next job before it leaves."""
+
 serving = False
 """Whether this process is a worker."""
 
 
-def resolve(function: str) -> Callable[..., Any]:
-    module, name = function.split(":")
-    return getattr(importlib.import_module(f"{PACKAGE}.{module}"), name)
-
-
 def serve(scratch: Path) -> None:
-    """Runs jobs until the parent kills this process, or dies."""
+    """Runs jobs until the parent kills this process, dies, or has no more for a while."""
     import bpy
 
     from . import entry
@@ -52,8 +48,9 @@ def serve(scratch: Path) -> None:
         sys.addaudithook(note_folder)
         gc.freeze()  # Collections need not walk Blender's own objects, nor come so often.
         gc.set_threshold(50_000)
-        while requests.acquire():
+        while requests.acquire(timeout=IDLE_SECONDS):
             _run_job(scratch / JOB_FILE, messages)
+    _leave(folders)
 
 
 def _run_job(job: Path, messages: BinaryIO) -> None:
@@ -61,12 +58,12 @@ def _run_job(job: Path, messages: BinaryIO) -> None:
         send(messages, "progress", (float(share), step))
 
     try:
-        function, args, kwargs = pickle.loads(job.read_bytes())
         with warnings.catch_warnings(record=True) as caught:
-            result = resolve(function)(*args, progress=progress, **kwargs)
-        for warning in caught:
-            if issubclass(warning.category, UserWarning):
-                send(messages, "warning", str(warning.message))
+            warnings.simplefilter("always", UserWarning)  # An earlier job may have said the same.
+            result = pickle.loads(job.read_bytes())(progress)
+        told = (str(one.message) for one in caught if issubclass(one.category, UserWarning))
+        for message in dict.fromkeys(told):
+            send(messages, "warning", message)
         send(messages, "result", result)
     except Exception as error:
         traceback.print_exc()
@@ -93,7 +90,10 @@ def _take_stdin() -> BinaryIO:
 def _watch(pipe: BinaryIO, requests: threading.Semaphore, folders: list[Path]) -> None:
     for _ in pipe:
         requests.release()
-    # The pipe closes only if the parent died, so nobody else is left to clean up.
+    _leave(folders)  # The pipe closes only if the parent died, so nobody else is left to clean up.
+
+
+def _leave(folders: list[Path]) -> None:
     for folder in folders:
         shutil.rmtree(folder, ignore_errors=True)
     os._exit(1)

@@ -12,6 +12,7 @@ from typing import Any, Self
 from ..errors import BrdfError
 from ..progress import Progress, silent
 from .channel import JOB_FILE, MESSAGE_FILE, receive
+from .job import Job
 from .launch import LOG_FILE, launch
 
 POLL_SECONDS = 0.01
@@ -27,7 +28,7 @@ class Worker:
     scratch: Path
     """A folder that lasts as long as the worker, and is its temporary folder."""
     warnings: list[str]
-    """What its jobs have told the user through `warnings.warn`."""
+    """What its last job has told the user through `warnings.warn`."""
 
     def __init__(self) -> None:
         self._outcome: tuple[str, Any] | None = None
@@ -55,11 +56,11 @@ class Worker:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def submit(self, function: str, /, *args: Any, **kwargs: Any) -> None:
+    def submit(self, job: Job[Any]) -> None:
         """Starts a job and returns at once."""
-        self._outcome = None
+        self._outcome, self.warnings = None, []
         try:
-            (self.scratch / JOB_FILE).write_bytes(pickle.dumps((function, args, kwargs)))
+            (self.scratch / JOB_FILE).write_bytes(pickle.dumps(job))
         except OSError as error:
             self._outcome = (
                 "error",

@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import bpy
 import numpy as np
 
 from ..blendfile import open_blend
 from ..errors import BrdfError
-from ..progress import Progress
-from .child import resolve
+from ..progress import Progress, silent
+from .job import Job
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -51,11 +53,10 @@ def save(folder: Path) -> WorkingCopy:
     return WorkingCopy(file, tuple(painted))
 
 
-def run_on(
-    copy: WorkingCopy, function: str, /, *args: Any, progress: Progress, **kwargs: Any
-) -> Any:
-    """The worker's job: completes the copy, and calls `function` with its path first."""
-    return resolve(function)(complete(copy), *args, progress=progress, **kwargs)
+def run_on(copy: WorkingCopy, job: Job[T], progress: Progress = silent) -> T:
+    """Completes the copy, and then runs a job that reads it."""
+    complete(copy)
+    return job(progress)
 
 
 def complete(copy: WorkingCopy) -> Path:

@@ -10,14 +10,18 @@ from bpy.props import (
     BoolProperty,
     CollectionProperty,
     EnumProperty,
-    FloatProperty,
     IntProperty,
     PointerProperty,
 )
 
+from ..api.arguments import checked
 from ..brdf.formulas import FORMULAS
-from ..verify.options import DEFAULT_TOLERANCE, VerifyOptions
+from ..repair.options import FixOptions
+from ..verify.options import VerifyOptions
+from .properties import given, with_options
 
+CHECK_SETTINGS = ("target", "tolerance", "detail", "formulas")
+FIX_SETTINGS = ("max_size", "textures", "budget")
 SCOPES = (
     ("SCENE", "Scene", "Every material that the export uses"),
     ("SELECTION", "Selection", "The materials of the selected objects"),
@@ -56,6 +60,8 @@ def redraw() -> None:
                         region.tag_redraw()
 
 
+@with_options(VerifyOptions, *CHECK_SETTINGS)
+@with_options(FixOptions, *FIX_SETTINGS)
 class SceneSettings(bpy.types.PropertyGroup):
     export_mode: EnumProperty(
         name="On Export",
@@ -64,33 +70,24 @@ class SceneSettings(bpy.types.PropertyGroup):
         default="WARN",
         options=set(),
     )
-    tolerance: FloatProperty(
-        name="Tolerance",
-        description="The largest loss that passes. 1 is about the least that one can see",
-        default=DEFAULT_TOLERANCE,
-        min=0.01,
-        soft_max=10,
-        precision=1,
-        options=set(),
-    )
     texture_size: EnumProperty(
         name="Fix Size",
         description="The size of the textures that Fix bakes",
         items=TEXTURE_SIZES,
         options=set(),
     )
-    formulas: formulas_property(options=set())
 
     def verify_options(self, **others: Any) -> VerifyOptions:
-        tolerance = round(self.tolerance, 6)  # It is stored as a float32.
-        return VerifyOptions(formulas=self.formulas, tolerance=tolerance, **others)
+        """The scene's options, under any `others`."""
+        return checked(VerifyOptions, given(self, VerifyOptions) | others)
 
-    def size(self) -> int | None:
-        return int(self.texture_size) or None
+    def fix_options(self, **others: Any) -> FixOptions:
+        size = {"size": int(self.texture_size) or None}
+        return checked(FixOptions, given(self, FixOptions) | size | others)
 
 
 class ResultRow(bpy.types.PropertyGroup):
-    """A line of the list. Its name is the key of a result in `ui.results`."""
+    """A line of the list. Its name is the key of a result in `session.results`."""
 
 
 class SidebarState(bpy.types.PropertyGroup):

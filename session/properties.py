@@ -1,0 +1,71 @@
+"""Blender's properties for the options that a dataclass declares."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from bpy.props import EnumProperty, FloatProperty, IntProperty, StringProperty
+
+from ..options import ByteSize, Choice, Count, Option, Positive, declared
+
+Class = TypeVar("Class", bound=type)
+
+_SPELLINGS = {"gltf": "glTF", "three": "three.js", "playcanvas": "PlayCanvas", "webp": "WebP"}
+_ACRONYMS = ("png", "exr", "ggx", "brdf")
+
+
+def with_options(
+    options: type, *names: str, flags: frozenset[str] = frozenset()
+) -> Callable[[Class], Class]:
+    """Gives an operator or property group a property for each of the named options."""
+
+    def decorate(cls: Class) -> Class:
+        for name in names:
+            cls.__annotations__[name] = _property(declared(options)[name], set(flags))
+        return cls
+
+    return decorate
+
+
+def given(properties: Any, options: type) -> dict[str, Any]:
+    """The options that have been set on `properties`, as keyword arguments of the API."""
+    return {
+        name: _value(option, getattr(properties, name))
+        for name, option in declared(options).items()
+        if name in properties.bl_rna.properties and properties.is_property_set(name)
+    }
+
+
+def _property(option: Option, flags: set[Any]) -> Any:
+    """A property cannot hold None, so 0 or an empty field stands for it."""
+    text = option.help
+    if option.automatic:
+        text += f". {'Empty' if isinstance(option, ByteSize) else '0'} means {option.automatic}"
+    common: dict[str, Any] = {"name": option.label, "description": text, "options": flags}
+    if option.default is not None:
+        common["default"] = option.default
+    match option:
+        case Count():
+            return IntProperty(min=0, soft_max=option.most, **common)
+        case Positive(is_length=True):
+            return FloatProperty(
+                min=0, soft_max=0.1, step=0.1, precision=4, unit="LENGTH", **common
+            )
+        case Positive():
+            return FloatProperty(min=0.01, soft_max=10, precision=1, **common)
+        case Choice():
+            items = [(name, _title(name), meaning) for name, meaning in option.choices.items()]
+            return EnumProperty(items=items, **common)
+        case ByteSize():
+            return StringProperty(**common)
+    raise NotImplementedError(option)
+
+
+def _value(option: Option, stored: Any) -> Any:
+    if isinstance(stored, float):
+        stored = float(f"{stored:.6g}")  # It was rounded to a float32.
+    return (stored or None) if option.automatic else stored
+
+
+def _title(name: str) -> str:
+    words = name.replace("-", " ").replace("_", " ").split()
+    return " ".join(w.upper() if w in _ACRONYMS else _SPELLINGS.get(w, w.title()) for w in words)
