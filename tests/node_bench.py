@@ -17,7 +17,7 @@ from gltf_brdf.gltf.properties import PROPERTIES
 from gltf_brdf.gltf.scene import instances
 from gltf_brdf.gltf.surface import scatter
 from gltf_brdf.nodes import PBR, ensure_group
-from gltf_brdf.nodes.graph.arithmetic import set_constant
+from gltf_brdf.nodes.graph.build import set_input
 
 VIEW = vector(0, 0, 1)
 
@@ -34,7 +34,7 @@ def new_material(group=PBR, **values):
     node = add_node(tree, "Group", node_tree=ensure_group(group))
     tree.links.new(node.outputs[0], tree.nodes["Material Output"].inputs["Surface"])
     for field, value in values.items():
-        set_constant(node.inputs[PROPERTIES[field].label], value)
+        set_input(node.inputs[PROPERTIES[field].label], value)
     return material, node
 
 
@@ -51,7 +51,7 @@ def feed(socket, value):
     if isinstance(value, bpy.types.NodeSocket):
         socket.id_data.links.new(value, socket)
     else:
-        set_constant(socket, value)
+        set_input(socket, value)
 
 
 def add_texture(tree, color, is_data=True):

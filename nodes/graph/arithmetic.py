@@ -9,6 +9,7 @@ import numpy as np
 
 from ...brdf import algebra
 from .. import ensure_group
+from .build import add_node
 from .layout import arrange
 
 _OPERATIONS = {
@@ -104,26 +105,16 @@ class Graph:
     @contextmanager
     def frame(self, label: str) -> Iterator[None]:
         """Puts the nodes made inside the block into a labelled frame."""
-        frame = self.tree.nodes.new("NodeFrame")
-        frame.label = label
-        self._frame = frame
+        self._frame = add_node(self.tree, "NodeFrame", label=label)
         yield
         self._frame = None
 
     def node(self, kind: str, inputs: dict[Any, Any], **settings: Any) -> Any:
         """A node whose inputs, given by name or index, are sockets or constants."""
-        feeds = ((k, v.output if isinstance(v, Socket) else v) for k, v in inputs.items())
-        key = (kind, *settings.items(), *feeds)
+        values = {name: v.output if isinstance(v, Socket) else v for name, v in inputs.items()}
+        key = (kind, *settings.items(), *values.items())
         if key not in self._made:
-            node = self._made[key] = self.tree.nodes.new(kind)
-            node.parent = self._frame
-            for setting, value in settings.items():
-                setattr(node, setting, value)
-            for name, value in inputs.items():
-                if isinstance(value, Socket):
-                    self.tree.links.new(value.output, node.inputs[name])
-                else:
-                    set_constant(node.inputs[name], value)
+            self._made[key] = add_node(self.tree, kind, values, parent=self._frame, **settings)
         return self._made[key]
 
     def add(
@@ -152,11 +143,3 @@ class Graph:
         arrange(self.tree)
         for node in self.tree.nodes:
             node.select = False
-
-
-def set_constant(socket: Any, value: Any) -> None:
-    """Gives an input a number or a triple. A number fills a vector or a colour."""
-    if socket.type in ("VECTOR", "RGBA"):
-        triple = np.broadcast_to(value, 3).tolist()
-        value = triple if socket.type == "VECTOR" else [*triple, 1.0]
-    socket.default_value = value

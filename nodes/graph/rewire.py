@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .arithmetic import set_constant
+from .build import add_node, set_input
 from .links import live_link
 
 _STEP = 190
@@ -27,14 +27,14 @@ def scale(socket: Any, factor: float) -> None:
     """
     if factor == 1:
         return
-    set_constant(socket, _value(socket) * factor)
+    set_input(socket, _value(socket) * factor)
     if not live_link(socket):
         return
     if factor and (existing := _own_product(socket)):
         varying, constant = existing
         divides = getattr(constant.node, "operation", "") == "DIVIDE"
         value = _value(constant) * (1 / factor if divides else factor)
-        set_constant(constant, value)
+        set_input(constant, value)
         if np.allclose(value, 1, rtol=0, atol=1e-6):
             _link(live_link(varying).from_socket, socket)
             socket.id_data.nodes.remove(constant.node)
@@ -42,7 +42,7 @@ def scale(socket: Any, factor: float) -> None:
         # The exporter knows an anisotropy texture by this very division.
         _insert(socket, "DIVIDE").default_value = math.tau
     else:
-        set_constant(_insert(socket, "MULTIPLY"), factor)
+        set_input(_insert(socket, "MULTIPLY"), factor)
 
 
 def multiply(socket: Any, by: Any) -> None:
@@ -107,8 +107,7 @@ def _insert(socket: Any, operation: str) -> Any:
 def add_before(socket: Any, kind: str) -> Any:
     """A new, collapsed node to the left of an input."""
     user = socket.node
-    node = socket.id_data.nodes.new(kind)
     row = list(user.inputs).index(socket)
-    node.parent, node.hide, node.select = user.parent, True, False
+    node = add_node(socket.id_data, kind, parent=user.parent, hide=True, select=False)
     node.location = (user.location.x - _STEP, user.location.y - 35 * row)
     return node
