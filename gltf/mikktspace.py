@@ -30,7 +30,7 @@ def corner_tangents(
         )
         shares[:, :, i] = tangent * np.arccos(np.clip(dot(out, back), -1, 1))
 
-    neighbour = _next_round_vertex(weld(np.concatenate([positions, normals, uvs]))[triangles])
+    neighbour = next_round_vertex(weld(np.concatenate([positions, normals, uvs]))[triangles])
     beside = sign[neighbour // 3].reshape(-1, 3)
     for other in beside.T:  # a triangle with no area in UV space goes along with a neighbour
         sign = np.where(sign == 0, other, sign)
@@ -52,7 +52,7 @@ def weld(vertices: np.ndarray) -> np.ndarray:
     return np.unique(hashes, return_inverse=True)[1]
 
 
-def _next_round_vertex(triangles: np.ndarray) -> np.ndarray:
+def next_round_vertex(triangles: np.ndarray) -> np.ndarray:
     """For each corner, the one at the same vertex across its outgoing edge, or else itself."""
     base = triangles.ravel().astype(np.int64) << 32
     outgoing, incoming = (base | np.roll(triangles, step, axis=1).ravel() for step in (-1, 1))
