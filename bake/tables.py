@@ -20,27 +20,32 @@ _CHANNELS = {
     "energy": "R = the GGX albedo for F = 1, G = its mean over all views",
     "sheen": "R = G = B = the albedo of white sheen, at most 1",
 }
-_AXES = {
-    "khronos": "N.V rises to the right; roughness rises from the first row down",
-    "three": "roughness rises to the right; N.V rises from the first row down",
-    "filament": "N.V rises to the right; roughness rises from the last row up",
-}
 
 
 def write_table(
     path: Path, kind: str, size: int, layout: str, formulas: Formulas, ior: float
 ) -> list[Path]:
-    pixels = _arranged(table(kind, size, formulas, ior), layout)
+    is_ktx2 = path.suffix.lower() == ".ktx2"
+    pixels = table(kind, size, formulas, ior)
+    across, down = "N.V", "roughness"
+    if layout == "three":
+        pixels, across, down = pixels.swapaxes(1, 2), down, across
+    # three.js puts the last row of an image at v = 0, but the first row of a KTX2.
+    upwards = layout == "filament" or (layout == "three" and not is_ktx2)
+    if upwards:
+        pixels = pixels[:, ::-1]
+    rows = "the last row up" if upwards else "the first row down"
+    axes = f"{across} rises to the right; {down} rises from {rows}"
     notes = {
         "holds": f"glTF {kind} lookup table, linear",
         "channels": _CHANNELS[kind],
-        "axes": f"{_AXES[layout]}; texel i holds the value at (i + 0.5) / size",
+        "axes": f"{axes}; texel i holds the value at (i + 0.5) / size",
         "layout": layout,
         "formulas": formulas.name,
     }
     if kind == "clearcoat":
         notes["coat_f0"] = f"{coat_reflectance(1.0, 1.0, ior, formulas):.6g}"
-    if path.suffix.lower() != ".ktx2":
+    if not is_ktx2:
         return write_image(path, pixels, notes)
     write_ktx2(path, [pixels[:, None]], notes)
     return [path]
@@ -73,7 +78,3 @@ def _clearcoat(centres: np.ndarray, formulas: Formulas, ior: float) -> Channels:
         return f0 * scale + bias, (1 - f0) * (1 - diffuse_bias(centres)), 0.0
     fresnel = schlick_fresnel(f0, centres)
     return fresnel * (scale + bias), 1 - fresnel, 0.0
-
-
-def _arranged(pixels: np.ndarray, layout: str) -> np.ndarray:
-    return {"khronos": pixels, "three": pixels.swapaxes(1, 2), "filament": pixels[:, ::-1]}[layout]

@@ -15,12 +15,15 @@ from bake_reference import read_image
 SIZE = 1024
 
 
-def largest_error(table: np.ndarray) -> str:
-    """Against a direct integral of over six times the nodes, at texels crowded towards 0."""
+def largest_error(table: np.ndarray, row_offset: float = 0.5) -> str:
+    """Against a direct integral of over six times the nodes, at texels crowded towards 0.
+
+    Row i is compared at the roughness that its maker sampled: (i + `row_offset`) / size.
+    """
     spread = np.r_[np.geomspace(1, SIZE, 32), np.linspace(1, SIZE, 32)]
     texels = np.unique(spread.round().astype(int) - 1)
-    centres = (texels + 0.5) / SIZE
-    exact = np.dstack(split_sum(centres, centres[:, None], order=100))
+    cosines, roughnesses = (texels + 0.5) / SIZE, np.minimum((texels + row_offset) / SIZE, 1)
+    exact = np.dstack(split_sum(cosines, roughnesses[:, None], order=100))
     return f"{np.abs(table[np.ix_(texels, texels)][..., :2] - exact).max():.1e}"
 
 
@@ -31,7 +34,7 @@ def main(folder: Path) -> None:
         commands[kind] = (*ours, "--kind", kind, "-o", folder / f"{kind}.exr")
     runs = race(commands)
     errors = {
-        "cmgen": largest_error(read_image(folder / "cmgen.exr")[::-1]),
+        "cmgen": largest_error(read_image(folder / "cmgen.exr")[::-1], row_offset=1.5),
         "ggx": largest_error(read_image(folder / "ggx.exr")),
     }
     print_ratios(runs, largest_error=errors)

@@ -84,3 +84,13 @@ DIRECTIONS = ("normal", "clearcoat_normal", "anisotropy_direction")
 def take(value: np.ndarray, points: np.ndarray | slice) -> np.ndarray:
     """A scalar or vector at some of its points. A constant stays a constant."""
     return value if value.shape[-1] == 1 else value[..., points]
+
+
+def typical_point(parameters: Parameters) -> int:
+    """The point whose values are nearest to the medians, to stand for a textured material."""
+    distance = np.zeros(1)
+    for name, values in parameters.arrays().items():
+        if name not in DIRECTIONS and values.shape[-1] > 1:
+            offsets = np.abs(values - np.median(values, axis=-1, keepdims=True))
+            distance = distance + np.atleast_2d(offsets).sum(axis=0) / max(values.max(), 1)
+    return int(distance.argmin())

@@ -70,4 +70,8 @@ def _text(label: Label) -> str:
 
 
 def _escaped(text: str) -> str:
-    return html.escape(_NOT_IN_XML.sub("\ufffd", text))
+    return html.escape(printable(text))
+
+
+def printable(text: str) -> str:
+    return _NOT_IN_XML.sub("\ufffd", text)

@@ -10,7 +10,6 @@ from itertools import cycle
 
 import numpy as np
 
-from ..brdf.algebra import Vector
 from .drawing import FAINT, INK, Drawing, Label, Line
 
 WIDTH, HEIGHT = 720, 420
@@ -18,19 +17,6 @@ WIDTH, HEIGHT = 720, 420
 _CENTRE, _RADIUS = np.array([WIDTH / 2, 375.0]), 290.0
 _COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")  # Okabe and Ito
 _LEAST_PEAK = 1e-3
-
-
-def light_angles(view_angle: float) -> np.ndarray:
-    """Where to sample a lobe: every degree, and finely about the mirror direction."""
-    near = np.geomspace(0.004, 8, 40)
-    angles = np.unique(np.r_[-89:90, view_angle, view_angle - near, view_angle + near])
-    return angles[np.abs(angles) <= 89]
-
-
-def in_plane(angles: np.ndarray | float) -> Vector:
-    """Directions about a normal of +Z. The eye is at `in_plane(-view_angle)`."""
-    radians = np.radians(np.atleast_1d(angles))
-    return np.stack([np.sin(radians), np.zeros_like(radians), np.cos(radians)])
 
 
 def polar_svg(

@@ -80,9 +80,11 @@ def test_energy_is_scale_plus_bias_and_its_cosine_weighted_mean(baked):
     assert np.abs(energy[..., 1] - mean[:, None]).max() < 3e-6
 
 
-def test_layouts(baked):
+def test_layouts(baked, tmp_path):
     khronos = baked(size=8)
-    assert np.array_equal(baked(size=8, layout="three"), khronos.swapaxes(0, 1))
+    assert np.array_equal(baked(size=8, layout="three"), khronos.swapaxes(0, 1)[::-1])
+    (level,) = read_ktx2(*bake_lut(tmp_path / "three.ktx2", size=8, layout="three")).levels
+    assert np.array_equal(level[0, ..., :3], khronos.swapaxes(0, 1).astype(np.float16))
     assert np.array_equal(baked(size=8, layout="filament"), khronos[::-1])
 
 

@@ -10,11 +10,13 @@ from gltf_brdf.api.slice import bake_slice
 from gltf_brdf.bake.slice import blend as slice_blend
 from gltf_brdf.bake.slice.pictures import SliceOptions
 from gltf_brdf.brdf.formulas import SPEC
+from gltf_brdf.brdf.slices import light_angles
 from gltf_brdf.cli import main
 from gltf_brdf.errors import BrdfError
+from gltf_brdf.imaging import text
 from gltf_brdf.imaging.canvas import paint
-from gltf_brdf.imaging.drawing import Drawing, Line
-from gltf_brdf.imaging.plot import light_angles, polar_plot, polar_svg
+from gltf_brdf.imaging.drawing import Drawing, Label, Line
+from gltf_brdf.imaging.plot import polar_plot, polar_svg
 from gltf_brdf.progress import silent
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -89,6 +91,13 @@ def test_a_painted_line_has_its_place_width_and_colour():
     red, green, _ = paint(Drawing(10, 8, "", [line], []), 2)
     assert (red == 1).all()
     assert np.array_equal(green.T, np.tile([1] * 6 + [0] * 4 + [1] * 6, (20, 1)))
+
+
+@pytest.mark.parametrize("letter", [text.with_openimageio, text.with_blender])
+def test_text_stands_on_its_baseline_at_its_anchor(scene, letter):
+    rows, columns = np.nonzero(letter([Label("HÉH", 50, 30, anchor=0.5, size=20)], 100, 40) > 0.5)
+    assert rows.max() == pytest.approx(29.5, abs=1) and rows.min() < 14  # the accent
+    assert (columns.min() + columns.max()) / 2 == pytest.approx(50, abs=2)
 
 
 def test_the_command_bakes_typed_values_without_bpy(tmp_path):

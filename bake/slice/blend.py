@@ -10,6 +10,8 @@ import numpy as np
 
 from ...blendfile import open_blend
 from ...brdf.algebra import Vector, vector
+from ...brdf.parameters import typical_point
+from ...brdf.slices import Pairs
 from ...errors import BrdfError
 from ...exporter import run as export
 from ...gltf.document import load
@@ -24,8 +26,7 @@ from ...probe.standin import StandIn
 from ...probe.surface import Prober
 from ...probe.target import Sample, Target
 from ...progress import Progress
-from .pictures import POINTS, SliceOptions, Subject, require_materials, typical_point, write_slices
-from .views import Pairs
+from .pictures import POINTS, SliceOptions, Subject, require_materials, write_slices
 
 _GEOMETRY_ONLY = {"export_materials": "PLACEHOLDER", "export_current_frame": True}
 _UP = vector(0, 0, 1)

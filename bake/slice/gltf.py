@@ -3,12 +3,13 @@
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from ...brdf.parameters import typical_point
 from ...gltf import materials
 from ...gltf.document import load
 from ...gltf.scene import Instance, instances
 from ...gltf.surface import scatter
 from ...progress import Progress
-from .pictures import POINTS, SliceOptions, Subject, require_materials, typical_point, write_slices
+from .pictures import POINTS, SliceOptions, Subject, require_materials, write_slices
 
 
 def bake(

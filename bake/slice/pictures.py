@@ -7,18 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
+from ...brdf import slices
 from ...brdf.algebra import Vector, vector
 from ...brdf.color import luminance
 from ...brdf.formulas import Formulas
 from ...brdf.material import Shading
-from ...brdf.parameters import DIRECTIONS, Parameters
+from ...brdf.parameters import Parameters
+from ...brdf.slices import Pairs
 from ...errors import BrdfError
 from ...imaging.images import png_bytes, write_image
 from ...imaging.plot import polar_plot
 from ...outputs import file_stems
-from . import views as slice_views
 from .sheet import sheet
-from .views import Pairs
 
 POINTS = 256
 """How many points of a surface are read to find the typical one."""
@@ -54,16 +54,6 @@ class Subject:
     measure: Measure | None = None
 
 
-def typical_point(parameters: Parameters) -> int:
-    """The point whose values are nearest to the medians, to stand for a textured material."""
-    distance = np.zeros(1)
-    for name, values in parameters.arrays().items():
-        if name not in DIRECTIONS and values.shape[-1] > 1:
-            offsets = np.abs(values - np.median(values, axis=-1, keepdims=True))
-            distance = distance + np.atleast_2d(offsets).sum(axis=0) / max(values.max(), 1)
-    return int(distance.argmin())
-
-
 def require_materials(names: Iterable[str] | None, known: Collection[str]) -> None:
     if not known:
         raise BrdfError("the file uses no materials")
@@ -93,7 +83,7 @@ def _write(subject: Subject, folder: Path, stem: str, options: SliceOptions) -> 
         written.extend(write_image(folder / f"{stem}_{name}{options.suffix}", pixels, notes))
         tiles[label] = pixels
 
-    pairs, mask = slice_views.sphere(size, angle)
+    pairs, mask = slices.sphere(size, angle)
     lobes = _lobes(subject, pairs, formulas)
     for lobe, name in (("brdf", "sphere"), ("cycles", "cycles_sphere")):
         if lobe in lobes:
@@ -102,12 +92,12 @@ def _write(subject: Subject, folder: Path, stem: str, options: SliceOptions) -> 
             holds = f"{_LOBES[lobe][1]} times N.L, for a light {angle:g} degrees from the eye"
             add(name, name.replace("_", " ").capitalize(), pixels, holds=holds)
 
-    for lobe, values in _lobes(subject, slice_views.half_difference(size), formulas).items():
+    for lobe, values in _lobes(subject, slices.half_difference(size), formulas).items():
         label, holds = _LOBES[lobe]
         pixels = values.reshape(3, size, size)
         add(lobe, label, pixels, holds=f"{holds}, in 1/sr", axes=_SLICE_AXES)
 
-    pairs, angles = slice_views.polar(angle)
+    pairs, angles = slices.polar(angle)
     lobes = _lobes(subject, pairs, formulas)
     curves = {_LOBES[lobe][0]: luminance(values) for lobe, values in lobes.items() if values.any()}
     title = f"{subject.name[:60]}: " * bool(subject.name) + f"{formulas.name} formulas"
@@ -134,3 +124,4 @@ def _lobes(subject: Subject, pairs: Pairs, formulas: Formulas) -> dict[str, Vect
     return {
         lobe: np.where(reflects, values, 0).astype(np.float32) for lobe, values in lobes.items()
     }
+from ...brdf.parameters import typical_point as typical_point  # noqa: E402

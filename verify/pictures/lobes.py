@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...bake.slice import views
+from ...brdf import slices
 from ...brdf.algebra import saturate, vector
 from ...brdf.color import luminance
 from ...brdf.formulas import Formulas
@@ -21,7 +21,7 @@ _VIEW_ANGLE = 40.0
 _LAMP_WIDTH = 0.01  # a mirror's lobe is too thin to measure
 _GLOSSY = ("BsdfAnisotropic", "BsdfMetallic", "BsdfGlass")
 _BLACK, _ALONG = (0, 0, 0), vector(1, 0, 0)
-_PAIRS, _ANGLES = views.polar(_VIEW_ANGLE)
+_PAIRS, _ANGLES = slices.polar(_VIEW_ANGLE)
 
 
 def plot_lobes(

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...brdf.algebra import Vector, cross, dot, normalize, vector
-from ...imaging.plot import in_plane, light_angles
+from .algebra import Vector, cross, dot, normalize, vector
 
 
 @dataclass(frozen=True)
@@ -48,3 +47,16 @@ def polar(angle: float) -> tuple[Pairs, np.ndarray]:
     """The light swept through the plane of an eye at `angle` degrees, and the light's angles."""
     angles = light_angles(angle)
     return Pairs(in_plane(angles), in_plane(np.full_like(angles, -angle))), angles
+
+
+def light_angles(view_angle: float) -> np.ndarray:
+    """Where to sample a lobe: every degree, and finely about the mirror direction."""
+    near = np.geomspace(0.004, 8, 40)
+    angles = np.unique(np.r_[-89:90, view_angle, view_angle - near, view_angle + near])
+    return angles[np.abs(angles) <= 89]
+
+
+def in_plane(angles: np.ndarray | float) -> Vector:
+    """Directions about a normal of +Z. The eye is at `in_plane(-view_angle)`."""
+    radians = np.radians(np.atleast_1d(angles))
+    return np.stack([np.sin(radians), np.zeros_like(radians), np.cos(radians)])
