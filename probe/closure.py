@@ -1,11 +1,12 @@
 """One shader node with its inputs' values at some surface points."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
-from ..brdf.algebra import Scalar
+from ..brdf.algebra import Scalar, Vector
 from ..brdf.parameters import take
 
 PRINCIPLED = "BsdfPrincipled"
@@ -29,7 +30,7 @@ class Closure:
     settings: tuple[tuple[str, str], ...] = ()
     """The node's drop-down menus, such as its distribution."""
     index: int = 0
-    """Which of the material's `Shader.leaves` it is."""
+    """Which of the material's `ShaderGraph.leaves` it is."""
 
     def map(self, function: Callable[[np.ndarray], np.ndarray]) -> "Closure":
         inputs = {name: function(value) for name, value in self.inputs.items()}
@@ -48,6 +49,19 @@ class Closure:
         """A copy with other values on those of `inputs` that this node has."""
         changed = {name: column(value) for name, value in inputs.items() if name in self.inputs}
         return replace(self, inputs=self.inputs | changed)
+
+
+class Reflector(Protocol):
+    """Knows the BRDF of closures, as `standin.StandIn` does by asking Cycles."""
+
+    def reflect(
+        self, closures: Sequence[Closure], normal: Vector, light: Vector, view: Vector
+    ) -> Callable[[], Vector]: ...
+
+
+def scatters(closure: Closure) -> bool:
+    is_principled = closure.kind == PRINCIPLED and np.any(closure.inputs["Subsurface Weight"] > 0)
+    return bool(is_principled) or closure.kind == "SubsurfaceScattering"
 
 
 def column(value: object) -> np.ndarray:

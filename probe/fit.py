@@ -12,7 +12,7 @@ from ..brdf.microfacet import f0_of
 from ..brdf.parameters import DIRECTIONS, Parameters
 from ..gltf.properties import PROPERTIES
 from .closure import PRINCIPLED, Closure, column
-from .target import Sample
+from .query import Sample
 from .translate import glow, literal, mean3, reflectors, transparency
 
 _PLAIN_F0 = 0.04

@@ -1,6 +1,5 @@
-"""Finds the images of a material that Cycles cannot load."""
+"""What an image is, and whether Cycles can load it."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -8,14 +7,21 @@ import bpy
 import OpenImageIO as oiio
 
 from ..errors import BrdfError
-from ..nodes.graph.links import Place, Port, upstream
+from .tree import ImageInfo
 
 
-def missing_images(port: Port) -> Iterator[tuple[Place, str]]:
-    """Each image node behind an input that has nothing to show, and a phrase that says why."""
-    for place in dict.fromkeys(output.place for output in upstream(port)):
-        if place.kind in ("TexImage", "TexEnvironment") and (reason := problem(place.node.image)):
-            yield place, reason
+def image_info(image: Any) -> ImageInfo:
+    width, height = image.size
+    return ImageInfo(
+        image.name_full,
+        (width, height),
+        image.colorspace_settings.name,
+        image.alpha_mode,
+        image.depth in (16, 32, 64, 128) and image.channels == 4,
+        image.file_format,
+        image.source,
+        problem(image),
+    )
 
 
 def require_image(node: Any, owner: str) -> None:

@@ -4,8 +4,9 @@ from typing import Any
 
 import bpy
 
-from ..nodes.graph.links import Port, by_identifier, live_link, own_tree, unlink
-from .shader import TEST_NORMAL, Shader, Tap, TestNormal
+from ..nodes.graph.links import live_link, own_tree, unlink
+from .shader import TEST_NORMAL, ShaderGraph, Tap, TestNormal
+from .tree import Input, Node
 
 OBJECT_NUMBER = "gltf_brdf_probe"
 """The custom property by which a hit names its object."""
@@ -17,16 +18,6 @@ material's number is negative on a back face."""
 UV_KEY = (1.0, 0.618, 0.0)
 
 _MAX_SAMPLES = 128  # of the Ambient Occlusion and Bevel nodes, which are noisy
-
-
-def tap_aovs(shader: Shader) -> list[tuple[str, str]]:
-    """The name and type of each tap's AOV. All materials share the names."""
-    kinds = ["VALUE" if _is_scalar(tap) else "COLOR" for tap in shader.taps]
-    return [(f"probe_{kind}_{kinds[:i].count(kind)}", kind) for i, kind in enumerate(kinds)]
-
-
-def _is_scalar(tap: Tap) -> bool:
-    return isinstance(tap, Port) and tap.socket.type in ("VALUE", "INT", "BOOLEAN")
 
 
 def witness_group() -> Any:
@@ -64,50 +55,66 @@ def witness_group() -> Any:
     return tree
 
 
-def instrument(shader: Shader, number: int, witness: Any) -> None:
-    """Hangs an AOV on every tap and puts the witness in place of the surface.
+class Instrumented:
+    """A material with the witness in place of its surface, and AOVs on its sockets.
 
     With its own shaders gone, no transparency, emission or volume can disturb the render.
     """
-    material = shader.material
-    for output in shader.sources:
-        if output.socket.node.type in ("AMBIENT_OCCLUSION", "BEVEL"):
-            output.socket.node.samples = _MAX_SAMPLES
-    if material.displacement_method != "BUMP":
-        material.displacement_method = "BUMP"  # the exported surface is not displaced
-    if material.node_tree is None or (bpy.app.version < (5, 0) and not material.use_nodes):
-        material.use_nodes = True
-    root = material.node_tree
-    copied: set[Any] = set()
 
-    def own_input(port: Port) -> Any:
-        """An AOV in a shared group would fire for all of the group's users."""
-        *groups, name = port.place.names
-        inputs = own_tree(root, groups, copied).nodes[name].inputs
-        return by_identifier(inputs, port.socket.identifier)
+    def __init__(self, material: Any, shader: ShaderGraph, number: int, witness: Any) -> None:
+        self.number = number
+        self._aovs: dict[Tap, tuple[str, str]] = {}
+        self._copied: set[Any] = set()
+        if material.displacement_method != "BUMP":
+            material.displacement_method = "BUMP"  # the exported surface is not displaced
+        if material.node_tree is None or not shader.material.use_nodes:
+            material.use_nodes = True
+        self._root = root = material.node_tree
+        for feeder in shader.sources:
+            if feeder.node.kind in ("AmbientOcclusion", "Bevel"):
+                self._own(feeder.node).samples = _MAX_SAMPLES
+        for tap in shader.taps:
+            self.aov(tap)
 
-    for tap, (name, kind) in zip(shader.taps, tap_aovs(shader), strict=True):
-        if isinstance(tap, Port):
-            value = live_link(own_input(tap)).from_socket
-        elif isinstance(tap, TestNormal):
-            node = root.nodes.new("ShaderNodeNormalMap")
-            node.uv_map, value = tap.uv_map, node.outputs[0]
-            node.inputs["Color"].default_value = [0.5 + 0.5 * x for x in (*TEST_NORMAL, 1)]
+        if shader.output:
+            output = self._own(shader.output)
         else:
-            value = root.nodes.new("ShaderNodeNewGeometry").outputs[tap]
-        tree = value.id_data
-        aov = tree.nodes.new("ShaderNodeOutputAOV")
-        aov.aov_name = name
-        tree.links.new(value, aov.inputs[kind.title()])
+            output = root.get_output_node("CYCLES") or root.nodes.new("ShaderNodeOutputMaterial")
+        tree = output.id_data
+        group = tree.nodes.new("ShaderNodeGroup")
+        group.node_tree = witness
+        group.inputs[0].default_value = number
+        tree.links.new(group.outputs[0], output.inputs["Surface"])
+        unlink(output.inputs["Volume"])
 
-    if shader.output:
-        output = own_input(shader.output.input("Surface")).node
-    else:
-        output = root.get_output_node("CYCLES")
-        output = output or root.nodes.new("ShaderNodeOutputMaterial")
-    tree = output.id_data
-    group = tree.nodes.new("ShaderNodeGroup")
-    group.node_tree = witness
-    group.inputs[0].default_value = number
-    tree.links.new(group.outputs[0], output.inputs["Surface"])
-    unlink(output.inputs["Volume"])
+    def aov(self, tap: Tap) -> tuple[str, str]:
+        """The name and type of the AOV that holds a tap. All materials share the names."""
+        if tap not in self._aovs:
+            is_scalar = isinstance(tap, Input) and tap.type in ("VALUE", "INT", "BOOLEAN")
+            kind = "VALUE" if is_scalar else "COLOR"
+            name = f"probe_{kind}_{sum(kind == other for _, other in self._aovs.values())}"
+            value = self._output_for(tap)
+            aov = value.id_data.nodes.new("ShaderNodeOutputAOV")
+            aov.aov_name = name
+            value.id_data.links.new(value, aov.inputs[kind.title()])
+            self._aovs[tap] = name, kind
+        return self._aovs[tap]
+
+    def _output_for(self, tap: Tap) -> Any:
+        nodes = self._root.nodes
+        if isinstance(tap, TestNormal):
+            node = nodes.new("ShaderNodeNormalMap")
+            node.uv_map = tap.uv_map
+            node.inputs["Color"].default_value = [0.5 + 0.5 * x for x in (*TEST_NORMAL, 1)]
+            return node.outputs[0]
+        if isinstance(tap, str):
+            return nodes.new("ShaderNodeNewGeometry").outputs[tap]
+        if tap.has_default_coordinates:
+            name = "UV" if tap.node.kind == "TexImage" else "Generated"
+            return nodes.new("ShaderNodeTexCoord").outputs[name]
+        return live_link(self._own(tap.node).inputs[tap.index]).from_socket
+
+    def _own(self, node: Node) -> Any:
+        """Blender's node, in groups of its own: an AOV in a shared one would fire for all users."""
+        *groups, name = node.path
+        return own_tree(self._root, groups, self._copied).nodes[name]

@@ -8,7 +8,7 @@ import numpy as np
 from ..brdf.algebra import Scalar, dot
 from ..gltf.surface import Points
 from .instrument import UV_KEY
-from .target import Target
+from .query import Query
 
 _AGREEING = 0.2
 
@@ -43,16 +43,16 @@ def _same_uvs(points: Points, uv_key: Scalar) -> np.ndarray:
     return agrees
 
 
-def disjoint_groups(targets: list[Target]) -> list[list[Target]]:
-    """Splits targets so that within a group the boxes of different owners do not touch."""
+def disjoint_groups(queries: list[Query]) -> list[list[Query]]:
+    """Splits queries so that within a group the boxes of different owners do not touch."""
     by_owner = defaultdict(list)
-    for target in targets:
-        by_owner[target.owner].append(target)
+    for query in queries:
+        by_owner[query.owner].append(query)
     members = list(by_owner.values())
     low = np.array([np.min([t.bounds[0] - 1e-3 * t.size for t in m], axis=0) for m in members])
     high = np.array([np.max([t.bounds[1] + 1e-3 * t.size for t in m], axis=0) for m in members])
 
-    groups: dict[int, list[Target]] = defaultdict(list)
+    groups: dict[int, list[Query]] = defaultdict(list)
     chosen = np.zeros(len(members), int)
     for i, member in enumerate(members):
         touching = ((low[:i] <= high[i]) & (high[:i] >= low[i])).all(axis=1)

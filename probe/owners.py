@@ -1,67 +1,53 @@
 """Finds the Blender objects behind the nodes of an exported file, by their names."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any
 
-import bpy
+from .inventory import Inventory
 
 _GEOMETRY = ("MESH", "CURVE", "SURFACE", "FONT", "META")
 
 
 @dataclass(frozen=True)
 class Owner:
-    """What a scene must hold for one node's surface to be in it."""
+    """What a scene must hold for one node's surface to be in it. Names are `name_full`."""
 
-    shown: frozenset[Any]
-    holders: frozenset[Any]
+    shown: frozenset[str]
+    holders: frozenset[str]
     """Whose geometry it may be: one object, unless libraries share a name. Empty if unknown."""
-    instancer: Any = None
+    instancer: str | None = None
     """The outermost object that instances it."""
+    materials: frozenset[str] = field(default=frozenset(), compare=False)
+    """The materials in the slots of these objects."""
     node: str = field(default="", compare=False)
     """The node's own name."""
 
     @classmethod
-    def of(cls, obj: Any) -> "Owner":
-        return cls(frozenset([obj]), frozenset([obj]))
+    def among(
+        cls,
+        inventory: Inventory,
+        shown: Iterable[str],
+        holders: Iterable[str],
+        instancer: str | None = None,
+    ) -> "Owner":
+        shown, holders = frozenset(shown), frozenset(holders)
+        return cls(shown, holders, instancer, inventory.materials_of(holders or shown))
 
-    def wearing(self, material: Any) -> "Owner":
-        """If its node named no object: narrowed to the instanced ones that have the material."""
-        if self.holders or not self.instancer:
-            return self
-        instanced = _instanced(self.shown)
-        return replace(
-            self, holders=frozenset(o for o in instanced if material in _slot_materials(o))
-        )
-
-    def wearers_of(self, material: Any) -> list[Any]:
-        """The objects whose mesh this is. For Geometry Nodes instances, all that may be."""
-        if not self.holders:
-            return [obj for obj in bpy.data.objects if material in _slot_materials(obj)]
-        namesakes = [obj for obj in self.holders if material in _slot_materials(obj)]
-        return namesakes or list(self.holders)
-
-    @cached_property
+    @property
     def name(self) -> str:
         """The object to select in the viewport, or "" if none is known."""
-        if self.instancer:
-            return self.instancer.name_full
-        return min((obj.name_full for obj in self.holders), default="")
-
-    @cached_property
-    def materials(self) -> frozenset[Any]:
-        """The materials in the slots of these objects."""
-        return frozenset().union(*map(_slot_materials, self.holders or self.shown))
+        return self.instancer or min(self.holders, default="")
 
 
 class Owners:
-    def __init__(self) -> None:
-        self._in_scenes = frozenset(obj for scene in bpy.data.scenes for obj in scene.objects)
-        self._named = defaultdict(list)
-        for obj in bpy.data.objects:
-            self._named[obj.name].append(obj)
+    def __init__(self, inventory: Inventory) -> None:
+        self._inventory, self._objects = inventory, inventory.objects
+        self._in_scenes = frozenset(name for name, obj in self._objects.items() if obj.in_scene)
+        self._named, self._children = defaultdict(list), defaultdict(list)
+        for name, obj in self._objects.items():
+            self._named[obj.name].append(name)
+            self._children[obj.parent].append(name)
         self._known: dict[tuple[str, ...], Owner] = {}
 
     def of(self, names: tuple[str, ...]) -> Owner:
@@ -70,45 +56,37 @@ class Owners:
             self._known[names] = replace(self._find(names), node=names[0])
         return self._known[names]
 
+    def wearing(self, owner: Owner, material: str) -> Owner:
+        """If its node named no object: narrowed to the instanced ones that have the material."""
+        if owner.holders or not owner.instancer:
+            return owner
+        instanced = self._inventory.instanced_by(owner.shown)
+        holders = [name for name in instanced if material in self._objects[name].slots]
+        narrowed = Owner.among(self._inventory, owner.shown, holders, owner.instancer)
+        return replace(narrowed, node=owner.node)
+
     def _find(self, names: tuple[str, ...]) -> Owner:
+        objects = self._objects
         chain = [obj for name in names for obj in self._named.get(name, ())]
-        holders = frozenset(o for o in self._named.get(names[0], ()) if o.type in _GEOMETRY)
+        holders = {o for o in self._named.get(names[0], ()) if objects[o].type in _GEOMETRY}
         placed = [obj for obj in chain if obj in self._in_scenes]
-        instancers = [obj for obj in placed if obj not in holders and _instances(obj)]
+        instancers = [obj for obj in placed if obj not in holders and objects[obj].is_instancer]
         if holders or instancers:
-            shown = holders & self._in_scenes | frozenset(instancers)
-            return Owner(shown or holders, holders, instancers[-1] if instancers else None)
+            shown = holders & self._in_scenes | set(instancers)
+            outermost = instancers[-1] if instancers else None
+            return Owner.among(self._inventory, shown or holders, holders, outermost)
         if placed:  # GPU instances, which the exporter merges into their parent's node
-            return Owner(frozenset((placed[0], *placed[0].children_recursive)), holders)
-        return Owner(self._in_scenes - {o for o in self._in_scenes if o.type == "LIGHT"}, holders)
+            family = placed[:1]
+            for member in family:
+                family += self._children.get(member, ())
+            return Owner.among(self._inventory, family, ())
+        everything = (name for name in self._in_scenes if objects[name].type != "LIGHT")
+        return Owner.among(self._inventory, everything, ())
 
 
-def bystanders(owners: Collection[Owner]) -> set[Any]:
+def bystanders(owners: Collection[Owner], inventory: Inventory) -> set[str]:
     """The objects that come with these owners' collection instances and are only in the way."""
     if not all(owner.holders for owner in owners):
         return set()
-    found = _instanced({obj for owner in owners for obj in owner.shown})
+    found = inventory.instanced_by({obj for owner in owners for obj in owner.shown})
     return found.difference(*(owner.holders for owner in owners))
-
-
-def _instanced(instancers: Collection[Any]) -> set[Any]:
-    """The plain objects of their collections, and of the collections that those instance."""
-    found = set()
-    queue = list({obj.instance_collection for obj in instancers} - {None})
-    for collection in queue:
-        for obj in collection.all_objects:
-            if obj.instance_collection and obj.instance_collection not in queue:
-                queue.append(obj.instance_collection)
-            elif not _instances(obj):
-                found.add(obj)
-    return found
-
-
-def _slot_materials(obj: Any) -> set[Any]:
-    return {slot.material for slot in obj.material_slots} - {None}
-
-
-def _instances(obj: Any) -> bool:
-    return obj.instance_type != "NONE" or any(
-        modifier.type in ("NODES", "PARTICLE_SYSTEM") for modifier in obj.modifiers
-    )

@@ -4,16 +4,13 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-import bpy
 import numpy as np
 
 from ..brdf.algebra import Scalar, Vector, dot, normalize, saturate
-from ..nodes.graph.links import Place, Port, source, trail, upstream
-from ..nodes.identity import is_gltf_pbr
 from .closure import EMISSION, GLTF_PBR, NORMAL_INPUTS, TRANSPARENT, Closure, column
 from .traits import depends_on_placement, depends_on_view
+from .tree import Input, MaterialInfo, Node, Output, upstream
 
 TEST_NORMAL = (0.5, 0.5, 0.7)
 
@@ -25,11 +22,11 @@ class TestNormal:
     uv_map: str
 
 
-Tap = Port | TestNormal | str
+Tap = Input | TestNormal | str
 """What to measure: an input, a tangent frame, or the Geometry node's output of this name."""
 
 Value = np.ndarray | int
-"""A constant, or an index into `Shader.taps`."""
+"""A constant, or an index into `ShaderGraph.taps`."""
 
 # Cycles ignores these inputs while the one on the left is 0, and so what feeds them is unused.
 _GATES = {
@@ -47,7 +44,7 @@ _SETTINGS = ("distribution", "component", "fresnel_type", "subsurface_method", "
 
 def is_normal(tap: Tap) -> bool:
     """Cycles turns these round on a back face."""
-    return tap.socket.name in NORMAL_INPUTS if isinstance(tap, Port) else tap != "Tangent"
+    return tap.name in NORMAL_INPUTS if isinstance(tap, Input) else tap != "Tangent"
 
 
 @dataclass(frozen=True)
@@ -55,57 +52,65 @@ class Leaf:
     """A shader node that reaches the material's output."""
 
     kind: str
-    place: Place | None
+    node: Node | None
     inputs: dict[str, Value]
     settings: tuple[tuple[str, str], ...] = ()
     shares: tuple[tuple[Value, bool], ...] = ()
     """The factor of each Mix Shader on the way, and whether the way takes its second input."""
-    way: tuple[Port, ...] = ()
+    way: tuple[Input, ...] = ()
     """The inputs of the Mix Shaders and Add Shaders that it passes, from the output inwards."""
     is_volume: bool = False
 
 
-class Shader:
-    """The structure of one material. Reading it changes nothing."""
+class ShaderGraph:
+    """What one material is made of, and what must be measured to know it."""
 
-    def __init__(self, material: Any) -> None:
+    def __init__(self, material: MaterialInfo) -> None:
         self.material = material
         self.taps: list[Tap] = []
         self.leaves: list[Leaf] = []
-        self.output: Place | None = None
-        self.displacement: Port | None = None
+        self.output = output = material.output
+        self.displacement: Output | None = None
         self._own_normal: int | None = None
 
-        if bpy.app.version < (5, 0) and not material.use_nodes:
+        if not material.use_nodes:
             inputs = {"Color": column(material.diffuse_color), "Roughness": column(0)}
             self.leaves = [Leaf("BsdfDiffuse", None, {**inputs, "Normal": column((0, 0, 0))})]
-        elif material.node_tree and (output := _output(material.node_tree)):
-            self.output = output
-            self.displacement = source(output.input("Displacement"))
+        elif output:
+            self.displacement = output.input("Displacement").source
             surface = list(self._walk(output.input("Surface"), (), (), is_volume=False))
             volume = list(self._walk(output.input("Volume"), (), (), is_volume=True))
             if volume and not surface:
                 surface = [Leaf(TRANSPARENT, None, {"Color": column((1, 1, 1))})]
             self.leaves = surface + volume
 
-        maps = (port.socket.node for port in self.sources if port.place.kind == "NormalMap")
-        uv_map = next((node.uv_map for node in maps if node.space == "TANGENT"), None)
+        maps = (o.node.settings for o in self.sources if o.node.kind == "NormalMap")
+        uv_map = next((m["uv_map"] for m in maps if m["space"] == "TANGENT"), None)
         self.test_normal = None if uv_map is None else self._tap(TestNormal(uv_map))
 
-    @cached_property
-    def sources(self) -> list[Port]:
-        """Every output that the measured values depend on."""
-        ports = [tap for tap in self.taps if isinstance(tap, Port)]
-        if self.output and self.displacement:
-            ports.append(self.output.input("Displacement"))
-        return list(upstream(*ports))
-
-    def uses(self, *node_types: str) -> bool:
-        return any(output.socket.node.type in node_types for output in self.sources)
-
     @property
+    def name(self) -> str:
+        return self.material.name_full
+
+    @cached_property
+    def computed_inputs(self) -> list[Input]:
+        """The inputs whose values are measured."""
+        inputs = [tap for tap in self.taps if isinstance(tap, Input)]
+        if self.output and self.displacement:
+            inputs.append(self.output.input("Displacement"))
+        return inputs
+
+    @cached_property
+    def sources(self) -> list[Output]:
+        """Every output that the measured values depend on."""
+        return list(upstream(*self.computed_inputs))
+
+    def uses(self, *kinds: str) -> bool:
+        return any(output.node.kind in kinds for output in self.sources)
+
+    @cached_property
     def has_bump(self) -> bool:
-        return bool(self.displacement) or self.uses("BUMP")
+        return bool(self.displacement) or self.uses("Bump")
 
     @cached_property
     def depends_on_placement(self) -> bool:
@@ -114,35 +119,20 @@ class Shader:
     @property
     def depends_on_position(self) -> bool:
         """Bump changes with an object's scale, but not with where it stands."""
-        others = (o for o in self.sources if o.place.kind not in ("Bump", "Displacement"))
+        others = (o for o in self.sources if o.node.kind not in ("Bump", "Displacement"))
         return any(map(depends_on_placement, others))
-
-    @cached_property
-    def output_is_skipped(self) -> bool:
-        """Whether the exporter reads another Material Output than Cycles does, or none."""
-        if self.output is None or (
-            self.output.node.target == "ALL" and self.output.node.is_active_output
-        ):
-            return False
-        tree = self.output.node.id_data
-        if bpy.app.version >= (5, 0):
-            other = tree.get_output_node("EEVEE")
-        else:
-            other = next((n for n in tree.nodes if getattr(n, "is_active_output", False)), None)
-        theirs = other and source(Place(other, self.output.groups).input("Surface"))
-        return theirs != source(self.output.input("Surface"))
 
     @cached_property
     def is_two_faced(self) -> bool:
         """Whether its back can be seen, and can differ from its front."""
-        asks = any(output.socket.name == "Backfacing" for output in self.sources)
+        asks = any(output.name == "Backfacing" for output in self.sources)
         return asks and not self.material.use_backface_culling
 
     @cached_property
-    def obstacle(self) -> Place | None:
+    def obstacle(self) -> Node | None:
         """A node that keeps the material from being measured."""
-        opaque = (leaf.place for leaf in self.leaves if not leaf.kind.startswith(_KNOWN_KINDS))
-        foreign = (o.place for o in self.sources if o.place.kind in ("ShaderToRGB", "Script"))
+        opaque = (leaf.node for leaf in self.leaves if not leaf.kind.startswith(_KNOWN_KINDS))
+        foreign = (o.node for o in self.sources if o.node.kind in ("ShaderToRGB", "Script"))
         return next(itertools.chain(opaque, foreign), None)
 
     @cached_property
@@ -186,78 +176,55 @@ class Shader:
         return closures
 
     def _walk(
-        self, port: Port, shares: tuple, way: tuple[Port, ...], *, is_volume: bool
+        self, socket: Input, shares: tuple, way: tuple[Input, ...], *, is_volume: bool
     ) -> Iterator[Leaf]:
-        output = source(port)
-        if output is None:
+        if socket.source is None:
             return
-        place = output.place
-        if output.socket.type != "SHADER":  # a colour wired straight to a shader input glows
-            inputs: dict[str, Value] = {"Color": self._tap(port), "Strength": column(1)}
-            yield Leaf(EMISSION, place, inputs, (), shares, way, is_volume)
-        elif place.kind == "AddShader":
-            for branch in place.inputs():
+        node = socket.source.node
+        if socket.source.type != "SHADER":  # a colour wired straight to a shader input glows
+            inputs: dict[str, Value] = {"Color": self._tap(socket), "Strength": column(1)}
+            yield Leaf(EMISSION, node, inputs, (), shares, way, is_volume)
+        elif node.kind == "AddShader":
+            for branch in node.inputs:
                 yield from self._walk(branch, shares, (*way, branch), is_volume=is_volume)
-        elif place.kind == "MixShader":
-            factor = self._value(place.input(0))
+        elif node.kind == "MixShader":
+            factor = self._value(node.input(0))
             for is_second in (False, True):
                 if isinstance(factor, int) or (factor > 0 if is_second else factor < 1):
                     inner = (*shares, (factor, is_second))
-                    branch = place.input(1 + is_second)
+                    branch = node.input(1 + is_second)
                     yield from self._walk(branch, inner, (*way, branch), is_volume=is_volume)
         else:
-            node = place.node
-            kind = GLTF_PBR if is_gltf_pbr(node) else place.kind.replace("Background", EMISSION)
-            settings = tuple((key, getattr(node, key)) for key in _SETTINGS if hasattr(node, key))
-            yield Leaf(kind, place, self._inputs(place), settings, shares, way, is_volume)
+            kind = node.kind.replace("Background", EMISSION)
+            settings = tuple((key, node.settings[key]) for key in _SETTINGS if key in node.settings)
+            yield Leaf(kind, node, self._inputs(node), settings, shares, way, is_volume)
 
-    def _inputs(self, place: Place) -> dict[str, Value]:
-        ports = {p.socket.name: p for p in place.inputs() if p.socket.type in _NUMERIC}
-        unused: set[str] = set()
-        for gate in _GATES.keys() & ports.keys():
-            value = _constant(ports[gate])
-            if value is not None and not value.any():
-                unused.update(_GATES[gate])
+    def _inputs(self, node: Node) -> dict[str, Value]:
+        sockets = {socket.name: socket for socket in node.inputs if socket.type in _NUMERIC}
+        closed = (gate for gate in _GATES.keys() & sockets.keys() if sockets[gate].constant == 0)
+        unused = {name for gate in closed for name in _GATES[gate]}
 
         inputs: dict[str, Value] = {}
-        for name, port in ports.items():
+        for name, socket in sockets.items():
             if name in unused:
-                inputs[name] = column(port.socket.default_value)
-            elif name == "Tangent" and place.kind != "Group" and not source(port):
+                inputs[name] = column(socket.default)
+            elif name == "Tangent" and node.kind != GLTF_PBR and not socket.source:
                 inputs[name] = self._tap("Tangent")
-            elif name in NORMAL_INPUTS and not source(port):
+            elif name in NORMAL_INPUTS and not socket.source:
                 inputs[name] = self._tap("Normal") if self.displacement else column((0, 0, 0))
             else:
-                inputs[name] = self._value(port)
+                inputs[name] = self._value(socket)
                 if name in NORMAL_INPUTS and not self.displacement:
                     self._own_normal = self._tap("Normal")
         return inputs
 
-    def _value(self, port: Port) -> Value:
-        constant = _constant(port)
-        return self._tap(port) if constant is None else constant
+    def _value(self, socket: Input) -> Value:
+        return self._tap(socket) if socket.constant is None else column(socket.constant)
 
     def _tap(self, tap: Tap) -> int:
         if tap not in self.taps:
             self.taps.append(tap)
         return self.taps.index(tap)
-
-
-def _output(tree: Any, groups: tuple[Any, ...] = ()) -> Place | None:
-    """The Material Output that Cycles uses. It may lie inside a group."""
-    if node := tree.get_output_node("CYCLES"):
-        return Place(node, groups)
-    inner = (n for n in tree.nodes if n.type == "GROUP" and n.node_tree and not n.mute)
-    return next(filter(None, (_output(n.node_tree, (*groups, n)) for n in inner)), None)
-
-
-def _constant(port: Port) -> np.ndarray | None:
-    """The value of an input that nothing computes and no change of socket type converts."""
-    ports = trail(port)
-    last = ports[-1].socket
-    if last.is_output or any(p.socket.type != last.type for p in ports):
-        return None
-    return column(last.default_value)
 
 
 def _carried(direction: Vector, start: Vector, end: Vector) -> Vector:

@@ -15,11 +15,6 @@ _LIGHT_COSINES = np.array([0.9, 0.5, 0.15, -0.15, -0.5, -0.9])
 _RAYS = 4096  # each is about 110 % off, so their mean is within 2 %
 
 
-def scatters(closure: Closure) -> bool:
-    is_principled = closure.kind == PRINCIPLED and np.any(closure.inputs["Subsurface Weight"] > 0)
-    return bool(is_principled) or closure.kind == "SubsurfaceScattering"
-
-
 def ball_radiance(closure: Closure, radius: float) -> tuple[Vector, Vector]:
     """A sunlit ball from its day side to its night side, with and without scattering, each (3, 6).
 

@@ -1,44 +1,43 @@
 """What the value of a node's output can depend on, beside the node's inputs."""
 
-from ..nodes.graph.links import Port
+from .tree import Output
 
 # Nodes that give the same values on every copy of a mesh, wherever it stands and whoever owns it.
 # fmt: off
-_PLACELESS_TYPES = frozenset((
-    "BLACKBODY", "BRIGHTCONTRAST", "CLAMP", "COMBINE_COLOR", "COMBXYZ", "CURVE_FLOAT", "CURVE_RGB",
-    "CURVE_VEC", "FRESNEL", "GAMMA", "HUE_SAT", "INVERT", "LAYER_WEIGHT", "MAPPING", "MAP_RANGE",
-    "MATH", "MIX", "MIX_RGB", "RGB", "RGBTOBW", "SEPARATE_COLOR", "SEPXYZ", "TANGENT", "TEX_BRICK",
-    "TEX_CHECKER", "TEX_GABOR", "TEX_GRADIENT", "TEX_IMAGE", "TEX_MAGIC", "TEX_NOISE",
-    "TEX_VORONOI", "TEX_WAVE", "TEX_WHITE_NOISE", "UVMAP", "VALTORGB", "VALUE", "VECTOR_ROTATE",
-    "VECT_MATH", "VERTEX_COLOR", "WAVELENGTH",
+_PLACELESS_KINDS = frozenset((
+    "Blackbody", "BrightContrast", "Clamp", "CombineColor", "CombineXYZ", "FloatCurve", "Fresnel",
+    "Gamma", "HueSaturation", "Invert", "LayerWeight", "Mapping", "MapRange", "Math", "Mix",
+    "MixRGB", "RGB", "RGBCurve", "RGBToBW", "SeparateColor", "SeparateXYZ", "Tangent", "TexBrick",
+    "TexChecker", "TexGabor", "TexGradient", "TexImage", "TexMagic", "TexNoise", "TexVoronoi",
+    "TexWave", "TexWhiteNoise", "UVMap", "ValToRGB", "Value", "VectorCurve", "VectorMath",
+    "VectorRotate", "VertexColor", "Wavelength",
 ))
 # fmt: on
-_VIEW_TYPES = frozenset(("CAMERA", "FRESNEL", "LAYER_WEIGHT"))
-_SURFACE_TYPES = _VIEW_TYPES | {"TANGENT", "UVMAP", "VERTEX_COLOR"}
+_VIEW_KINDS = frozenset(("CameraData", "Fresnel", "LayerWeight"))
+_SURFACE_KINDS = _VIEW_KINDS | {"Tangent", "UVMap", "VertexColor"}
 _VIEW_OUTPUTS = frozenset(("Backfacing", "Camera", "Incoming", "Reflection", "Window"))
 
 
-def depends_on_view(output: Port) -> bool:
-    node = output.socket.node
-    is_geometry = node.type in ("NEW_GEOMETRY", "TEX_COORD")
-    return node.type in _VIEW_TYPES or (is_geometry and output.socket.name in _VIEW_OUTPUTS)
+def depends_on_view(output: Output) -> bool:
+    is_geometry = output.node.kind in ("NewGeometry", "TexCoord")
+    return output.node.kind in _VIEW_KINDS or (is_geometry and output.name in _VIEW_OUTPUTS)
 
 
-def varies_over_surface(output: Port) -> bool:
+def varies_over_surface(output: Output) -> bool:
     """Whether a node can give different values from the same inputs."""
-    kind = output.socket.node.type
-    return kind not in _PLACELESS_TYPES or kind.startswith("TEX_") or kind in _SURFACE_TYPES
+    kind = output.node.kind
+    return kind not in _PLACELESS_KINDS or kind.startswith("Tex") or kind in _SURFACE_KINDS
 
 
-def depends_on_placement(output: Port) -> bool:
-    node = output.socket.node
-    if getattr(node, "from_instancer", False):
+def depends_on_placement(output: Output) -> bool:
+    settings = output.node.settings
+    if settings.get("from_instancer"):
         return True
-    match node.type:
-        case "TEX_COORD":
-            return bool(node.object) or output.socket.name not in ("UV", "Generated", "Object")
-        case "ATTRIBUTE":
-            return node.attribute_type != "GEOMETRY"
-        case "NORMAL_MAP":
-            return "WORLD" in node.space
-    return node.type not in _PLACELESS_TYPES
+    match output.node.kind:
+        case "TexCoord":
+            return bool(settings["object"]) or output.name not in ("UV", "Generated", "Object")
+        case "Attribute":
+            return settings["attribute_type"] != "GEOMETRY"
+        case "NormalMap":
+            return "WORLD" in settings["space"]
+    return output.node.kind not in _PLACELESS_KINDS

@@ -7,6 +7,8 @@ import bpy
 
 from ..blendfile import open_blend
 from ..exporter import run as export
+from ..gltf.document import load
+from ..probe.prober import Prober
 from ..progress import Progress, part, silent
 from .check import check_export
 from .options import VerifyOptions
@@ -24,7 +26,10 @@ def verify_blend(path: Path, options: VerifyOptions, progress: Progress = silent
         exported = options.against or export.export_for_checking(Path(folder), export_options)
         progress(0.4, "Measuring materials")
         measured = 0.7 if options.pictures else 1.0
-        check = check_export(exported, export_options, options, part(progress, 0.4, measured))
+        prober = Prober(has_fresh_uvs=options.against is None)
+        check = check_export(
+            load(exported), prober, export_options, options, part(progress, 0.4, measured)
+        )
         materials = results_of(check, options, part(progress, measured, 1.0))
     sizes = sizes_of(check.document) if options.against else None
     return FileResult(str(path), materials=materials, sizes=sizes)

@@ -1,22 +1,24 @@
-"""Probes every patch and gathers the losses by Blender material."""
+"""Probes every surface and gathers the losses by Blender material."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from ..brdf.formulas import Formulas
 from ..gltf.document import Document
 from ..probe.pose import Pose
-from ..probe.shader import Shader
-from ..probe.standin import StandIn
-from ..probe.surface import Prober
-from ..probe.target import Reading, Sample, Target
+from ..probe.query import Query, Reading, Sample
+from ..probe.shader import ShaderGraph
 from ..progress import Progress
 from .compare.comparison import Comparison, Fault
 from .compare.gap import model_gap
 from .compare.interior import interior_faults
 from .compare.metric import Losses
-from .match.patches import Patch, posed_instances
+from .match.surfaces import Surface, posed_instances
+
+if TYPE_CHECKING:
+    from ..probe.prober import Prober
 
 ENOUGH = 0.9
 """The share of a surface that must be found in Blender for its material to pass."""
@@ -26,9 +28,9 @@ _BATCH = 256
 
 @dataclass(frozen=True)
 class Measured:
-    """One Blender material on one patch."""
+    """One Blender material on one surface."""
 
-    patch: Patch
+    surface: Surface
     pose: Pose
     sample: Sample
     area: float
@@ -38,109 +40,114 @@ class Measured:
 
 
 @dataclass
-class Tally:
+class Measurement:
     """All that was measured, and missed, of one Blender material."""
 
     measured: list[Measured] = field(default_factory=list)
-    patches: list[Patch] = field(default_factory=list)
-    """Every patch that has this material, or may have."""
-    missed: list[Patch] = field(default_factory=list)
+    surfaces: list[Surface] = field(default_factory=list)
+    """Every surface that has this material, or may have."""
+    missed: list[Surface] = field(default_factory=list)
     missed_area: float = 0.0
     gap: float | None = None
 
 
 def measure(
     document: Document,
-    patches: list[Patch],
+    surfaces: list[Surface],
     poses: list[Pose],
-    prober: Prober,
+    prober: "Prober",
     formulas: Formulas,
     progress: Progress,
-) -> dict[Shader | str, Tally]:
+) -> dict[ShaderGraph | str, Measurement]:
     """By shader, or by glTF name for a material that Blender does not have."""
-    tallies: dict[Shader | str, Tally] = defaultdict(Tally)
-    for patch in patches:
-        if not patch.area:
-            for key in patch.shaders[:1] or [patch.material.name]:
-                tallies[key].patches.append(patch)
-    surfaces = [patch for patch in patches if patch.area]
+    measurements: dict[ShaderGraph | str, Measurement] = defaultdict(Measurement)
+    for surface in surfaces:
+        if not surface.area:
+            for key in surface.shaders[:1] or [surface.material.name]:
+                measurements[key].surfaces.append(surface)
+    solid = [surface for surface in surfaces if surface.area]
 
-    stand_in, done = StandIn(), 0
-    for batch in _readings(document, surfaces, poses, prober):
+    stand_in, done = prober.stand_in, 0
+    for batch in _readings(document, solid, poses, prober):
         comparisons = []
-        gaps: dict[Shader, Callable[[], float]] = {}
-        for patch, pose, target, reading in batch:
-            _note_missed(patch, target, reading, tallies)
+        gaps: dict[ShaderGraph, Callable[[], float]] = {}
+        for surface, pose, query, reading in batch:
+            _note_missed(surface, query, reading, measurements)
             for sample in reading.samples:
-                area = patch.area * len(sample.indices) / len(target.points)
-                comparison = Comparison(sample, patch.material, stand_in)
-                comparisons.append((patch, pose, area, sample, comparison))
-                if tallies[sample.shader].gap is None and sample.shader not in gaps:
+                area = surface.area * len(sample.indices) / len(query.points)
+                comparison = Comparison(sample, surface.material, stand_in)
+                comparisons.append((surface, pose, area, sample, comparison))
+                if measurements[sample.shader].gap is None and sample.shader not in gaps:
                     gaps[sample.shader] = model_gap(sample, formulas, stand_in)
-        for patch, pose, area, sample, comparison in comparisons:
-            tallies[sample.shader].patches.append(patch)
-            tallies[sample.shader].measured.append(_conclude(patch, pose, area, sample, comparison))
+        for surface, pose, area, sample, comparison in comparisons:
+            measurements[sample.shader].surfaces.append(surface)
+            measurements[sample.shader].measured.append(
+                _conclude(surface, pose, area, sample, comparison)
+            )
         for shader, gap in gaps.items():
-            tallies[shader].gap = gap()
+            measurements[shader].gap = gap()
         done += len(batch)
-        progress(done / max(len(surfaces), 1), "Comparing materials")
-    return tallies
+        progress(done / max(len(solid), 1), "Comparing materials")
+    return measurements
 
 
 def _conclude(
-    patch: Patch, pose: Pose, area: float, sample: Sample, comparison: Comparison
+    surface: Surface, pose: Pose, area: float, sample: Sample, comparison: Comparison
 ) -> Measured:
     outcome = comparison.outcome()
     interior = list(interior_faults(sample, comparison.wanted, comparison.held))
     total = max([outcome.total, *(fault.losses for fault in interior)], key=lambda x: x.worst)
-    return Measured(patch, pose, sample, area, total, outcome.faults + interior, total.worst)
+    return Measured(surface, pose, sample, area, total, outcome.faults + interior, total.worst)
 
 
-def _share_found(target: Target, reading: Reading) -> float:
-    visible = len(target.points) - reading.covered
+def _share_found(query: Query, reading: Reading) -> float:
+    visible = len(query.points) - reading.covered
     return reading.found / visible if reading.found else 0.0
 
 
 def _note_missed(
-    patch: Patch, target: Target, reading: Reading, tallies: dict[Shader | str, Tally]
+    surface: Surface,
+    query: Query,
+    reading: Reading,
+    measurements: dict[ShaderGraph | str, Measurement],
 ) -> None:
-    share = _share_found(target, reading)
+    share = _share_found(query, reading)
     if share == 1:
         return
     named = [
         s
-        for s in patch.shaders
-        if s.material.name == patch.material.name or len(patch.shaders) == 1
+        for s in surface.shaders
+        if s.material.name == surface.material.name or len(surface.shaders) == 1
     ]
-    keys: list[Shader | str] = [*([sample.shader for sample in reading.samples] or named)]
-    for key in keys or [patch.material.name]:
-        tallies[key].missed_area += patch.area * (1 - share)
+    keys: list[ShaderGraph | str] = [*([sample.shader for sample in reading.samples] or named)]
+    for key in keys or [surface.material.name]:
+        measurements[key].missed_area += surface.area * (1 - share)
         if share < ENOUGH:
-            tallies[key].missed.append(patch)
-            tallies[key].patches.append(patch)
+            measurements[key].missed.append(surface)
+            measurements[key].surfaces.append(surface)
 
 
 def _readings(
-    document: Document, patches: list[Patch], poses: list[Pose], prober: Prober
-) -> Iterator[list[tuple[Patch, Pose, Target, Reading]]]:
-    """Batches of readings. A patch that one pose lacks is looked for in the next."""
-    best: dict[Patch, tuple[Patch, Pose, Target, Reading]] = {}
+    document: Document, surfaces: list[Surface], poses: list[Pose], prober: "Prober"
+) -> Iterator[list[tuple[Surface, Pose, Query, Reading]]]:
+    """Batches of readings. A surface that one pose lacks is looked for in the next."""
+    best: dict[Surface, tuple[Surface, Pose, Query, Reading]] = {}
     for pose in poses:
-        if not patches:
+        if not surfaces:
             break
         posed = None if pose is poses[0] else posed_instances(document, pose)
-        for start in range(0, len(patches), _BATCH):
-            batch = patches[start : start + _BATCH]
-            targets = [p.target(posed[p.position] if posed else p.instance) for p in batch]
+        for start in range(0, len(surfaces), _BATCH):
+            batch = surfaces[start : start + _BATCH]
+            queries = [p.query(posed[p.position] if posed else p.instance) for p in batch]
             found = []
-            for patch, target, reading in zip(
-                batch, targets, prober.read(targets, pose), strict=True
+            for surface, query, reading in zip(
+                batch, queries, prober.read(queries, pose), strict=True
             ):
-                if _share_found(target, reading) >= ENOUGH:
-                    found.append((patch, pose, target, reading))
-                    best.pop(patch, None)
-                elif patch not in best or reading.found > best[patch][3].found:
-                    best[patch] = patch, pose, target, reading
+                if _share_found(query, reading) >= ENOUGH:
+                    found.append((surface, pose, query, reading))
+                    best.pop(surface, None)
+                elif surface not in best or reading.found > best[surface][3].found:
+                    best[surface] = surface, pose, query, reading
             yield found
-        patches = list(best)
+        surfaces = list(best)
     yield list(best.values())

@@ -18,13 +18,13 @@ from ...gltf.document import load
 from ...gltf.scene import instances
 from ...gltf.surface import scatter
 from ...probe.fit import nearest_parameters
-from ...probe.images import require_image
 from ...probe.owners import Owners
 from ...probe.portal import UNIT_QUAD, quads
 from ...probe.pose import Pose
+from ...probe.prober import Prober
+from ...probe.query import Query, Sample
+from ...probe.references import require_whole
 from ...probe.standin import StandIn
-from ...probe.surface import Prober
-from ...probe.target import Sample, Target
 from ...progress import Progress
 from .pictures import POINTS, SliceOptions, Subject, require_materials, write_slices
 
@@ -47,9 +47,9 @@ def bake(
     def subjects() -> Iterator[Subject]:
         for done, material in enumerate(chosen):
             progress((done + 1) / (len(chosen) + 1), f"Slicing {material.name_full}")
-            if material not in samples:
+            if material.name_full not in samples:
                 raise BrdfError(f'Cycles shows no surface for the material "{material.name_full}"')
-            yield _subject(material.name_full, samples[material], stand_in)
+            yield _subject(material.name_full, samples[material.name_full], stand_in)
 
     return write_slices(subjects(), folder, options)
 
@@ -64,7 +64,7 @@ def _chosen(names: Collection[str] | None) -> list[Any]:
     return [known[name] for name in sorted(set(names))]
 
 
-def _samples(materials: list[Any]) -> dict[Any, Sample]:
+def _samples(materials: list[Any]) -> dict[str, Sample]:
     """Each material on the largest surface that has it, or else on a square made for it."""
     squares = {quads("Swatch", UNIT_QUAD[None] + (0, 0, i), m) for i, m in enumerate(materials)}
     for square in squares:
@@ -73,20 +73,20 @@ def _samples(materials: list[Any]) -> dict[Any, Sample]:
     with tempfile.TemporaryDirectory() as folder:
         document = load(export.export_for_checking(Path(folder), _GEOMETRY_ONLY))
 
-    owners, prober, ranks = Owners(), Prober(), {}
+    prober, ranks = Prober(), {}
+    owners, swatches = Owners(prober.inventory), {square.name_full for square in squares}
     for instance in instances(document):
         owner, area = owners.of(instance.names), instance.areas().sum()
-        if area and not owner.materials.isdisjoint(materials):
+        if area and not owner.materials.isdisjoint(m.name_full for m in materials):
             shaders = tuple(map(prober.shader, owner.materials))
-            target = Target(scatter(instance, POINTS), owner, shaders, varied_views=False)
-            ranks[target] = (owner.holders.isdisjoint(squares), area)
+            query = Query(scatter(instance, POINTS), owner, shaders, varied_views=False)
+            ranks[query] = (owner.holders.isdisjoint(swatches), area)
     readings = prober.read(sorted(ranks, key=ranks.__getitem__), pose)
-    return {sample.shader.material: sample for reading in readings for sample in reading.samples}
+    return {sample.shader.name: sample for reading in readings for sample in reading.samples}
 
 
 def _subject(name: str, sample: Sample, stand_in: StandIn) -> Subject:
-    for output in sample.shader.sources:
-        require_image(output.socket.node, f'the material "{name}"')
+    require_whole(sample.shader)
     sample = sample.take(np.array([typical_point(nearest_parameters(sample))]))
     parameters = nearest_parameters(sample)
     closures = [closure.levelled() for closure in sample.closures()]

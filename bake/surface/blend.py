@@ -18,12 +18,13 @@ from ...gltf.scene import Instance
 from ...gltf.surface import Points
 from ...imaging import raster
 from ...probe.fit import nearest_parameters
-from ...probe.images import require_image
 from ...probe.owners import Owner
-from ...probe.pose import Pose, take_pose
-from ...probe.shader import Shader
-from ...probe.surface import Prober
-from ...probe.target import Target
+from ...probe.pose import Pose
+from ...probe.posing import take_pose
+from ...probe.prober import Prober
+from ...probe.query import Query
+from ...probe.references import require_whole
+from ...probe.shader import ShaderGraph
 from ...progress import Progress, part
 from .baker import Baker, Subject, require_objects
 from .maps import Reader
@@ -89,7 +90,10 @@ class _Gatherer:
                     scatterers.add(parent.name_full)
             elif not (parent and obj.type != placed.object.type):
                 name = f"{parent.name_full}_{obj.name}" if parent else obj.name_full
-                owner = Owner(frozenset([top, *_melting_into(top)]), frozenset([obj]), parent)
+                shown = [other.name_full for other in (top, *_melting_into(top))]
+                owner = Owner.among(
+                    self._prober.inventory, shown, [obj.name_full], parent and parent.name_full
+                )
                 if subject := self._subject(name, placed, owner):
                     subjects.append(subject)
                     found.add(top.name_full)
@@ -144,22 +148,21 @@ class _Gatherer:
     def _reader(self, owner: Owner, instance: Instance) -> Reader:
         if (material := self._materials[instance]) is None:
             return _read_default
-        shader = self._prober.shader(material)
-        for output in shader.sources:
-            require_image(output.socket.node, f'the material "{material.name}"')
+        shader = self._prober.shader(material.name_full)
+        require_whole(shader)
         return partial(self._read, owner, shader)
 
     def _read(
-        self, owner: Owner, shader: Shader, points: Points
+        self, owner: Owner, shader: ShaderGraph, points: Points
     ) -> Iterator[tuple[np.ndarray, Points, Parameters]]:
         waiting = np.arange(len(points))
         for margin in _EDGE_MARGINS:
             weights = np.maximum(points.weights[:, waiting], margin).astype(np.float64)
             aimed = Points(points.instance, points.triangles[waiting], weights / weights.sum(0))
             eye = self._viewing.view(aimed) if shader.depends_on_view else None
-            target = Target(aimed, owner, (shader,), varied_views=False, eye=eye, any_face=True)
+            query = Query(aimed, owner, (shader,), varied_views=False, eye=eye, any_face=True)
             missed = np.ones(len(waiting), bool)
-            for sample in self._prober.read([target], self._pose)[0].samples:
+            for sample in self._prober.read([query], self._pose)[0].samples:
                 missed[sample.indices] = False
                 for start in range(0, len(sample.indices), raster.BATCH):
                     some = sample.take(slice(start, start + raster.BATCH))

@@ -19,7 +19,7 @@ _CONSTANT_MATH: dict[str, Callable[..., Any]] = {
 }
 
 
-class Port(links.Port):
+class Port(links.NestedSocket):
     """A socket whose node can be asked what feeds it."""
 
     @property
@@ -55,7 +55,7 @@ class Feed:
         return Feed(self.factor * other.factor, self.varying + other.varying)
 
 
-def read(port: links.Port) -> Feed:
+def read(port: links.NestedSocket) -> Feed:
     """What reaches an input, seen through reroutes, groups, muted nodes and products."""
     link = links.live_link(port.socket)
     if link is None:

@@ -1,6 +1,6 @@
 """Follows links through reroutes, muted nodes and node groups, as Cycles does."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,7 @@ from ..identity import is_gltf_pbr
 
 
 @dataclass(frozen=True)
-class Place:
+class NestedNode:
     """A node, and the group nodes that lead to it from the material's own tree."""
 
     node: Any
@@ -22,23 +22,20 @@ class Place:
     def names(self) -> tuple[str, ...]:
         return tuple(node.name for node in (*self.groups, self.node))
 
-    def input(self, key: str | int) -> "Port":
-        return Port(self.node.inputs[key], self.groups)
-
-    def inputs(self) -> list["Port"]:
-        return [Port(socket, self.groups) for socket in self.node.inputs if socket.enabled]
+    def input(self, key: str | int) -> "NestedSocket":
+        return NestedSocket(self.node.inputs[key], self.groups)
 
 
 @dataclass(frozen=True)
-class Port:
+class NestedSocket:
     """A socket, and the group nodes that lead to it."""
 
     socket: Any
     groups: tuple[Any, ...] = ()
 
     @property
-    def place(self) -> Place:
-        return Place(self.socket.node, self.groups)
+    def owner(self) -> NestedNode:
+        return NestedNode(self.socket.node, self.groups)
 
 
 def own_tree(tree: Any, group_names: Sequence[str], copied: set[Any]) -> Any:
@@ -70,7 +67,7 @@ def by_identifier(sockets: Any, identifier: str) -> Any:
     return next((socket for socket in sockets if socket.identifier == identifier), None)
 
 
-def behind_output(output: Port) -> Port | None:
+def behind_output(output: NestedSocket) -> NestedSocket | None:
     """The input that a pass-through output repeats; itself if it computes; None if it is dead."""
     socket, groups = output.socket, output.groups
     node = socket.node
@@ -88,48 +85,32 @@ def behind_output(output: Port) -> Port | None:
         found, groups = by_identifier(next(exits, ()), socket.identifier), (*groups, node)
     else:
         return output
-    return Port(found, groups) if found else None
+    return NestedSocket(found, groups) if found else None
 
 
-def _choice(switch: Port) -> str | None:
+def _choice(switch: NestedSocket) -> str | None:
     """What a Menu Switch is set to, unless nodes compute that."""
-    menu = trail(switch.place.input(0))[-1].socket
+    menu = trail(switch.owner.input(0))[-1].socket
     return None if menu.is_output else menu.default_value
 
 
-def trail(port: Port) -> list[Port]:
-    """The inputs that carry a value to `port`, nearest first, then the output that computes it.
+def trail(start: NestedSocket) -> list[NestedSocket]:
+    """The inputs that carry a value to `start`, nearest first, then the output that computes it.
 
     Where nothing computes it, the last entry is the input whose own value is used.
     """
-    ports = [port]
-    while link := live_link(ports[-1].socket):
-        behind = behind_output(Port(link.from_socket, ports[-1].groups))
+    way = [start]
+    while link := live_link(way[-1].socket):
+        behind = behind_output(NestedSocket(link.from_socket, way[-1].groups))
         if behind is None:
             break
-        ports.append(behind)
+        way.append(behind)
         if behind.socket.is_output:
             break
-    return ports
+    return way
 
 
-def source(port: Port) -> Port | None:
+def source(start: NestedSocket) -> NestedSocket | None:
     """The output that computes the value of an input, or None for a plain value."""
-    last = trail(port)[-1]
+    last = trail(start)[-1]
     return last if last.socket.is_output else None
-
-
-def upstream(*ports: Port, past_images: bool = True) -> Iterator[Port]:
-    """Every output on which these inputs depend, nearest first.
-
-    Behind an image node lies only what places the image, which `past_images` can leave out.
-    """
-    queue, seen = list(ports), set()
-    for port in queue:
-        output = source(port)
-        if output and output not in seen:
-            seen.add(output)
-            yield output
-            if past_images or output.place.kind != "TexImage":
-                sockets = output.socket.node.inputs
-                queue += [Port(s, output.groups) for s in sockets if s.is_linked and s.enabled]

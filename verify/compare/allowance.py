@@ -12,8 +12,8 @@ from ...gltf.properties import PROPERTIES
 from ...gltf.surface import Points
 from ...gltf.textures import Lookup
 from ...probe.closure import column
+from ...probe.query import Sample
 from ...probe.shader import TEST_NORMAL
-from ...probe.target import Sample
 from ...probe.translate import plain_emission
 
 TEXELS_ACROSS = 256
@@ -177,7 +177,7 @@ def _without_creases(normal: Vector, goal: Vector, sample: Sample, texture: Any)
     """
     points = sample.points
     is_large = max(texture.size) * _uv_width(points, texture.tex_coord) > TEXELS_ACROSS
-    if not is_large or sample.shader.uses("NORMAL_MAP"):
+    if not is_large or sample.shader.uses("NormalMap"):
         return normal
     is_crease = (distance(normal, goal) > 0) & (dot(goal, points.normal) < math.cos(CREASE))
     is_bake = is_crease.mean() < CREASE_SHARE

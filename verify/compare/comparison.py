@@ -8,11 +8,9 @@ import numpy as np
 
 from ...brdf.algebra import Vector, saturate
 from ...brdf.parameters import Parameters
-from ...nodes.graph.links import source
-from ...probe.closure import EMISSION, GLTF_PBR, PRINCIPLED, TRANSPARENT, Closure, column
+from ...probe.closure import EMISSION, GLTF_PBR, PRINCIPLED, TRANSPARENT, Closure, Reflector, column
 from ...probe.fit import assemble, nearest_parameters
-from ...probe.standin import StandIn
-from ...probe.target import Sample
+from ...probe.query import Sample
 from ...probe.translate import (
     FOREIGN_INPUTS,
     as_principled,
@@ -37,7 +35,7 @@ class Fault:
     """The field of `Parameters` that differs, or "foreign", "shader", "emission", "transparency",
     "displacement", "subsurface" or "volume"."""
     leaf: int | None
-    """The closure at fault, as an index into `Shader.leaves`."""
+    """The closure at fault, as an index into `ShaderGraph.leaves`."""
     losses: Losses
     wanted: np.ndarray | None = None
     held: np.ndarray | None = None
@@ -75,7 +73,7 @@ def formula_losses(wanted: Parameters, held: Parameters) -> np.ndarray:
 class Comparison:
     """Building one asks the stand-in for what it needs. `outcome` collects the answers."""
 
-    def __init__(self, sample: Sample, material: Textured, stand_in: StandIn) -> None:
+    def __init__(self, sample: Sample, material: Textured, stand_in: Reflector) -> None:
         self._sample, self._stand_in = sample, stand_in
         closures = sample.closures()
         main = main_closure(closures)
@@ -174,11 +172,11 @@ class Comparison:
 
     def _input_faults(self, main: Closure) -> Iterator[Fault]:
         wanted, held = self._wanted, self._held
-        place = self._sample.shader.leaves[main.index].place
-        assert place is not None
+        node = self._sample.shader.leaves[main.index].node
+        assert node is not None
 
         def is_linked(name: str) -> bool:
-            return source(place.input(name)) is not None
+            return node.input(name).source is not None
 
         for swap in blame.swaps(wanted, held, main, is_linked):
             losses = self._against_formulas(swap.parameters)

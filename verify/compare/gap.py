@@ -6,10 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from ...brdf.formulas import Formulas
-from ...probe.closure import GLTF_PBR, column
+from ...probe.closure import GLTF_PBR, Reflector, column
 from ...probe.fit import nearest_parameters
-from ...probe.standin import StandIn
-from ...probe.target import Sample
+from ...probe.query import Sample
 from ...probe.translate import as_principled, reflectors
 from . import lighting
 from .comparison import main_closure
@@ -18,7 +17,7 @@ from .metric import appearance, difference
 _POINTS = 8
 
 
-def model_gap(sample: Sample, formulas: Formulas, stand_in: StandIn) -> Callable[[], float]:
+def model_gap(sample: Sample, formulas: Formulas, stand_in: Reflector) -> Callable[[], float]:
     """Asks for the mean gap over a few of the sample's points. Call the result for the answer."""
     count = min(_POINTS, len(sample.points)) if sample.shader.taps else 1
     sample = sample.take(((np.arange(count) + 0.5) * len(sample.points) / count).astype(np.intp))

@@ -7,9 +7,8 @@ import numpy as np
 
 from ...brdf.algebra import Vector, saturate
 from ...brdf.parameters import Parameters
-from ...probe.closure import EMISSION, PRINCIPLED, Closure, column
-from ...probe.subsurface import ball_radiance, scatters
-from ...probe.target import Sample
+from ...probe.closure import EMISSION, PRINCIPLED, Closure, column, scatters
+from ...probe.query import Sample
 from .blame import SURFACE
 from .comparison import Fault
 from .metric import Losses, appearance, difference
@@ -37,6 +36,8 @@ def _evenly(values: np.ndarray) -> Losses:
 
 def _subsurface(closure: Closure, radius: float) -> Fault:
     """Measured where it scatters most, and scaled down elsewhere."""
+    from ...probe.subsurface import ball_radiance  # which alone here needs Blender
+
     is_principled = closure.kind == PRINCIPLED
     strength = closure.weight
     if is_principled:

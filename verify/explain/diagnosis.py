@@ -7,12 +7,12 @@ import numpy as np
 
 from ...gltf.materials import Material
 from ...gltf.properties import PROPERTIES, Property
-from ...nodes.graph.links import Place, Port, source, upstream
 from ...probe.closure import GLTF_PBR, PRINCIPLED
-from ...probe.shader import Leaf, Shader
+from ...probe.shader import Leaf, ShaderGraph
 from ...probe.traits import depends_on_view, varies_over_surface
+from ...probe.tree import Input, Node, upstream, upstream_nodes
 from ..compare.comparison import Fault
-from ..match.patches import Patch
+from ..match.surfaces import Surface
 
 # A node at these settings changes nothing, so skipping it is not the fault.
 _NEUTRAL: dict[str, dict[int, float]] = {
@@ -29,119 +29,111 @@ _PLAIN_SPACES = ("Non-Color", "Linear Rec.709", "Raw")
 @dataclass(frozen=True)
 class Cause:
     code: str
-    place: Place | None
+    node: Node | None
     message: str
 
 
-def title(place: Place) -> str:
-    return f'"{place.node.label or place.node.name}"'
-
-
-def diagnose(fault: Fault, shader: Shader, patch: Patch) -> Cause:
+def diagnose(fault: Fault, shader: ShaderGraph, surface: Surface) -> Cause:
     leaf = None if fault.leaf is None else shader.leaves[fault.leaf]
-    place = leaf.place if leaf else shader.output
+    node = leaf.node if leaf else shader.output
     match fault.kind:
         case "displacement":
             assert shader.displacement is not None
-            place = shader.displacement.place
-            return Cause("DISPLACEMENT", place, f"the relief from {title(place)} is not exported.")
+            node = shader.displacement.node
+            return Cause("DISPLACEMENT", node, f"the relief from {node.title} is not exported.")
         case "volume":
-            return Cause("VOLUME", place, "the inside of the object looks different in the file.")
+            return Cause("VOLUME", node, "the inside of the object looks different in the file.")
         case "subsurface":
             return Cause(
-                "SUBSURFACE", place, "light spreads below this surface, and glTF has no such thing."
+                "SUBSURFACE", node, "light spreads below this surface, and glTF has no such thing."
             )
         case "foreign":
             what = "a tint on a metal's edges" if fault.input == "Specular Tint" else "this input"
-            return Cause(
-                "NO_COUNTERPART", place, f"glTF has no place for {what}, so it is dropped."
-            )
-    if leaf is None or place is None or fault.input not in leaf.inputs:
+            return Cause("NO_COUNTERPART", node, f"glTF has no place for {what}, so it is dropped.")
+    if leaf is None or node is None or fault.input not in leaf.inputs:
         return _shader_cause(fault, shader, leaf)
-    if fault.kind in ("base_color", "alpha") and _has_stray_colors(shader, patch):
+    if fault.kind in ("base_color", "alpha") and _has_stray_colors(shader, surface):
         return Cause(
-            "VERTEX_COLORS", place, "the file tints it by vertex colours that it does not use."
+            "VERTEX_COLORS", node, "the file tints it by vertex colours that it does not use."
         )
-    return _input_cause(fault, place.input(fault.input), patch.material)
+    return _input_cause(fault, node.input(fault.input), surface.material)
 
 
-def _has_stray_colors(shader: Shader, patch: Patch) -> bool:
-    primitive = patch.instance.primitive
-    if not primitive.has("COLOR_0") or shader.uses("VERTEX_COLOR", "ATTRIBUTE"):
+def _has_stray_colors(shader: ShaderGraph, surface: Surface) -> bool:
+    primitive = surface.instance.primitive
+    if not primitive.has("COLOR_0") or shader.uses("VertexColor", "Attribute"):
         return False
     return bool(primitive.attribute("COLOR_0").min() < 0.95)
 
 
-def _shader_cause(fault: Fault, shader: Shader, leaf: Leaf | None) -> Cause:
+def _shader_cause(fault: Fault, shader: ShaderGraph, leaf: Leaf | None) -> Cause:
     if leaf is None:
         message = "no shader reaches the output, so Cycles shows black and the file does not."
         return Cause("SHADER_NOT_EXPORTED", shader.output, message)
-    if leaf.place is None:
+    if leaf.node is None:
         message = "the material has no surface nodes, and the file holds a different stand-in."
         return Cause("SHADER_NOT_EXPORTED", shader.output, message)
-    name = title(leaf.place)
+    name = leaf.node.title
     if fault.kind == "emission":
         return Cause(
-            "SHADER_NOT_EXPORTED", leaf.place, f"the glow of {name} is not exported as it is."
+            "SHADER_NOT_EXPORTED", leaf.node, f"the glow of {name} is not exported as it is."
         )
     if leaf.way and (fault.kind == "transparency" or len(shader.leaves) > 1):
-        joint = leaf.way[0].place
+        joint = leaf.way[0].node
         what = "the transparency" if fault.kind == "transparency" else "the blend of shaders"
-        return Cause("MIXED_SHADERS", joint, f"{what} from {title(joint)} is not exported.")
+        return Cause("MIXED_SHADERS", joint, f"{what} from {joint.title} is not exported.")
     if leaf.kind in (PRINCIPLED, GLTF_PBR):
-        return Cause("SHADER_NOT_EXPORTED", leaf.place, f"the file does not shade as {name} does.")
-    return Cause("SHADER_NOT_EXPORTED", leaf.place, f"the exporter does not carry {name} over.")
+        return Cause("SHADER_NOT_EXPORTED", leaf.node, f"the file does not shade as {name} does.")
+    return Cause("SHADER_NOT_EXPORTED", leaf.node, f"the exporter does not carry {name} over.")
 
 
-def _input_cause(fault: Fault, port: Port, material: Material) -> Cause:
-    outputs = list(upstream(port))
-    places = list(dict.fromkeys(output.place for output in outputs))
-    if not places:
-        return Cause("VALUE_CHANGED", port.place, _value_message(fault))
-    if seen := next((output.place for output in outputs if depends_on_view(output)), None):
-        return Cause("VIEW_DEPENDENT", seen, f"{title(seen)} changes with the direction of view.")
-    for place in places:
-        if place.kind == "Bump":
-            return Cause(
-                "BUMP", place, f"the exporter cannot turn {title(place)} into a normal map."
-            )
-        if place.kind == "NormalMap" and place.node.space != "TANGENT":
-            return Cause("NORMAL_SPACE", place, f"{title(place)} is not in tangent space.")
+def _input_cause(fault: Fault, socket: Input, material: Material) -> Cause:
+    outputs = list(upstream(socket))
+    nodes = list(dict.fromkeys(output.node for output in outputs))
+    if not nodes:
+        return Cause("VALUE_CHANGED", socket.node, _value_message(fault))
+    if seen := next((output.node for output in outputs if depends_on_view(output)), None):
+        return Cause("VIEW_DEPENDENT", seen, f"{seen.title} changes with the direction of view.")
+    for node in nodes:
+        if node.kind == "Bump":
+            return Cause("BUMP", node, f"the exporter cannot turn {node.title} into a normal map.")
+        if node.kind == "NormalMap" and node.settings["space"] != "TANGENT":
+            return Cause("NORMAL_SPACE", node, f"{node.title} is not in tangent space.")
 
-    chain = list(dict.fromkeys(output.place for output in upstream(port, past_images=False)))
-    images = [place for place in chain if place.kind == "TexImage"]
+    chain = upstream_nodes(socket, past_images=False)
+    images = [node for node in chain if node.kind == "TexImage"]
     if images:
         return _image_cause(fault, chain, images[0], material)
-    patterns = [p for p in places if p.kind.startswith("Tex") and p.kind != "TexCoord"]
-    patterns += [output.place for output in outputs if varies_over_surface(output)]
+    patterns = [p for p in nodes if p.kind.startswith("Tex") and p.kind != "TexCoord"]
+    patterns += [output.node for output in outputs if varies_over_surface(output)]
     if patterns:
-        message = f"{title(patterns[0])} is not an image, so the file holds {_shown(fault.held)}."
+        message = f"{patterns[0].title} is not an image, so the file holds {_shown(fault.held)}."
         return Cause("PROCEDURAL", patterns[0], message)
     message = (
-        f"{title(places[0])} gives {_shown(fault.wanted)}, and the file holds {_shown(fault.held)}."
+        f"{nodes[0].title} gives {_shown(fault.wanted)}, and the file holds {_shown(fault.held)}."
     )
-    return Cause("CONSTANT_NOT_FOLDED", places[0], message)
+    return Cause("CONSTANT_NOT_FOLDED", nodes[0], message)
 
 
-def _image_cause(fault: Fault, chain: list[Place], texture: Place, material: Material) -> Cause:
-    name = title(texture)
-    steps = [place for place in chain if place.kind not in _LEAVES and not _is_neutral(place)]
+def _image_cause(fault: Fault, chain: list[Node], texture: Node, material: Material) -> Cause:
+    name = texture.title
+    steps = [node for node in chain if node.kind not in _LEAVES and not _is_neutral(node)]
     if fault.input == "Specular IOR Level":
         message = f"the exporter takes the alpha of {name}, if it has any, and does not double it."
         return Cause("TEXTURE_CHANGED", texture, message)
     if fault.kind not in material.textures or fault.input.endswith(("Strength", "Sheen Weight")):
         return Cause("TEXTURE_DROPPED", texture, f"the exporter leaves {name} out.")
-    if skipped := next((place for place in steps if not _is_understood(place)), None):
-        message = f"the exporter skips {title(skipped)} and writes the image behind it."
+    if skipped := next((node for node in steps if not _is_understood(node)), None):
+        message = f"the exporter skips {skipped.title} and writes the image behind it."
         return Cause("NODE_SKIPPED", skipped, message)
     if culprit := _misplacer(texture):
-        message = f"{title(culprit)} places the image in a way that glTF cannot."
+        message = f"{culprit.title} places the image in a way that glTF cannot."
         return Cause("TEXTURE_COORDINATES", culprit, message)
     row = PROPERTIES[fault.kind]
-    if cause := _misreading(texture, row):
+    if cause := _misreading(texture, row, fault):
         return cause
 
-    image = texture.node.image
+    image = texture.image
     if (
         material.textures[fault.kind].is_lossy
         and image
@@ -149,88 +141,92 @@ def _image_cause(fault: Fault, chain: list[Place], texture: Place, material: Mat
     ):
         return Cause("LOSSY_COMPRESSION", texture, f"the export's compression damages {name}.")
     for step in steps:
-        if step.kind == "NormalMap" and step.node.uv_map not in ("", _uv_map(texture)):
-            message = f"{title(step)} takes its tangents from another UV map than {name} uses."
+        if step.kind == "NormalMap" and step.settings["uv_map"] not in ("", _uv_map(texture)):
+            message = f"{step.title} takes its tangents from another UV map than {name} uses."
             return Cause("TEXTURE_COORDINATES", step, message)
         if step.kind != "SeparateColor" and (step.kind != "NormalMap" or _setting(step, 0) is None):
-            message = f"the exporter does not apply {title(step)} as Cycles does."
+            message = f"the exporter does not apply {step.title} as Cycles does."
             return Cause("NODE_SKIPPED", step, message)
-    if row.texture == "metallicRoughnessTexture" and source(texture.input("Vector")):
+    if row.texture == "metallicRoughnessTexture" and texture.input("Vector").source:
         message = f"{name} shares a glTF texture with another input, and loses its own mapping."
         return Cause("TEXTURE_COORDINATES", texture, message)
     message = f"the file's texture does not give the values that {name} does."
     return Cause("TEXTURE_CHANGED", texture, message)
 
 
-def _misreading(texture: Place, row: Property) -> Cause | None:
+def _misreading(texture: Node, row: Property, fault: Fault) -> Cause | None:
     """Why glTF gets other values than Cycles from the very same pixels."""
-    image, name = texture.node.image, title(texture)
-    color, alpha = (output.is_linked for output in texture.node.outputs)
+    image, name = texture.image, texture.title
+    color, alpha = (output in texture.linked_outputs for output in ("Color", "Alpha"))
     if image is None or not color:
         return None
     if row.channels == "A":
         return Cause("TEXTURE_CHANGED", texture, f"the file takes the alpha of {name} instead.")
-    space = image.colorspace_settings.name
+    space = image.color_space
     if space not in (("sRGB",) if row.is_color else _PLAIN_SPACES):
         reading = "sRGB" if row.is_color else "plain numbers"
         return Cause("COLOR_SPACE", texture, f"{name} is {space}, and glTF reads it as {reading}.")
-    if row.is_color and not alpha and image.alpha_mode == "STRAIGHT" and _has_transparency(image):
+    if (
+        row.is_color
+        and not alpha
+        and image.alpha_mode == "STRAIGHT"
+        and image.has_alpha
+        and _is_darker(fault)
+    ):
         return Cause("IMAGE_ALPHA", texture, f"Cycles darkens {name} by its alpha; glTF does not.")
     return None
 
 
-def _uv_map(texture: Place) -> str:
-    nodes = (output.socket.node for output in upstream(texture.input("Vector")))
-    return next((node.uv_map for node in nodes if node.type == "UVMAP"), "")
+def _uv_map(texture: Node) -> str:
+    nodes = upstream_nodes(texture.input("Vector"))
+    return next((node.settings["uv_map"] for node in nodes if node.kind == "UVMap"), "")
 
 
-def _has_transparency(image: Any) -> bool:
-    if image.depth not in (16, 32, 64, 128) or image.channels != 4:
+def _is_darker(fault: Fault) -> bool:
+    """Whether Blender's colour is nowhere much brighter than the file's."""
+    if fault.wanted is None or fault.held is None:
         return False
-    pixels = np.empty(len(image.pixels), np.float32)
-    image.pixels.foreach_get(pixels)
-    return bool((pixels[3::4] < 1).any())
+    excess = fault.held - fault.wanted
+    return bool(excess.sum() > 0.9 * np.abs(excess).sum())
 
 
-def _setting(place: Place, index: int) -> Any:
-    socket = place.node.inputs[index]
-    return None if socket.is_linked else socket.default_value
+def _setting(node: Node, index: int) -> Any:
+    return next((socket.constant for socket in node.inputs if socket.index == index), None)
 
 
-def _is_neutral(place: Place) -> bool:
-    if place.kind == "ValToRGB":
-        ramp = place.node.color_ramp
-        stops = [(stop.position, *stop.color[:3]) for stop in ramp.elements]
-        return ramp.interpolation == "LINEAR" and stops == [(0, 0, 0, 0), (1, 1, 1, 1)]
-    if place.kind in _FADERS and _setting(place, _FADERS[place.kind]) == 0:
+def _is_neutral(node: Node) -> bool:
+    if node.kind == "ValToRGB":
+        stops = [stop[:4] for stop in node.settings["stops"]]
+        return node.settings["interpolation"] == "LINEAR" and stops == [(0,) * 4, (1,) * 4]
+    if node.kind in _FADERS and _setting(node, _FADERS[node.kind]) == 0:
         return True
-    values = _NEUTRAL.get(place.kind)
-    return values is not None and all(_setting(place, i) == value for i, value in values.items())
+    values = _NEUTRAL.get(node.kind)
+    return values is not None and all(_setting(node, i) == value for i, value in values.items())
 
 
-def _is_understood(place: Place) -> bool:
+def _is_understood(node: Node) -> bool:
     """Whether the exporter has a use for such a node: as a factor, a channel or a normal map."""
-    node = place.node
-    if "MULTIPLY" in (getattr(node, "blend_type", None), getattr(node, "operation", None)):
-        operands = [output for port in place.inputs() if (output := source(port))]
-        return sum(o.place.kind not in ("Value", "RGB", "VertexColor") for o in operands) < 2
-    return place.kind == "NormalMap" or (place.kind == "SeparateColor" and node.mode == "RGB")
+    settings = node.settings
+    if "MULTIPLY" in (settings.get("blend_type"), settings.get("operation")):
+        operands = [socket.source for socket in node.inputs if socket.source]
+        return sum(o.node.kind not in ("Value", "RGB", "VertexColor") for o in operands) < 2
+    return node.kind == "NormalMap" or (node.kind == "SeparateColor" and settings["mode"] == "RGB")
 
 
-def _misplacer(texture: Place) -> Place | None:
+def _misplacer(texture: Node) -> Node | None:
     """The node that gives an image other coordinates than one transform of a UV map."""
-    if texture.node.projection != "FLAT" or texture.node.extension == "CLIP":
+    if texture.settings["projection"] != "FLAT" or texture.settings["extension"] == "CLIP":
         return texture
     mappings = 0
     for output in upstream(texture.input("Vector")):
-        place = output.place
-        if place.kind == "Mapping":
+        node = output.node
+        if node.kind == "Mapping":
             mappings += 1
-            is_driven = any(source(port) for port in place.inputs()[1:])
-            if mappings > 1 or is_driven or any(place.node.inputs["Rotation"].default_value[:2]):
-                return place
-        elif output.socket.name != "UV":
-            return place
+            is_driven = any(socket.constant is None for socket in node.inputs[1:])
+            if mappings > 1 or is_driven or any(node.input("Rotation").constant[:2]):
+                return node
+        elif output.name != "UV":
+            return node
     return None
 
 

@@ -18,11 +18,11 @@ from ...imaging import raster, scales
 from ...imaging.images import png_bytes
 from ...probe.fit import nearest_parameters
 from ...probe.pose import Pose
+from ...probe.prober import Prober
+from ...probe.query import Query, Sample
 from ...probe.standin import StandIn
-from ...probe.surface import Prober
-from ...probe.target import Sample, Target
 from ...progress import Progress, silent
-from ..check import Check
+from ..check import CheckedFile
 from ..compare.metric import appearance
 from ..measure import Measured
 from ..options import VerifyOptions
@@ -41,20 +41,24 @@ _BATCH_PIXELS = 1 << 18
 
 
 def results_of(
-    check: Check, options: VerifyOptions, progress: Progress = silent
+    check: CheckedFile, options: VerifyOptions, progress: Progress = silent
 ) -> tuple[MaterialResult, ...]:
     """The check's results in order, with pictures and loss maps if the options ask for them."""
     results = [checked.result for checked in check.materials]
     parts = {
-        index: sorted(checked.tally.measured, key=_rank, reverse=True)
+        index: sorted(checked.measurement.measured, key=_rank, reverse=True)
         for index, checked in enumerate(check.materials)
-        if options.pictures and checked.tally.measured and checked.result.verdict != "unchecked"
+        if options.pictures
+        and checked.measurement.measured
+        and checked.result.verdict != "unchecked"
     }
     if not parts:
         return tuple(results)
     size = min(max(math.isqrt(_PIXELS // len(parts)), SMALLEST), LARGEST)
-    surveyed = zip(parts, survey_all(check.document, list(parts.values())), strict=True)
-    stand_in, step = StandIn(), _BATCH_PIXELS // size**2
+    surveyed = zip(
+        parts, survey_all(check.document, check.prober.inventory, list(parts.values())), strict=True
+    )
+    stand_in, step = check.prober.stand_in, _BATCH_PIXELS // size**2
     for start in range(0, len(parts), step):
         progress(start / len(parts), "Drawing pictures")
         shots = {}
@@ -77,7 +81,7 @@ def _rank(measured: Measured) -> tuple[float, float]:
 
 
 @dataclass(frozen=True, eq=False)
-class _SeenTarget(Target):
+class _SeenQuery(Query):
     """All of its points are seen from one eye, as inputs that depend on the view must be."""
 
     eye: Vector = field(kw_only=True)
@@ -92,16 +96,16 @@ class _SeenTarget(Target):
 
 def _read(prober: Prober, shots: dict[int, tuple[Measured, View]]) -> dict[int, Sample]:
     """Each material at the pixels of its view, in the pose in which the check found it."""
-    by_pose: dict[Pose, dict[int, Target]] = defaultdict(dict)
+    by_pose: dict[Pose, dict[int, Query]] = defaultdict(dict)
     for index, (measured, view) in shots.items():
-        patch = measured.patch
-        by_pose[measured.pose][index] = _SeenTarget(
-            view.points, patch.owner, patch.shaders, wears=patch.is_variant, eye=view.eye
+        surface = measured.surface
+        by_pose[measured.pose][index] = _SeenQuery(
+            view.points, surface.owner, surface.shaders, wears=surface.is_variant, eye=view.eye
         )
     return {
         index: sample
-        for pose, targets in by_pose.items()
-        for index, reading in zip(targets, prober.read(list(targets.values()), pose), strict=True)
+        for pose, queries in by_pose.items()
+        for index, reading in zip(queries, prober.read(list(queries.values()), pose), strict=True)
         for sample in reading.samples
         if sample.shader is shots[index][0].sample.shader
     }
@@ -112,7 +116,7 @@ def _draw(
 ) -> Callable[[], Pictures]:
     """Asks the stand-in for what the pictures need. Call the result for them."""
     formulas, studio = FORMULAS[options.formulas], Studio(view, sample)
-    nearest, held = nearest_parameters(sample), measured.patch.material.at(sample.points)
+    nearest, held = nearest_parameters(sample), measured.surface.material.at(sample.points)
     cycles = studio.blender(nearest, formulas, stand_in)
     losses = _pixel_losses(measured, view, sample)
     spot = int(losses.argmax()) if losses.any() else typical_point(nearest)

@@ -5,8 +5,8 @@ import numpy as np
 from ...brdf.algebra import Scalar, saturate
 from ...brdf.parameters import Parameters
 from ...probe.closure import Closure
+from ...probe.query import Sample
 from ...probe.standin import StandIn
-from ...probe.target import Sample
 from ..compare import blame
 from ..compare.comparison import VISIBLE, Comparison, Fault, foreign_suspicions, formula_losses
 from ..measure import Measured
@@ -22,7 +22,7 @@ def point_losses(sample: Sample, measured: Measured) -> np.ndarray:
     """
     if measured.loss < VISIBLE / 10:  # too little to change a heat map's colour
         return np.zeros(len(sample.points))
-    comparison = Comparison(sample, measured.patch.material, StandIn())
+    comparison = Comparison(sample, measured.surface.material, StandIn())
     losses = _by_formulas(comparison.wanted, comparison.held)
     for fault in measured.faults:
         if fault.kind == "shader":

@@ -13,8 +13,9 @@ import numpy as np
 from ...gltf.document import Document
 from ...gltf.scene import Instance, instances
 from ...gltf.surface import Points, scatter
+from ...probe.inventory import Inventory
 from ...probe.owners import Owner, Owners
-from ..match.patches import POINTS
+from ..match.surfaces import POINTS
 from ..measure import Measured
 from ..result import LossMap
 from .loss import point_losses
@@ -39,7 +40,7 @@ class Survey:
         """At most `count` points. Each is the worst of its neighbours, so small faults stay."""
         sample = measured.sample
         is_moved = measured.pose.placement != "file"
-        instance = measured.patch.instance if is_moved else sample.points.instance
+        instance = measured.surface.instance if is_moved else sample.points.instance
         if len(sample.points) == 1:  # the material is the same everywhere
             points = scatter(instance, count)
             return cls(measured, points, point_losses(sample, measured).repeat(len(points)))
@@ -63,20 +64,20 @@ class Survey:
 class Copies:
     """Finds the copies of a surface that were not measured, because they must look the same."""
 
-    def __init__(self, document: Document) -> None:
-        self._document = document
+    def __init__(self, document: Document, inventory: Inventory) -> None:
+        self._document, self._inventory = document, inventory
         self._instances = cache(self._instances_by_owner)
 
     def of(self, measured: Measured) -> Iterator[tuple[Owner, np.ndarray]]:
-        patch = measured.patch
-        for owner in dict.fromkeys(patch.twins):
+        surface = measured.surface
+        for owner in dict.fromkeys(surface.twins):
             everything, by_owner = self._instances(measured.pose.y_up)
-            own = everything[patch.position]
+            own = everything[surface.position]
             copies = by_owner[own.primitive, owner]
             yield from ((owner, copy.matrix) for copy in copies if copy is not own)
 
     def _instances_by_owner(self, y_up: bool) -> tuple[list[Instance], dict[Any, list[Instance]]]:
-        everything, owners = instances(self._document, y_up=y_up), Owners()
+        everything, owners = instances(self._document, y_up=y_up), Owners(self._inventory)
         by_owner = defaultdict(list)
         for instance in everything:
             by_owner[instance.primitive, owners.of(instance.names)].append(instance)
@@ -84,19 +85,19 @@ class Copies:
 
 
 def survey_all(
-    document: Document, materials: Sequence[Sequence[Measured]]
+    document: Document, inventory: Inventory, materials: Sequence[Sequence[Measured]]
 ) -> Iterator[tuple[Survey, tuple[LossMap, ...]]]:
     """For each material's parts, given worst first: the first one's survey, and the loss maps.
 
     The more surfaces, the fewer points on each. In a crowd, only the worst surfaces get any.
     """
     most = max(MAX_POINTS // _LEAST_POINTS // len(materials), 1)
-    surfaces = sum(min(sum(1 + len(m.patch.twins) for m in own), most) for own in materials)
-    count, copies = min(max(MAX_POINTS // surfaces, 1), POINTS), Copies(document)
+    surfaces = sum(min(sum(1 + len(m.surface.twins) for m in own), most) for own in materials)
+    count, copies = min(max(MAX_POINTS // surfaces, 1), POINTS), Copies(document, inventory)
 
     def maps(surveys: Iterable[Survey]) -> Iterator[LossMap]:
         for survey in surveys:
-            yield survey.loss_map(survey.measured.patch.owner, survey.points.instance.matrix)
+            yield survey.loss_map(survey.measured.surface.owner, survey.points.instance.matrix)
             yield from starmap(survey.loss_map, copies.of(survey.measured))
 
     for worst, *others in materials:

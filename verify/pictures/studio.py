@@ -11,8 +11,8 @@ from ...brdf.algebra import Vector, dot, normalize, saturate
 from ...brdf.formulas import Formulas
 from ...brdf.material import Shading, emission
 from ...brdf.parameters import Parameters
+from ...probe.query import Sample
 from ...probe.standin import StandIn
-from ...probe.target import Sample
 from ...probe.translate import transparency
 from ..compare.lighting import soft_closures, soft_parameters
 from .view import View

@@ -1,7 +1,7 @@
 """What the probe is asked, and what it answers."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,18 +11,19 @@ from ..brdf.algebra import Scalar, Vector, dot, tangent_frame
 from ..gltf.surface import Points
 from .closure import Closure
 from .owners import Owner
-from .shader import Shader
+from .shader import ShaderGraph
+from .tree import Input
 
 _MEAN_VIEW_COSINE = 2 / 3  # over a surface seen from every side
 
 
 @dataclass(frozen=True, eq=False)
-class Target:
+class Query:
     """Points on one exported surface."""
 
     points: Points
     owner: Owner
-    shaders: tuple[Shader, ...]
+    shaders: tuple[ShaderGraph, ...]
     """The materials that may be there."""
     varied_views: bool = True
     """Each point is seen from another side. Otherwise all are seen at one middling angle."""
@@ -32,6 +33,8 @@ class Target:
     """The object has another material now, and is dressed in this one to be measured."""
     any_face: bool = False
     """Another face that lies in the same place and has the same material will do as well."""
+    extra: tuple[Input, ...] = ()
+    """Further inputs of these materials' nodes whose values are wanted."""
 
     @cached_property
     def bounds(self) -> np.ndarray:
@@ -78,19 +81,22 @@ class Target:
 
 @dataclass(frozen=True)
 class Sample:
-    """One material's inputs at those points of a target where it was found."""
+    """One material's inputs at those points of a query where it was found."""
 
-    shader: Shader
+    shader: ShaderGraph
     indices: np.ndarray
     points: Points
     tapped: Sequence[np.ndarray] = ()
+    extra: Mapping[Input, np.ndarray] = field(default_factory=dict)
+    """The values of those of `Query.extra` that are this material's, at every point."""
 
     def closures(self, *, volume: bool = False) -> list[Closure]:
         return self.shader.closures(self.tapped, self.points.normal, volume=volume)
 
     def take(self, chosen: np.ndarray | slice) -> "Sample":
         tapped = [values[..., chosen] for values in self.tapped]
-        return Sample(self.shader, self.indices[chosen], self.points.take(chosen), tapped)
+        extra = {socket: values[..., chosen] for socket, values in self.extra.items()}
+        return Sample(self.shader, self.indices[chosen], self.points.take(chosen), tapped, extra)
 
 
 @dataclass

@@ -2,21 +2,19 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
-
-import bpy
 
 from ...gltf import materials
 from ...gltf.document import Document
 from ...gltf.scene import Instance, instances
 from ...gltf.surface import scatter
+from ...probe.inventory import Inventory
 from ...probe.owners import Owner, Owners
 from ...probe.pose import Pose
-from ...probe.shader import Shader
-from ...probe.surface import Prober
-from ...probe.target import Target
+from ...probe.query import Query
+from ...probe.shader import ShaderGraph
 
 POINTS = 2048
 """On each surface. A defect on 0.5 % of it gets about ten."""
@@ -26,7 +24,7 @@ _UDIM_SUFFIX = re.compile(r"\.1\d{3}$")  # the exporter makes one material for e
 
 
 @dataclass(frozen=True, eq=False)
-class Patch:
+class Surface:
     """One primitive of the file at one place, with one material."""
 
     position: int
@@ -34,7 +32,7 @@ class Patch:
     instance: Instance
     material: materials.Material
     owner: Owner
-    shaders: tuple[Shader, ...]
+    shaders: tuple[ShaderGraph, ...]
     """The Blender material that it was exported from, or all that it may have been."""
     is_variant: bool = False
     twins: tuple[Owner, ...] = ()
@@ -43,90 +41,95 @@ class Patch:
 
     @cached_property
     def area(self) -> float:
-        """Of the patch and its twins."""
+        """Of the surface and its twins."""
         return float(self.instance.areas().sum()) * (1 + len(self.twins))
 
-    def target(self, instance: Instance) -> Target:
-        """`instance` is the patch's own, in the pose that is being tried."""
+    def query(self, instance: Instance) -> Query:
+        """`instance` is the surface's own, in the pose that is being tried."""
         varies = self.material.textures or instance.primitive.has("COLOR_0")
         is_constant = not varies and not any(s.taps for s in self.shaders) and len(self.shaders) < 2
         points = scatter(instance, 1 if is_constant else self.points)
-        return Target(points, self.owner, self.shaders, wears=self.is_variant)
+        return Query(points, self.owner, self.shaders, wears=self.is_variant)
 
 
 def posed_instances(document: Document, pose: Pose) -> list[Instance]:
     return instances(document, y_up=pose.y_up, morph=pose.morph)
 
 
-def find_patches(
-    document: Document, pose: Pose, prober: Prober, aliases: dict[str, str]
-) -> list[Patch]:
+def find_surfaces(
+    document: Document,
+    pose: Pose,
+    inventory: Inventory,
+    shader: Callable[[str], ShaderGraph],
+    aliases: dict[str, str],
+) -> list[Surface]:
     """Every surface with a material. `aliases` gives the Blender names of renamed materials."""
-    owners, named = Owners(), defaultdict(list)
-    for material in bpy.data.materials:
-        named[material.name].append(material)
-    in_full = {material.name_full: material for material in bpy.data.materials}
+    owners, named = Owners(inventory), defaultdict(list)
+    for name_full, name in inventory.materials.items():
+        named[name].append(name_full)
     for name, original in aliases.items():
-        named[name] = [in_full[original], *(m for m in named[name] if m != in_full[original])]
+        named[name] = list(dict.fromkeys([original, *named[name]]))
 
-    patches = []
+    surfaces = []
     for position, instance in enumerate(posed_instances(document, pose)):
         owner, primitive = owners.of(instance.names), instance.primitive
         for index in dict.fromkeys((primitive.material, *primitive.variants)):
             is_variant = index != primitive.material
             material = materials.read(document, index)
             if index is None:
-                is_lost = "materials" not in document.json or _is_fully_dressed(owner)
+                is_lost = "materials" not in document.json or _is_fully_dressed(owner, inventory)
                 found = list(owner.materials) if is_lost else []
             else:
                 name = material.name
                 found = named.get(name) or named.get(_UDIM_SUFFIX.sub("", name), [])
-                found = found if is_variant else _worn(found, owner)
+                found = found if is_variant else _worn(found, owner, inventory)
             if index is not None or found:
-                shaders = tuple(map(prober.shader, sorted(found, key=lambda m: m.name_full)))
-                wearer = owner.wearing(found[0]) if len(found) == 1 else owner
-                patches.append(Patch(position, instance, material, wearer, shaders, is_variant))
-    return patches
+                shaders = tuple(map(shader, sorted(set(found))))
+                wearer = owners.wearing(owner, found[0]) if len(found) == 1 else owner
+                surfaces.append(Surface(position, instance, material, wearer, shaders, is_variant))
+    return surfaces
 
 
-def _is_fully_dressed(owner: Owner) -> bool:
+def _is_fully_dressed(owner: Owner, inventory: Inventory) -> bool:
     """Whether every face has a material in Blender."""
-    return bool(owner.holders) and all(
-        not obj.modifiers and all(slot.material for slot in obj.material_slots)
-        for obj in owner.holders
-    )
+    holders = [inventory.objects[name] for name in owner.holders]
+    return bool(holders) and all(not obj.modifiers and all(obj.slots) for obj in holders)
 
 
-def _worn(namesakes: list[Any], owner: Owner) -> list[Any]:
+def _worn(namesakes: list[str], owner: Owner, inventory: Inventory) -> list[str]:
     """The materials that a surface may have in Blender, given those with its glTF name."""
     if in_slots := [material for material in namesakes if material in owner.materials]:
         return in_slots
-    if namesakes and (not owner.holders or any(obj.modifiers for obj in owner.holders)):
+    if namesakes and (
+        not owner.holders or any(inventory.objects[o].modifiers for o in owner.holders)
+    ):
         return [*namesakes, *(owner.materials if owner.holders else ())]  # set by Geometry Nodes
     return list(owner.materials)
 
 
-def without_twins(patches: list[Patch]) -> list[Patch]:
+def without_twins(surfaces: list[Surface], inventory: Inventory) -> list[Surface]:
     """Leaves out copies of a surface whose material cannot tell one copy from another."""
     copies = defaultdict(list)
-    for patch in patches:
-        meshes = frozenset(obj.data for obj in patch.owner.holders)
-        copies[patch.instance.primitive, patch.material, patch.shaders, meshes].append(patch)
+    for surface in surfaces:
+        meshes = frozenset(inventory.objects[o].data for o in surface.owner.holders)
+        copies[surface.instance.primitive, surface.material, surface.shaders, meshes].append(
+            surface
+        )
     kept = []
     for first, *others in copies.values():
         if not any(shader.depends_on_placement for shader in first.shaders):
             # The copy that float32 places best is the one that is surest to be hit.
             first, *others = sorted([first, *others], key=_imprecision) if others else [first]
-            kept.append(replace(first, twins=tuple(patch.owner for patch in others)))
+            kept.append(replace(first, twins=tuple(surface.owner for surface in others)))
         elif len(others) >= _CROWD:
-            kept += [first, *(replace(patch, points=_CROWD_POINTS) for patch in others)]
+            kept += [first, *(replace(surface, points=_CROWD_POINTS) for surface in others)]
         else:
             kept += [first, *others]
     return kept
 
 
-def _imprecision(patch: Patch) -> float:
-    matrix = patch.instance.matrix
+def _imprecision(surface: Surface) -> float:
+    matrix = surface.instance.matrix
     return (abs(matrix[:3, 3]).max() + 1e-30) / (
-        abs(patch.instance.normal_matrix).max() ** 0.5 + 1e-60
+        abs(surface.instance.normal_matrix).max() ** 0.5 + 1e-60
     )

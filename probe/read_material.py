@@ -1,0 +1,117 @@
+"""Copies a material out of Blender, before probing rewires it."""
+
+from functools import cache
+from graphlib import TopologicalSorter
+from typing import Any
+
+import bpy
+
+from ..nodes.graph.links import NestedNode, NestedSocket, source, trail
+from ..nodes.identity import is_gltf_pbr
+from .closure import GLTF_PBR
+from .images import image_info
+from .tree import Input, MaterialInfo, Node, Output
+
+
+def read_material(material: Any) -> MaterialInfo:
+    use_nodes = bpy.app.version >= (5, 0) or material.use_nodes
+    output = _cycles_output(material.node_tree) if use_nodes and material.node_tree else None
+    nodes = _read_nodes(output) if output else {}
+    animations = {nested.node.id_data.animation_data for nested in nodes} - {None}
+    return MaterialInfo(
+        material.name,
+        material.name_full,
+        tuple(nodes.values()),
+        use_nodes,
+        tuple(material.diffuse_color),
+        material.use_backface_culling,
+        is_animated=any(animation.action or animation.drivers for animation in animations),
+        output_is_skipped=output is not None and _is_skipped(output),
+        properties={key: value for key, value in material.items() if isinstance(value, str)},
+    )
+
+
+def _cycles_output(tree: Any, groups: tuple[Any, ...] = ()) -> NestedNode | None:
+    """It may lie inside a group."""
+    if node := tree.get_output_node("CYCLES"):
+        return NestedNode(node, groups)
+    inner = (n for n in tree.nodes if n.type == "GROUP" and n.node_tree and not n.mute)
+    return next(filter(None, (_cycles_output(n.node_tree, (*groups, n)) for n in inner)), None)
+
+
+def _is_skipped(output: NestedNode) -> bool:
+    if output.node.target == "ALL" and output.node.is_active_output:
+        return False
+    tree = output.node.id_data
+    if bpy.app.version >= (5, 0):
+        other = tree.get_output_node("EEVEE")
+    else:
+        other = next((n for n in tree.nodes if getattr(n, "is_active_output", False)), None)
+    theirs = other and source(NestedNode(other, output.groups).input("Surface"))
+    return theirs != source(output.input("Surface"))
+
+
+def _read_nodes(output: NestedNode) -> dict[NestedNode, Node]:
+    """All that reach the output, each after those that feed it."""
+    nodes, queue = {output: _read_node(output)}, [output]
+    feeders: dict[NestedNode, list[NestedNode]] = {}
+    for nested in queue:
+        inputs, feeders[nested] = [], []
+        for index, socket in enumerate(nested.node.inputs):
+            if not socket.enabled:
+                continue
+            own = Input(nodes[nested], socket.name, index, socket.type, _default(socket))
+            way = trail(NestedSocket(socket, nested.groups))
+            last = way[-1].socket
+            if last.is_output:
+                feeder = way[-1].owner
+                if feeder not in nodes:
+                    nodes[feeder] = _read_node(feeder)
+                    queue.append(feeder)
+                feeders[nested].append(feeder)
+                own.source = Output(nodes[feeder], last.name, last.type)
+            elif all(step.socket.type == last.type for step in way):
+                own.constant = own.default if last == socket else _default(last)
+            inputs.append(own)
+        nodes[nested].inputs = tuple(inputs)
+    return {nested: nodes[nested] for nested in TopologicalSorter(feeders).static_order()}
+
+
+def _read_node(nested: NestedNode) -> Node:
+    node = nested.node
+    node_type: Any = type(node)
+    settings = {name: _plain(getattr(node, name)) for name in _setting_names(node_type)}
+    if ramp := getattr(node, "color_ramp", None):
+        settings["interpolation"] = ramp.interpolation
+        settings["stops"] = tuple((stop.position, *stop.color) for stop in ramp.elements)
+    if node.type in ("VALUE", "RGB"):
+        settings["value"] = _default(node.outputs[0])
+    return Node(
+        GLTF_PBR if is_gltf_pbr(node) else nested.kind,
+        nested.names,
+        node.label,
+        settings,
+        image_info(node.image) if getattr(node, "image", None) else None,
+        tuple(socket.name for socket in node.outputs if socket.is_linked),
+    )
+
+
+@cache
+def _setting_names(node_type: Any) -> tuple[str, ...]:
+    common = bpy.types.Node.bl_rna.properties
+    return tuple(
+        prop.identifier
+        for prop in node_type.bl_rna.properties
+        if prop.identifier not in common
+        and (prop.type not in ("POINTER", "COLLECTION") or prop.identifier == "object")
+    )
+
+
+def _default(socket: Any) -> Any:
+    return _plain(getattr(socket, "default_value", None))
+
+
+def _plain(value: Any) -> Any:
+    if value is None or isinstance(value, float | int | str):
+        return value
+    return value.name_full if isinstance(value, bpy.types.ID) else tuple(value)

@@ -1,0 +1,115 @@
+"""A material and its nodes as plain data. Groups, reroutes and muted nodes are resolved."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class ImageInfo:
+    name_full: str
+    size: tuple[int, int]
+    color_space: str
+    alpha_mode: str
+    has_alpha: bool
+    file_format: str
+    source: str
+    """Blender's word: FILE, GENERATED, TILED, SEQUENCE or MOVIE."""
+    problem: str | None = None
+    """Why it cannot be loaded, as a phrase about the node that uses it."""
+
+
+@dataclass(eq=False)
+class Node:
+    """One use of a node. A group that is used twice has each of its nodes twice."""
+
+    kind: str
+    """Its `bl_idname` without "ShaderNode", or `GLTF_PBR`."""
+    path: tuple[str, ...]
+    """The names of the group nodes that lead to it, then its own."""
+    label: str = ""
+    settings: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """Its menus, switches and fields. A data-block is given by its `name_full`."""
+    image: ImageInfo | None = field(default=None, repr=False)
+    linked_outputs: tuple[str, ...] = field(default=(), repr=False)
+    inputs: tuple["Input", ...] = field(default=(), repr=False)
+    """Those that are in use with its settings."""
+
+    @property
+    def title(self) -> str:
+        return f'"{self.label or self.path[-1]}"'
+
+    def input(self, key: str | int) -> "Input":
+        """By name, or by Blender's index."""
+        for socket in self.inputs:
+            if key in (socket.name, socket.index):
+                return socket
+        raise KeyError(key)
+
+
+@dataclass(frozen=True)
+class Output:
+    node: Node
+    name: str
+    type: str
+
+
+@dataclass(eq=False)
+class Input:
+    node: Node
+    name: str
+    index: int
+    type: str
+    default: Any = None
+    """What is typed into this very socket."""
+    constant: Any = None
+    """Its value, unless a node computes it or a change of socket type converts it."""
+    source: Output | None = field(default=None, repr=False)
+    """The output that computes it."""
+
+    @property
+    def has_default_coordinates(self) -> bool:
+        """Whether it is a texture's bare Vector, which Cycles feeds by itself."""
+        return self.name == "Vector" and self.node.kind.startswith("Tex") and not self.source
+
+
+@dataclass(frozen=True, eq=False)
+class MaterialInfo:
+    name: str
+    name_full: str
+    nodes: tuple[Node, ...] = field(default=(), repr=False)
+    """All that reach the Material Output, each after those that feed it."""
+    use_nodes: bool = True
+    diffuse_color: tuple[float, ...] = (0.8, 0.8, 0.8, 1.0)
+    """The colour of Solid view."""
+    use_backface_culling: bool = False
+    is_animated: bool = False
+    output_is_skipped: bool = False
+    """The exporter reads another Material Output than Cycles does, or none."""
+    properties: Mapping[str, str] = field(default_factory=dict)
+    """Its custom properties that are text."""
+
+    @property
+    def output(self) -> Node | None:
+        """The Material Output that Cycles uses."""
+        return self.nodes[-1] if self.nodes else None
+
+
+def upstream(*inputs: Input, past_images: bool = True) -> Iterator[Output]:
+    """Every output on which these inputs depend, nearest first.
+
+    Behind an image node lies only what places the image, which `past_images` can leave out.
+    """
+    queue, seen = list(inputs), set()
+    for socket in queue:
+        output = socket.source
+        if output and output not in seen:
+            seen.add(output)
+            yield output
+            if past_images or output.node.kind != "TexImage":
+                queue += output.node.inputs
+
+
+def upstream_nodes(*inputs: Input, past_images: bool = True) -> list[Node]:
+    outputs = upstream(*inputs, past_images=past_images)
+    return list(dict.fromkeys(output.node for output in outputs))
