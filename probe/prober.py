@@ -104,7 +104,7 @@ class Prober:
     def _placed(
         self, queries: Sequence[Query], pose: Pose
     ) -> tuple[list[Query], dict[Any, np.ndarray]]:
-        """The same points of the same meshes, where the pose wants their objects, and those places."""
+        """The same points where the pose wants their objects, and those objects' matrices."""
         holders = {
             query: self._objects[query.owner.name]
             for query in queries
