@@ -124,4 +124,6 @@ def _lobes(subject: Subject, pairs: Pairs, formulas: Formulas) -> dict[str, Vect
     return {
         lobe: np.where(reflects, values, 0).astype(np.float32) for lobe, values in lobes.items()
     }
+
+
 from ...brdf.parameters import typical_point as typical_point  # noqa: E402

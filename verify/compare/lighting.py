@@ -18,7 +18,7 @@ from ...brdf.parameters import DIRECTIONS, Parameters
 from ...probe.closure import DIRECTION_INPUTS, Closure
 
 if TYPE_CHECKING:  # it needs Blender, and the formulas do not
-    from ...probe.closure import Reflector
+    pass
 
 LAMP_ALPHA = 0.04
 """Lamps are about 5° across, which blurs a highlight as this much GGX α would. It gives a mirror a
