@@ -1,5 +1,6 @@
-"""The three accounts of glTF's material, each a few switches over one implementation."""
+"""The accounts of glTF's material that `--formulas` names. Each target brings one more."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 
@@ -11,8 +12,15 @@ class Formulas:
     """The coat's Fresnel term takes V·H, not Nc·V."""
     coat_follows_ior: bool = False
     """The coat's F0 comes from the material's IOR, not from 1.5."""
-    viewer_shortcuts: bool = False
-    """The Khronos Sample Renderer's other departures, listed in docs/formulas.md."""
+    shading: Callable[[], type] | None = None
+    """Gives the subclass of `Shading` that overrides the terms in which a renderer departs from the
+    text. It is a function so that the sets can be listed without importing numpy."""
+
+
+def _sample_viewer_shading() -> type:
+    from .sample_viewer import SampleViewerShading
+
+    return SampleViewerShading
 
 
 SPEC = Formulas("spec", "The ratified glTF text")
@@ -26,7 +34,7 @@ SAMPLE_VIEWER = Formulas(
     "sample-viewer",
     "What the Khronos Sample Renderer computes",
     coat_follows_ior=True,
-    viewer_shortcuts=True,
+    shading=_sample_viewer_shading,
 )
 
 FORMULAS = {formulas.name: formulas for formulas in (SPEC, COOK_TORRANCE, SAMPLE_VIEWER)}

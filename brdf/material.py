@@ -13,7 +13,7 @@ from .formulas import SPEC, Formulas
 from .iridescence import film_fresnel
 from .microfacet import Angles, Lobe, f0_of, ggx_lobe, schlick_fresnel
 from .parameters import Parameters
-from .transmission import mirrored_angles, thin_btdf, viewer_btdf
+from .transmission import mirrored_angles, thin_btdf
 
 
 def dielectric_f0(ior: Scalar, specular_color: Vector) -> Vector:
@@ -32,8 +32,14 @@ class Shading:
     """A material's answer to one light and eye direction at each point.
 
     Both are unit vectors that point away from the surface. Each layer is worked out when it is
-    first asked for, and the sums skip layers that are switched off at every point.
+    first asked for, and the sums skip layers that are switched off at every point. As `Path`
+    gives a system's own kind of path, this gives the subclass that the formulas name.
     """
+
+    def __new__(
+        cls, parameters: Parameters, light: Vector, view: Vector, formulas: Formulas = SPEC
+    ) -> "Shading":
+        return super().__new__(formulas.shading() if formulas.shading else cls)
 
     def __init__(
         self, parameters: Parameters, light: Vector, view: Vector, formulas: Formulas = SPEC
@@ -93,104 +99,108 @@ class Shading:
     @cached_property
     def specular(self) -> Lobe:
         """The lobe that metal and dielectric share, so mixing them mixes their Fresnel terms."""
+        return self.microfacets(self.p.roughness, self.fresnel)
+
+    def microfacets(self, roughness: Scalar, fresnel: Vector) -> Lobe:
+        """GGX about the base's normal, stretched by its anisotropy."""
+        if not np.any(self.p.anisotropy):
+            return ggx_lobe(self.angles, roughness, fresnel)
+        distribution, visibility = self.stretched_terms(roughness)
+        return Lobe(distribution, self.angles.reflects(visibility), fresnel)
+
+    def stretched_terms(self, roughness: Scalar, **limits: float) -> tuple[Scalar, Scalar]:
+        p = self.p
+        directions = p.normal, p.anisotropy_direction, self.light, self.view
+        return anisotropic_terms(*directions, roughness, p.anisotropy, **limits)
+
+    @cached_property
+    def fresnel(self) -> Vector:
         p, angles = self.p, self.angles
-        metal = self._filmed(schlick_fresnel(p.base_color, angles.v_dot_h), p.base_color, angles)
-        fresnel = mix(self._dielectric_fresnel, metal, p.metallic)
-        if not np.any(p.anisotropy):
-            return ggx_lobe(angles, p.roughness, fresnel)
-        lobe = p.normal, p.anisotropy_direction, self.light, self.view, p.roughness, p.anisotropy
-        if self.formulas.viewer_shortcuts:
-            distribution, visibility = anisotropic_terms(*lobe, min_alpha_across=1e-3)
-            visibility = np.minimum(visibility, 1.0)
-        else:
-            distribution, visibility = anisotropic_terms(*lobe)
-        return Lobe(distribution, angles.reflects(visibility), fresnel)
+        metal = self.filmed(schlick_fresnel(p.base_color, angles.v_dot_h), p.base_color, angles)
+        return mix(self.dielectric_fresnel, metal, p.metallic)
 
     @cached_property
     def diffuse(self) -> Vector:
         """Lambert, for the light that the dielectric neither reflects nor transmits."""
         p = self.p
         share = (1 - p.metallic) * (1 - p.transmission) * (1 - p.diffuse_transmission) / math.pi
-        return p.base_color * (self._entering * self.angles.reflects(share))
+        return p.base_color * (self.entering * self.angles.reflects(share))
+
+    @cached_property
+    def entering(self) -> Scalar:
+        """The share of light that passes the dielectric's surface."""
+        return remainder(self.dielectric_fresnel)
 
     @cached_property
     def transmitted(self) -> Vector:
         """Light from behind a thin wall: a blurred image of it, or Lambert."""
         p = self.p
         mirrored = mirrored_angles(p.normal, self.light, self.view)
-        if self.formulas.viewer_shortcuts:
-            fresnel = schlick_fresnel(self._dielectric_f0, mirrored.v_dot_h)
-            btdf = (1 - fresnel) * viewer_btdf(mirrored, p.roughness, p.ior)
-            entering = self._entering
-        else:
-            btdf = thin_btdf(mirrored, p.roughness)
-            entering = _remainder(self._dielectric_fresnel_at(mirrored))
         lambert = mirrored.reflects(p.diffuse_transmission / math.pi)
         under = p.diffuse_transmission_color * (lambert * (1 - p.transmission))
-        under = under + p.base_color * (btdf * p.transmission)
-        return under * (entering * (1 - p.metallic))
+        under = under + p.base_color * (self.btdf(mirrored) * p.transmission)
+        return under * (self.leaving(mirrored) * (1 - p.metallic))
+
+    def btdf(self, mirrored: Angles) -> Scalar:
+        return thin_btdf(mirrored, self.p.roughness)
+
+    def leaving(self, mirrored: Angles) -> Scalar:
+        """The share of the light from behind that passes the dielectric's surface."""
+        return remainder(self._dielectric_fresnel_at(mirrored))
 
     @cached_property
     def sheen(self) -> Vector:
         angles, alpha = self.angles, sheen.alpha_of(self.p.sheen_roughness)
-        visibility = sheen.charlie_visibility(angles.n_dot_l, angles.n_dot_v, alpha)
-        if self.formulas.viewer_shortcuts:
-            visibility = np.minimum(visibility, 1.0)
         distribution = sheen.charlie_distribution(angles.n_dot_h, alpha)
-        return self.p.sheen_color * angles.reflects(distribution * visibility)
+        return self.p.sheen_color * angles.reflects(distribution * self.sheen_visibility(alpha))
+
+    def sheen_visibility(self, alpha: Scalar) -> Scalar:
+        return sheen.charlie_visibility(self.angles.n_dot_l, self.angles.n_dot_v, alpha)
 
     @property
     def sheen_scale(self) -> Scalar:
         """What the sheen leaves of the layers below it."""
-        if self.formulas.viewer_shortcuts:
-            return 1.0
-        p, angles = self.p, self.angles
-        taken = (sheen.albedo(c, p.sheen_roughness) for c in (angles.n_dot_l, angles.n_dot_v))
-        return np.maximum(1 - max3(p.sheen_color) * np.maximum(*taken), 0.0)
+        return np.maximum(1 - max3(self.p.sheen_color) * self.sheen_albedo, 0.0)
+
+    @property
+    def sheen_albedo(self) -> Scalar:
+        cosines = self.angles.n_dot_l, self.angles.n_dot_v
+        return np.maximum(*(sheen.albedo(cosine, self.p.sheen_roughness) for cosine in cosines))
 
     @cached_property
-    def _dielectric_f0(self) -> Vector:
+    def dielectric_f0(self) -> Vector:
         return dielectric_f0(self.p.ior, self.p.specular_color)
 
     @cached_property
-    def _dielectric_fresnel(self) -> Vector:
+    def dielectric_fresnel(self) -> Vector:
         return self._dielectric_fresnel_at(self.angles)
 
     def _dielectric_fresnel_at(self, angles: Angles) -> Vector:
-        f0, specular = self._dielectric_f0, self.p.specular
-        under_film = f0 if self.formulas.viewer_shortcuts else f0 * specular
-        return self._filmed(specular * schlick_fresnel(f0, angles.v_dot_h), under_film, angles)
+        bare = self.p.specular * schlick_fresnel(self.dielectric_f0, angles.v_dot_h)
+        return self.filmed(bare, self.f0_under_film, angles)
 
-    @cached_property
-    def _entering(self) -> Scalar:
-        """The share of light that passes the dielectric's surface."""
-        if not self.formulas.viewer_shortcuts:
-            return _remainder(self._dielectric_fresnel)
-        f0 = self._dielectric_f0
-        bare = 1 - self.p.specular * schlick_fresnel(f0, self.angles.v_dot_h)
-        if not np.any(self.p.iridescence):
-            return bare
-        return mix(bare, _remainder(self._film(f0, self.angles)), self._film_weight)
+    @property
+    def f0_under_film(self) -> Vector:
+        return self.dielectric_f0 * self.p.specular
 
-    def _filmed(self, fresnel: Vector, f0: Vector, angles: Angles) -> Vector:
+    def filmed(self, fresnel: Vector, f0: Vector, angles: Angles) -> Vector:
         """`fresnel` with the iridescent film laid over it."""
         if not np.any(self.p.iridescence):
             return fresnel
-        return mix(fresnel, self._film(f0, angles), self._film_weight)
+        return mix(fresnel, self.film(f0, angles), self.film_weight)
 
-    def _film(self, f0: Vector, angles: Angles) -> Vector:
-        viewer = self.formulas.viewer_shortcuts
-        f0 = np.minimum(f0 if viewer else f0 + 1e-4, 0.9999)  # an F0 of 1 is an infinite IOR
-        cosine = angles.n_dot_v if viewer else angles.v_dot_h
+    def film(self, f0: Vector, angles: Angles) -> Vector:
+        return self.film_at(f0 + 1e-4, angles.v_dot_h)
+
+    def film_at(self, f0: Vector, cosine: Scalar) -> Vector:
+        f0 = np.minimum(f0, 0.9999)  # an F0 of 1 is an infinite IOR
         return film_fresnel(f0, cosine, self.p.iridescence_ior, self.p.iridescence_thickness)
 
     @property
-    def _film_weight(self) -> Scalar:
-        if self.formulas.viewer_shortcuts:
-            return self.p.iridescence * (self.p.iridescence_thickness > 0)
+    def film_weight(self) -> Scalar:
         return self.p.iridescence
 
 
-def _remainder(fresnel: Vector) -> Scalar:
+def remainder(fresnel: Vector) -> Scalar:
     """What the strongest channel does not reflect, so that the layers below take no tint."""
     return np.maximum(1 - max3(fresnel), 0.0)

@@ -1,10 +1,11 @@
 """KHR_materials_sheen: the "Charlie" lobe of Conty Estevez and Kulla (2017)."""
 
 import math
-from functools import cache
+from collections.abc import Callable
 
 import numpy as np
 
+from .albedo import AlbedoTable
 from .algebra import Scalar, mix, saturate
 
 MIN_ALPHA = 1e-3
@@ -12,7 +13,6 @@ MIN_ALPHA = 1e-3
 
 _ROUGH_FIT = (21.5473, 3.82987, 0.19823, -1.97760, -4.32054)
 _SMOOTH_FIT = (25.3245, 3.32435, 0.16801, -1.27393, -4.85967)
-_TABLE_SIZE = 33
 
 
 def alpha_of(roughness: Scalar) -> Scalar:
@@ -41,7 +41,12 @@ def charlie_visibility(n_dot_l: Scalar, n_dot_v: Scalar, alpha: Scalar) -> Scala
     return 1 / (shadowing * 4 * np.maximum(n_dot_l * n_dot_v, 1e-9))  # a pole on the horizon
 
 
-def integrate_albedo(cosines: np.ndarray, roughnesses: np.ndarray, order: int = 24) -> np.ndarray:
+def integrate_albedo(
+    cosines: np.ndarray,
+    roughnesses: np.ndarray,
+    order: int = 24,
+    visibility: Callable[..., Scalar] = charlie_visibility,
+) -> np.ndarray:
     """∫ D·V·N·L dω for every roughness (rows) and every N·V (columns).
 
     Gauss-Legendre over the light's azimuth and over √(N·L), which crowds the nodes at the horizon
@@ -56,31 +61,10 @@ def integrate_albedo(cosines: np.ndarray, roughnesses: np.ndarray, order: int = 
 
     def row(alpha: float) -> np.ndarray:
         ring = 2 * math.pi * np.tensordot(weights, charlie_distribution(n_dot_h, alpha), 1)
-        return (ring * charlie_visibility(n_dot_l, n_dot_v, alpha) * n_dot_l) @ (
-            2 * nodes * weights
-        )
+        return (ring * visibility(n_dot_l, n_dot_v, alpha) * n_dot_l) @ (2 * nodes * weights)
 
     return np.array([row(alpha) for alpha in alpha_of(roughnesses)])
 
 
-@cache
-def _albedo_table() -> np.ndarray:
-    steps = np.linspace(0, 1, _TABLE_SIZE)
-    return saturate(integrate_albedo(np.maximum(steps**2, 1e-4), steps)).astype(np.float32)
-
-
-def albedo(cosine: Scalar, roughness: Scalar) -> Scalar:
-    """The share of light from one direction that white sheen reflects, clamped to 1."""
-
-    def cell(x: Scalar) -> tuple[Scalar, Scalar]:
-        x = saturate(x) * (_TABLE_SIZE - 1)
-        start = np.minimum(np.floor(x), _TABLE_SIZE - 2)
-        return start.astype(np.intp), x - start
-
-    table = _albedo_table()
-    (i, down), (j, right) = cell(roughness), cell(np.sqrt(np.abs(cosine)))
-    return mix(
-        mix(table[i, j], table[i, j + 1], right),
-        mix(table[i + 1, j], table[i + 1, j + 1], right),
-        down,
-    )
+albedo = AlbedoTable(integrate_albedo)
+"""The share of light from one direction that white sheen reflects, clamped to 1."""

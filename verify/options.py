@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from ..brdf.formulas import FORMULAS
+from ..engines import DEFAULT_TARGET, TARGETS
 from ..options import Assignments, Choice, Codes, Names, Positive
 from .explain.codes import CODES
 
@@ -18,16 +19,6 @@ IGNORE_PROPERTY = "gltf_brdf_ignore"
 def ignored_on(material: Any) -> set[str]:
     """The finding codes that the user has accepted on a material."""
     return set(str(material.get(IGNORE_PROPERTY, "")).replace(",", " ").split())
-
-
-_TARGETS = {
-    "gltf": "Any viewer that follows the specification",
-    "three": "three.js",
-    "babylon": "Babylon.js",
-    "godot": "Godot",
-    "filament": "Filament",
-    "playcanvas": "PlayCanvas",
-}
 
 
 @dataclass(frozen=True)
@@ -56,8 +47,8 @@ class VerifyOptions:
     ] = None
     target: Annotated[
         str,
-        Choice("The engine that will load the file. What it loses counts too", choices=_TARGETS),
-    ] = "gltf"
+        Choice("The engine that will load the file. What it loses counts too", choices=TARGETS),
+    ] = DEFAULT_TARGET
     ignore: Annotated[
         tuple[str, ...],
         Codes(

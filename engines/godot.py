@@ -1,0 +1,97 @@
+"""Godot 4.6.3: GLTFDocument and StandardMaterial3D, drawn by the Forward+ renderer."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import pygltflib
+
+from ..brdf.algebra import Scalar, Vector, mix
+from ..brdf.microfacet import Lobe, alpha_of, schlick_fresnel
+from ..gltf.textures import Sampler, Transform
+from .engine import Engine
+from .loader import Ignores, Maps, Remaps
+from .normal_maps import blends_normal_scale, reverses_bumps_behind
+from .terms import RealTimeShading, fast_visibility, ggx_albedo, schlick
+
+
+def _schlick_visibility(n_dot_l: Scalar, n_dot_v: Scalar, alpha: Scalar) -> Scalar:
+    return 0.25 / (mix(n_dot_l, 1.0, alpha / 2) * mix(n_dot_v, 1.0, alpha / 2))
+
+
+class GodotShading(RealTimeShading):
+    lobe_albedo = ggx_albedo(_schlick_visibility)
+
+    @cached_property
+    def specular(self) -> Lobe:
+        angles, roughness = self.angles, self.p.roughness
+        lobe = self.microfacets(roughness, schlick_fresnel(self.f0, angles.v_dot_h))
+        lobe = replace(lobe, visibility=fast_visibility(angles, alpha_of(roughness)))
+        return self.with_multiple_scattering(lobe, self.f0, angles.n_dot_v, roughness)
+
+    @cached_property
+    def entering(self) -> Vector:
+        """Burley's diffuse (2012)."""
+        angles = self.angles
+        grazing = 0.5 + 2 * self.p.roughness * angles.v_dot_h * angles.v_dot_h
+        return schlick(1.0, grazing, angles.n_dot_l) * schlick(1.0, grazing, angles.n_dot_v)
+
+
+def _first_uv_set(maps: Maps) -> Maps:
+    return {field: replace(texture, tex_coord=0) for field, texture in maps.items()}
+
+
+def _unrotated(maps: Maps) -> Maps:
+    return {f: replace(t, transform=replace(t.transform, rotation=0.0)) for f, t in maps.items()}
+
+
+def _one_transform(maps: Maps) -> Maps:
+    transform = maps["base_color"].transform if "base_color" in maps else Transform()
+    return {field: replace(texture, transform=transform) for field, texture in maps.items()}
+
+
+def _one_sampler(maps: Maps) -> Maps:
+    sampler = maps["base_color"].sampler if "base_color" in maps else Sampler()
+    return {field: replace(texture, sampler=sampler) for field, texture in maps.items()}
+
+
+def _repeat_or_clamp(maps: Maps) -> Maps:
+    clamped = (pygltflib.CLAMP_TO_EDGE,) * 2
+    return {
+        f: t
+        if t.sampler.wrap == Sampler().wrap
+        else replace(t, sampler=replace(t.sampler, wrap=clamped))
+        for f, t in maps.items()
+    }
+
+
+FIRST_UV_SET = Remaps("Godot reads only the first UV map", _first_uv_set)
+
+ENGINE = Engine(
+    "godot",
+    "Godot",
+    "4.6.3",
+    GodotShading,
+    (
+        Ignores("Godot ignores the IOR", "KHR_materials_ior"),
+        Ignores("Godot ignores the specular level and tint", "KHR_materials_specular"),
+        Ignores("Godot ignores the coat", "KHR_materials_clearcoat"),
+        Ignores("Godot ignores sheen", "KHR_materials_sheen"),
+        Ignores("Godot ignores anisotropy", "KHR_materials_anisotropy"),
+        Ignores("Godot ignores a thin film", "KHR_materials_iridescence"),
+        Ignores("Godot ignores transmission, and draws glass opaque", "KHR_materials_transmission"),
+        Ignores("Godot ignores diffuse transmission", "KHR_materials_diffuse_transmission"),
+        Ignores("Godot ignores volumes", "KHR_materials_volume"),
+        FIRST_UV_SET,
+        Remaps("Godot ignores the rotation of a texture", _unrotated),
+        Remaps("Godot places every texture as it does the base colour's", _one_transform),
+        Remaps(
+            "Godot repeats and filters every texture as it does the base colour's", _one_sampler
+        ),
+        Remaps("Godot cannot mirror a texture, or repeat it along one axis only", _repeat_or_clamp),
+        blends_normal_scale("Godot"),
+        reverses_bumps_behind("Godot"),
+    ),
+    uv_sets=1,
+    shares_lookup=True,
+    rotates_textures=False,
+)

@@ -1,0 +1,103 @@
+"""three.js 0.188.0: GLTFLoader and MeshPhysicalMaterial, which model-viewer uses too."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..brdf.algebra import Scalar, Vector, mix, saturate
+from ..brdf.clearcoat import coat_reflectance
+from ..brdf.microfacet import Lobe, ggx_lobe
+from ..brdf.parameters import Parameters
+from ..gltf.materials import Material
+from ..gltf.primitive import Primitive
+from ..gltf.surface import Points
+from .engine import Engine
+from .loader import Ignores, Misreads
+from .normal_maps import from_tangent_space, tangent_space
+from .terms import COAT_F0, RealTimeShading
+
+_MIN_ROUGHNESS = 0.045
+
+
+class ThreeShading(RealTimeShading):
+    def _schlick(self, f0: Any, f90: Any) -> Any:
+        """With a spherical Gaussian for the fifth power (Karis 2013)."""
+        cosine = self.angles.v_dot_h
+        return mix(f0, f90, np.exp2(-(5.55473 * cosine + 6.98316) * cosine))
+
+    @cached_property
+    def _f90(self) -> Scalar:
+        return mix(self.p.specular, 1.0, self.p.metallic)
+
+    @cached_property
+    def fresnel(self) -> Vector:
+        p, bare = self.p, self._schlick(self.f0, self._f90)
+        if not np.any(p.iridescence):
+            return bare
+        films = (self.film(f0, self.angles) for f0 in (self.f0_under_film, p.base_color))
+        return mix(bare, mix(*films, p.metallic), p.iridescence)
+
+    @cached_property
+    def specular(self) -> Lobe:
+        roughness = np.maximum(self.p.roughness, _MIN_ROUGHNESS)
+        lobe = self.microfacets(roughness, self.fresnel)
+        return self.with_multiple_scattering(lobe, self.f0, self.angles.n_dot_v, roughness)
+
+    @cached_property
+    def entering(self) -> Vector:
+        return 1 - self._schlick(self.f0_under_film, self._f90)
+
+    @cached_property
+    def clearcoat(self) -> Lobe:
+        roughness = np.maximum(self.p.clearcoat_roughness, _MIN_ROUGHNESS)
+        return ggx_lobe(self.coat_angles, roughness, self.p.clearcoat * self._schlick(COAT_F0, 1.0))
+
+    @property
+    def attenuation(self) -> Scalar:
+        p = self.p
+        return 1 - coat_reflectance(p.clearcoat, self.coat_angles.n_dot_v, p.ior, self.formulas)
+
+    def sheen_visibility(self, alpha: Scalar) -> Scalar:
+        return saturate(super().sheen_visibility(alpha))
+
+    @property
+    def sheen_albedo(self) -> Scalar:
+        """Its own fit, at the lower of the light and the eye."""
+        r, angles = self.p.sheen_roughness, self.angles
+        slope = -1.9362 + 1.0678 * r + 0.4573 * r * r - 0.8469 / (r + 0.1)
+        level = -0.6014 + 0.5538 * r - 0.467 * r * r - 0.1255 / (r + 0.1)
+        return saturate(
+            np.exp(slope * saturate(np.minimum(angles.n_dot_l, angles.n_dot_v)) + level)
+        )
+
+
+def _has_lone_coat_normal(material: Material, primitive: Primitive) -> bool:
+    maps = material.textures
+    return primitive.has("TANGENT") and "clearcoat_normal" in maps and "normal" not in maps
+
+
+def _invert_green(p: Parameters, material: Material, points: Points) -> Parameters:
+    uv_set = material.textures["clearcoat_normal"].tex_coord
+    (x, y, z), axes = tangent_space(p.clearcoat_normal, points, uv_set)
+    return replace(p, clearcoat_normal=from_tangent_space((x, -y, z), axes))
+
+
+ENGINE = Engine(
+    "three",
+    "three.js",
+    "0.188.0",
+    ThreeShading,
+    (
+        Ignores("three.js ignores diffuse transmission", "KHR_materials_diffuse_transmission"),
+        Misreads(
+            "three.js inverts the green of a coat's normal map unless the base has one too",
+            ("clearcoat_normal",),
+            _has_lone_coat_normal,
+            _invert_green,
+        ),
+    ),
+    uv_sets=4,
+    needs_tangents=True,
+)
