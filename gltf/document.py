@@ -98,8 +98,11 @@ class Document:
             raise self.error(f"{reprlib.repr(uri)} is not a local file, and nothing is fetched")
         return self.path.parent / name
 
+    def buffer(self, index: int) -> memoryview:
+        return self.once(("buffer", index), lambda: self._buffer(index))
+
     def _stored(self, index: int, view: Any) -> memoryview:
-        buffer = self.once(("buffer", view.buffer), lambda: self._buffer(view.buffer))
+        buffer = self.buffer(view.buffer)
         end = view.byteOffset + view.byteLength
         if end > len(buffer):
             raise self.error(f"bufferViews[{index}] runs past the end of its buffer")

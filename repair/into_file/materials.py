@@ -1,0 +1,74 @@
+"""Puts a plan's materials into the file."""
+
+from collections import defaultdict
+from functools import cache
+
+from ...gltf.edit import materials
+from ...gltf.edit.editor import Editor, Json, copied, extension, put
+from ...gltf.edit.pointers import follow_materials
+from ...gltf.edit.textures import Textures
+from ..edits import Image, MaterialEdit, Plan, TextureInfo
+
+VARIANTS = "KHR_materials_variants"
+
+
+def add_materials(editor: Editor, plan: Plan) -> dict[MaterialEdit, int]:
+    """Returns the index of each. It is that of its base, if nothing else wears the base."""
+    textures, source = Textures(editor), editor.source.json
+
+    @cache
+    def index_of(image: Image | int) -> int:
+        if isinstance(image, int):
+            return image
+        return textures.add_image(image.name, image.data, image.mime_type)
+
+    def info(texture: TextureInfo) -> Json:
+        image = index_of(texture.image)
+        return textures.info(image, texture.tex_coord, texture.transform, texture.sampler)
+
+    taken = _still_worn(source, plan)
+    indices: dict[MaterialEdit, int] = {}
+    successors = defaultdict(list, {index: [index] for index in taken})
+    for edit in dict.fromkeys(e for surface in plan.surfaces for e in surface.materials.values()):
+        material = {} if edit.base is None else copied(source["materials"][edit.base])
+        infos = {field: info(v.texture) for field, v in edit.values.items() if v.texture}
+        _change(material, edit, infos)
+        if edit.base is None or edit.base in taken:
+            indices[edit] = editor.add("materials", material)
+        else:
+            editor.all("materials")[edit.base] = material
+            indices[edit] = edit.base
+            taken.add(edit.base)
+        if edit.base is not None:
+            successors[edit.base].append(indices[edit])
+    follow_materials(editor, successors)
+    return indices
+
+
+def wearers(primitive: Json) -> list[Json]:
+    """The objects in which a primitive names a material: itself, and its variants' mappings."""
+    return [primitive, *extension(primitive, VARIANTS).get("mappings", ())]
+
+
+def _change(material: Json, edit: MaterialEdit, infos: dict[str, Json]) -> None:
+    material["name"] = edit.name
+    materials.set_values(material, {field: v.factor for field, v in edit.values.items()}, infos)
+    if edit.alpha_mode is not None:
+        materials.set_alpha_mode(material, edit.alpha_mode)
+    if edit.double_sided is not None:
+        put(material, "doubleSided", bool(edit.double_sided), False)
+    if edit.unlit is not None:
+        materials.set_unlit(material, edit.unlit)
+
+
+def _still_worn(root: Json, plan: Plan) -> set[int]:
+    replaced = {(s.node, s.address[1], index) for s in plan.surfaces for index in s.materials}
+    shown = [(n, node["mesh"]) for n, node in enumerate(root.get("nodes", ())) if "mesh" in node]
+    unshown = set(range(len(root.get("meshes", ())))) - {mesh for _, mesh in shown}
+    return {
+        wearer["material"]
+        for node, mesh in (*shown, *((None, mesh) for mesh in unshown))
+        for number, primitive in enumerate(root["meshes"][mesh]["primitives"])
+        for wearer in wearers(primitive)
+        if "material" in wearer and (node, number, wearer["material"]) not in replaced
+    }
