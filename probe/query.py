@@ -35,6 +35,8 @@ class Query:
     """Another face that lies in the same place and has the same material will do as well."""
     extra: tuple[Input, ...] = ()
     """Further inputs of these materials' nodes whose values are wanted."""
+    run: int = 1
+    """So many points in a row are seen from the same side, as those of one pixel are."""
 
     @cached_property
     def bounds(self) -> np.ndarray:
@@ -55,7 +57,7 @@ class Query:
         if not any(shader.depends_on_view for shader in self.shaders):
             return face
         normal = np.where(dot(self.points.normal, face) > 0, self.points.normal, face)
-        step = np.arange(len(self.points)) * self.varied_views
+        step = np.arange(len(self.points)) // self.run * self.varied_views
         cosine = np.sqrt(1 - 0.93 * (step * 0.7548777 % 1))
         cosine = cosine if self.varied_views else np.full_like(cosine, _MEAN_VIEW_COSINE)
         sine, azimuth = np.sqrt(1 - cosine**2), step * 2.3999632
@@ -68,7 +70,7 @@ class Query:
     def sides(self) -> Scalar:
         """-1 where a point is seen from behind, and 1 elsewhere."""
         if self.varied_views and any(shader.is_two_faced for shader in self.shaders):
-            return np.where(np.arange(len(self.points)) % 2, -1, 1).astype(np.float32)
+            return (1 - 2 * (np.arange(len(self.points)) // self.run % 2)).astype(np.float32)
         return 1
 
     @property

@@ -11,10 +11,12 @@ from ..probe.pose import Pose
 from ..probe.query import Query, Reading, Sample
 from ..probe.shader import ShaderGraph
 from ..progress import Progress
-from .compare.comparison import Comparison, Fault
+from .compare.comparison import Comparison
+from .compare.faults import Fault
 from .compare.gap import model_gap
 from .compare.interior import interior_faults
 from .compare.metric import Losses
+from .compare.sides import Sides
 from .match.surfaces import Surface, posed_instances
 
 if TYPE_CHECKING:
@@ -75,14 +77,15 @@ def measure(
             _note_missed(surface, query, reading, measurements)
             for sample in reading.samples:
                 area = surface.area * len(sample.indices) / len(query.points)
-                comparison = Comparison(sample, surface.material, stand_in)
-                comparisons.append((surface, pose, area, sample, comparison))
+                sides = Sides(sample, surface.material)
+                comparison = Comparison(sides, stand_in)
+                comparisons.append((surface, pose, area, sample, sides, comparison))
                 if measurements[sample.shader].gap is None and sample.shader not in gaps:
                     gaps[sample.shader] = model_gap(sample, formulas, stand_in)
-        for surface, pose, area, sample, comparison in comparisons:
+        for surface, pose, area, sample, sides, comparison in comparisons:
             measurements[sample.shader].surfaces.append(surface)
             measurements[sample.shader].measured.append(
-                _conclude(surface, pose, area, sample, comparison)
+                _conclude(surface, pose, area, sample, sides, comparison)
             )
         for shader, gap in gaps.items():
             measurements[shader].gap = gap()
@@ -92,10 +95,10 @@ def measure(
 
 
 def _conclude(
-    surface: Surface, pose: Pose, area: float, sample: Sample, comparison: Comparison
+    surface: Surface, pose: Pose, area: float, sample: Sample, sides: Sides, comparison: Comparison
 ) -> Measured:
     outcome = comparison.outcome()
-    interior = list(interior_faults(sample, comparison.wanted, comparison.held))
+    interior = list(interior_faults(sample, sides.wanted, sides.held))
     total = max([outcome.total, *(fault.losses for fault in interior)], key=lambda x: x.worst)
     return Measured(surface, pose, sample, area, total, outcome.faults + interior, total.worst)
 

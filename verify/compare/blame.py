@@ -11,9 +11,7 @@ from ...brdf.parameters import Parameters
 from ...gltf.properties import PROPERTIES
 from ...probe.closure import GLTF_PBR, Closure
 from .allowance import distance
-
-SURFACE = "Surface"
-"""Stands for an input when the fault lies outside one Principled BSDF."""
+from .faults import SURFACE
 
 REFLECTANCE = ("ior", "specular", "specular_color")
 """These make one reflectance between them, so one can make up for another."""

@@ -6,61 +6,28 @@ from functools import cached_property
 
 import numpy as np
 
-from ...brdf.algebra import Vector, saturate
+from ...brdf.algebra import Vector
 from ...brdf.parameters import Parameters
-from ...probe.closure import EMISSION, GLTF_PBR, PRINCIPLED, TRANSPARENT, Closure, Reflector, column
-from ...probe.fit import assemble, nearest_parameters
-from ...probe.query import Sample
+from ...probe.closure import EMISSION, TRANSPARENT, Closure, Reflector
 from ...probe.translate import (
     FOREIGN_INPUTS,
     as_principled,
-    least_specular,
-    literal,
     reflectors,
     transparency,
     without_edge_tint,
 )
 from . import blame, lighting
-from .allowance import Textured, closest_reading, distance
-from .blame import SURFACE
+from .faults import SURFACE, Fault, FaultKind
 from .metric import Losses, Shortlist, appearance, difference
+from .sides import Sides
 
 VISIBLE = 1.0
-
-
-@dataclass(frozen=True)
-class Fault:
-    input: str
-    kind: str
-    """The field of `Parameters` that differs, or "foreign", "shader", "emission", "transparency",
-    "displacement", "subsurface" or "volume"."""
-    leaf: int | None
-    """The closure at fault, as an index into `ShaderGraph.leaves`."""
-    losses: Losses
-    wanted: np.ndarray | None = None
-    held: np.ndarray | None = None
-    """The field's values in Blender and in the file."""
 
 
 @dataclass(frozen=True)
 class Outcome:
     total: Losses
     faults: list[Fault]
-
-
-def main_closure(closures: list[Closure]) -> Closure | None:
-    """The one Principled BSDF or glTF PBR group, if all else is emission and alpha.
-
-    Those two are exact in glTF's formulas, so such a material needs no other shading model.
-    """
-    bodies = reflectors(closures)
-    if len(bodies) != 1 or bodies[0].kind not in (PRINCIPLED, GLTF_PBR):
-        return None
-    (main,) = bodies
-    if len(closures) == 1 and np.all(main.weight == 1):
-        return main
-    covered = main.weight * saturate(main.inputs["Alpha"]) + transparency(closures)
-    return main if np.abs(covered - 1).max() < 1e-3 else None
 
 
 def formula_losses(wanted: Parameters, held: Parameters) -> np.ndarray:
@@ -73,31 +40,11 @@ def formula_losses(wanted: Parameters, held: Parameters) -> np.ndarray:
 class Comparison:
     """Building one asks the stand-in for what it needs. `outcome` collects the answers."""
 
-    def __init__(self, sample: Sample, material: Textured, stand_in: Reflector) -> None:
-        self._sample, self._stand_in = sample, stand_in
-        closures = sample.closures()
-        main = main_closure(closures)
-        if main:
-            own = [(main.weight, literal(main, sample.points))]
-            wanted = assemble(own, closures, sample.points.normal)
-        else:
-            wanted = nearest_parameters(sample)
-        foreign = foreign_suspicions(main) if main else {}
-        goal = nearest_parameters(sample) if foreign else wanted
-        held = closest_reading(material, sample, goal)
-        if not (main and main.kind == GLTF_PBR):
-            wanted = replace(wanted, occlusion=held.occlusion)  # Cycles has its own
-        if main and main.kind == PRINCIPLED and np.any(held.specular != wanted.specular):
-            specular = np.maximum(held.specular, least_specular(main))
-            color = wanted.specular_color / np.maximum(specular, 1e-3)
-            wanted = replace(wanted, specular=specular, specular_color=color)
-        held = blame.without_consequences(wanted, held)
-        self.wanted, self.held = wanted, held
-
-        suspicions = [*blame.gaps(wanted, held).values(), *foreign.values()]
-        if not main or held.unlit:
-            suspicions += [column(1), *(closure.weight for closure in closures)]
-        self._shortlist = Shortlist.of(suspicions)
+    def __init__(self, sides: Sides, stand_in: Reflector) -> None:
+        self._sample, self._stand_in = sides.sample, stand_in
+        wanted, held, closures = sides.wanted, sides.held, sides.closures
+        main, foreign = sides.main, sides.foreign
+        self._shortlist = Shortlist.of([*sides.gaps.values(), *sides.unpriced])
         chosen = self._shortlist.indices
         if not len(chosen):
             return
@@ -119,10 +66,10 @@ class Comparison:
             return Outcome(Losses.at(self._shortlist, np.zeros(0)), [])
         if not self._main:
             total = self._total_by_cycles()
-            return Outcome(total, [Fault(SURFACE, "shader", self._strongest_leaf(), total)])
+            return Outcome(total, [Fault(FaultKind.SHADER, SURFACE, self._strongest_leaf(), total)])
 
         faults = [
-            Fault(name, "foreign", self._main.index, self._against_original(answer()))
+            Fault(FaultKind.FOREIGN, name, self._main.index, self._against_original(answer()))
             for name, answer in self._without.items()
         ]
         if any(fault.losses.worst > VISIBLE / 2 for fault in faults):
@@ -130,7 +77,7 @@ class Comparison:
         else:
             total = self._against_formulas(self._held)
         if self._held.unlit:
-            return Outcome(total, [Fault(SURFACE, "shader", self._main.index, total)])
+            return Outcome(total, [Fault(FaultKind.SHADER, SURFACE, self._main.index, total)])
         return Outcome(total, [*faults, *self._input_faults(self._main)])
 
     def _ask(self, closures: list[Closure]) -> Callable[[], Vector]:
@@ -184,39 +131,23 @@ class Comparison:
                 together = replace(wanted, **{f: getattr(held, f) for f in blame.REFLECTANCE})
                 losses = losses.capped(self._against_formulas(together))
             if outside := self._outside_cause(swap.field):
-                yield Fault(SURFACE, *outside, losses)
-                if outside[0] != "displacement" or not is_linked(swap.inputs[0]):
+                kind, leaf = outside
+                yield Fault(kind, SURFACE, leaf, losses)
+                if kind != FaultKind.DISPLACEMENT or not is_linked(swap.inputs[0]):
                     continue
             values = getattr(wanted, swap.field), getattr(held, swap.field)
-            yield from (
-                Fault(name, swap.field, main.index, losses, *values) for name in swap.inputs
-            )
+            for name in swap.inputs:
+                yield Fault(FaultKind.VALUE, name, main.index, losses, swap.field, *values)
 
-    def _outside_cause(self, field: str) -> tuple[str, int | None] | None:
+    def _outside_cause(self, field: str) -> tuple[FaultKind, int | None] | None:
         """The kind of fault, and the closure, if something beside the main node sets this field."""
         if field.endswith("normal") and self._sample.shader.displacement:
-            return "displacement", None
+            return FaultKind.DISPLACEMENT, None
         kind = {"alpha": TRANSPARENT, "emissive_color": EMISSION}.get(field)
         other = next((closure for closure in self._closures if closure.kind == kind), None)
         if other is None:
             return None
-        return "transparency" if kind == TRANSPARENT else "emission", other.index
-
-
-def foreign_suspicions(main: Closure) -> dict[str, np.ndarray]:
-    """How far each input that glTF lacks is from doing nothing, for those that do something."""
-    if main.kind != PRINCIPLED:
-        return {}
-    inputs = main.inputs
-    metallic = saturate(inputs["Metallic"])
-    neutral = {**FOREIGN_INPUTS, "Specular Tint": (1, 1, 1)}
-    weights = {"Diffuse Roughness": 1 - metallic, "Specular Tint": metallic}
-    found = {}
-    for name, value in neutral.items():
-        weight = weights.get(name, saturate(inputs["Coat Weight"]))
-        if weight.any() and (gap := distance(inputs[name], column(value)) * weight).any():
-            found[name] = gap
-    return found
+        return FaultKind.TRANSPARENCY if kind == TRANSPARENT else FaultKind.EMISSION, other.index
 
 
 def _without(main: Closure | None, name: str) -> list[Closure]:

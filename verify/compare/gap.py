@@ -11,8 +11,8 @@ from ...probe.fit import nearest_parameters
 from ...probe.query import Sample
 from ...probe.translate import as_principled, reflectors
 from . import lighting
-from .comparison import main_closure
 from .metric import appearance, difference
+from .sides import main_closure
 
 _POINTS = 8
 

@@ -9,8 +9,7 @@ from ...brdf.algebra import Vector, saturate
 from ...brdf.parameters import Parameters
 from ...probe.closure import EMISSION, PRINCIPLED, Closure, column, scatters
 from ...probe.query import Sample
-from .blame import SURFACE
-from .comparison import Fault
+from .faults import SURFACE, Fault, FaultKind
 from .metric import Losses, appearance, difference
 
 _BACKLIGHTS = np.array([[0.2], [0.8]], np.float32)
@@ -49,7 +48,7 @@ def _subsurface(closure: Closure, radius: float) -> Fault:
     ]
     losses = difference(*looks) * closure.weight.max() * strength / max(strength[peak], 1e-9)
     name = "Subsurface Weight" if is_principled else SURFACE
-    return Fault(name, "subsurface", closure.index, _evenly(losses))
+    return Fault(FaultKind.SUBSURFACE, name, closure.index, _evenly(losses))
 
 
 def _volume(volumes: list[Closure], depth: float, wanted: Parameters, held: Parameters) -> Fault:
@@ -64,7 +63,7 @@ def _volume(volumes: list[Closure], depth: float, wanted: Parameters, held: Para
     blender = inside * (glassy + 1 - wanted.alpha)
     gltf = (exported[:, None] * glassy + 1 - wanted.alpha) * _BACKLIGHTS
     losses = difference(appearance(blender), appearance(gltf))
-    return Fault(SURFACE, "volume", volumes[0].index if volumes else None, _evenly(losses))
+    return Fault(FaultKind.VOLUME, SURFACE, volumes[0].index if volumes else None, _evenly(losses))
 
 
 def _medium(closure: Closure, depth: float) -> tuple[Vector, Vector]:

@@ -7,7 +7,7 @@ flanks, its body colour and what comes through from behind.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,10 +15,7 @@ from ...brdf.algebra import Vector, cross, dot, normalize, tangent_frame, vector
 from ...brdf.formulas import SPEC, Formulas
 from ...brdf.material import Shading, emission
 from ...brdf.parameters import DIRECTIONS, Parameters
-from ...probe.closure import DIRECTION_INPUTS, Closure
-
-if TYPE_CHECKING:  # it needs Blender, and the formulas do not
-    pass
+from ...probe.closure import DIRECTION_INPUTS, Closure, Reflector
 
 LAMP_ALPHA = 0.04
 """Lamps are about 5° across, which blurs a highlight as this much GGX α would. It gives a mirror a
@@ -134,7 +131,7 @@ def by_formulas(p: Parameters, formulas: Formulas = SPEC) -> Vector:
     )
 
 
-def by_cycles(closures: Sequence[Closure], count: int, stand_in: "StandIn") -> Callable[[], Vector]:
+def by_cycles(closures: Sequence[Closure], count: int, stand_in: Reflector) -> Callable[[], Vector]:
     """Asks for the light that closures in a `Frame` reflect at `count` points: (3, setups, N)."""
     points = np.tile(np.arange(count), len(_SETUPS))
     light, view = (directions[..., 0].repeat(count, axis=1) for directions in (_LIGHTS, _VIEWS))

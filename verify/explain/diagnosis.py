@@ -11,7 +11,7 @@ from ...probe.closure import GLTF_PBR, PRINCIPLED
 from ...probe.shader import Leaf, ShaderGraph
 from ...probe.traits import depends_on_view, varies_over_surface
 from ...probe.tree import Input, Node, upstream, upstream_nodes
-from ..compare.comparison import Fault
+from ..compare.faults import Fault, FaultKind
 from ..match.surfaces import Surface
 
 # A node at these settings changes nothing, so skipping it is not the fault.
@@ -37,22 +37,22 @@ def diagnose(fault: Fault, shader: ShaderGraph, surface: Surface) -> Cause:
     leaf = None if fault.leaf is None else shader.leaves[fault.leaf]
     node = leaf.node if leaf else shader.output
     match fault.kind:
-        case "displacement":
+        case FaultKind.DISPLACEMENT:
             assert shader.displacement is not None
             node = shader.displacement.node
             return Cause("DISPLACEMENT", node, f"the relief from {node.title} is not exported.")
-        case "volume":
+        case FaultKind.VOLUME:
             return Cause("VOLUME", node, "the inside of the object looks different in the file.")
-        case "subsurface":
+        case FaultKind.SUBSURFACE:
             return Cause(
                 "SUBSURFACE", node, "light spreads below this surface, and glTF has no such thing."
             )
-        case "foreign":
+        case FaultKind.FOREIGN:
             what = "a tint on a metal's edges" if fault.input == "Specular Tint" else "this input"
             return Cause("NO_COUNTERPART", node, f"glTF has no place for {what}, so it is dropped.")
     if leaf is None or node is None or fault.input not in leaf.inputs:
         return _shader_cause(fault, shader, leaf)
-    if fault.kind in ("base_color", "alpha") and _has_stray_colors(shader, surface):
+    if fault.field in ("base_color", "alpha") and _has_stray_colors(shader, surface):
         return Cause(
             "VERTEX_COLORS", node, "the file tints it by vertex colours that it does not use."
         )
@@ -74,13 +74,15 @@ def _shader_cause(fault: Fault, shader: ShaderGraph, leaf: Leaf | None) -> Cause
         message = "the material has no surface nodes, and the file holds a different stand-in."
         return Cause("SHADER_NOT_EXPORTED", shader.output, message)
     name = leaf.node.title
-    if fault.kind == "emission":
+    if fault.kind == FaultKind.EMISSION:
         return Cause(
             "SHADER_NOT_EXPORTED", leaf.node, f"the glow of {name} is not exported as it is."
         )
-    if leaf.way and (fault.kind == "transparency" or len(shader.leaves) > 1):
+    if leaf.way and (fault.kind == FaultKind.TRANSPARENCY or len(shader.leaves) > 1):
         joint = leaf.way[0].node
-        what = "the transparency" if fault.kind == "transparency" else "the blend of shaders"
+        what = (
+            "the transparency" if fault.kind == FaultKind.TRANSPARENCY else "the blend of shaders"
+        )
         return Cause("MIXED_SHADERS", joint, f"{what} from {joint.title} is not exported.")
     if leaf.kind in (PRINCIPLED, GLTF_PBR):
         return Cause("SHADER_NOT_EXPORTED", leaf.node, f"the file does not shade as {name} does.")
@@ -121,7 +123,7 @@ def _image_cause(fault: Fault, chain: list[Node], texture: Node, material: Mater
     if fault.input == "Specular IOR Level":
         message = f"the exporter takes the alpha of {name}, if it has any, and does not double it."
         return Cause("TEXTURE_CHANGED", texture, message)
-    if fault.kind not in material.textures or fault.input.endswith(("Strength", "Sheen Weight")):
+    if fault.field not in material.textures or fault.input.endswith(("Strength", "Sheen Weight")):
         return Cause("TEXTURE_DROPPED", texture, f"the exporter leaves {name} out.")
     if skipped := next((node for node in steps if not _is_understood(node)), None):
         message = f"the exporter skips {skipped.title} and writes the image behind it."
@@ -129,13 +131,13 @@ def _image_cause(fault: Fault, chain: list[Node], texture: Node, material: Mater
     if culprit := _misplacer(texture):
         message = f"{culprit.title} places the image in a way that glTF cannot."
         return Cause("TEXTURE_COORDINATES", culprit, message)
-    row = PROPERTIES[fault.kind]
+    row = PROPERTIES[fault.field]
     if cause := _misreading(texture, row, fault):
         return cause
 
     image = texture.image
     if (
-        material.textures[fault.kind].is_lossy
+        material.textures[fault.field].is_lossy
         and image
         and image.file_format not in ("JPEG", "WEBP")
     ):
@@ -231,11 +233,11 @@ def _misplacer(texture: Node) -> Node | None:
 
 
 def _value_message(fault: Fault) -> str:
-    if fault.kind == "specular":
+    if fault.field == "specular":
         return "the exporter dims the reflection at grazing angles too, which Cycles does not."
-    if fault.kind == "anisotropy_direction":
+    if fault.field == "anisotropy_direction":
         return "highlights stretch around the object in Blender, and along its UV map in glTF."
-    if fault.kind == "iridescence":
+    if fault.field == "iridescence":
         return "the thin film is left out of the file."
     return f"Blender shades with {_shown(fault.wanted)}, and the file holds {_shown(fault.held)}."
 

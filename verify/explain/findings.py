@@ -8,8 +8,8 @@ from ...gltf.properties import PROPERTIES
 from ...probe.closure import GLTF_PBR, PRINCIPLED
 from ...probe.shader import Leaf, ShaderGraph
 from ...probe.tree import Node, upstream_nodes
-from ..compare.blame import SURFACE
-from ..compare.comparison import VISIBLE, Fault
+from ..compare.comparison import VISIBLE
+from ..compare.faults import SURFACE, Fault, FaultKind
 from ..measure import Measured, Measurement
 from ..options import VerifyOptions, ignored_on
 from ..result import Finding, MaterialResult, Severity
@@ -73,12 +73,14 @@ def _measured_findings(
     shader: ShaderGraph, measurement: Measurement, tolerance: float
 ) -> Iterator[Finding]:
     """One for each input, or cause outside the inputs, from the surface where it is worst."""
-    groups: dict[tuple[str, str], list[tuple[float, Fault, Measured]]] = defaultdict(list)
+    groups: dict[tuple[str, FaultKind | None], list[tuple[float, Fault, Measured]]] = defaultdict(
+        list
+    )
     for part in measurement.measured:
         for fault in part.faults:
             loss = min(fault.losses.worst, part.loss)  # faults can make up for each other
             if loss > VISIBLE / 2 or (loss > 1e-4 and _is_noticeable(fault)):
-                kind = fault.kind if fault.input == SURFACE else ""
+                kind = fault.kind if fault.input == SURFACE else None
                 groups[fault.input, kind].append((loss, fault, part))
 
     # Small faults can add up to a failure. The largest of them then answers for it.
@@ -87,7 +89,8 @@ def _measured_findings(
     whole_area = sum(part.area for part in measurement.measured)
     if fails and not groups:
         worst = max(measurement.measured, key=lambda part: part.loss)
-        groups[SURFACE, ""].append((worst.loss, Fault(SURFACE, "shader", 0, worst.total), worst))
+        fault = Fault(FaultKind.SHADER, SURFACE, 0, worst.total)
+        groups[SURFACE, None].append((worst.loss, fault, worst))
     for (name, _), group in groups.items():
         loss, fault, part = max(group, key=lambda entry: entry[0])
         is_error = loss > tolerance or (fails and loss == largest)
@@ -111,7 +114,7 @@ def _skipped_output(shader: ShaderGraph, measurement: Measurement, worst: Findin
 
 def _is_noticeable(fault: Fault) -> bool:
     if fault.wanted is None or fault.held is None:
-        return fault.kind != "shader"
+        return fault.kind != FaultKind.SHADER
     return abs(fault.wanted - fault.held).mean() > _NOTICEABLE
 
 

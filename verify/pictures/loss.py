@@ -6,13 +6,14 @@ from ...brdf.algebra import Scalar, saturate
 from ...brdf.parameters import Parameters
 from ...probe.closure import Closure
 from ...probe.query import Sample
-from ...probe.standin import StandIn
 from ..compare import blame
-from ..compare.comparison import VISIBLE, Comparison, Fault, foreign_suspicions, formula_losses
+from ..compare.comparison import VISIBLE, formula_losses
+from ..compare.faults import Fault, FaultKind
+from ..compare.sides import Sides, foreign_suspicions
 from ..measure import Measured
 
 _CHUNK = 1024  # times the lighting's setups, it stays in the processor's cache
-_BY_CYCLES = ("foreign", "subsurface", "volume")
+_BY_CYCLES = (FaultKind.FOREIGN, FaultKind.SUBSURFACE, FaultKind.VOLUME)
 
 
 def point_losses(sample: Sample, measured: Measured) -> np.ndarray:
@@ -22,10 +23,10 @@ def point_losses(sample: Sample, measured: Measured) -> np.ndarray:
     """
     if measured.loss < VISIBLE / 10:  # too little to change a heat map's colour
         return np.zeros(len(sample.points))
-    comparison = Comparison(sample, measured.surface.material, StandIn())
-    losses = _by_formulas(comparison.wanted, comparison.held)
+    sides = Sides(sample, measured.surface.material)
+    losses = _by_formulas(sides.wanted, sides.held)
     for fault in measured.faults:
-        if fault.kind == "shader":
+        if fault.kind == FaultKind.SHADER:
             # The nearest glTF material shows where other shaders differ, if it shows most of it.
             is_telling = losses.max() > fault.losses.worst / 3
             losses = _spread(fault, np.minimum(losses, fault.losses.worst) if is_telling else 1.0)
@@ -53,6 +54,6 @@ def _strength(fault: Fault, closures: list[Closure]) -> Scalar:
     closure = next((c for c in closures if c.index == fault.leaf), None)
     if closure is None:
         return 1.0
-    if fault.kind == "foreign":
+    if fault.kind == FaultKind.FOREIGN:
         return foreign_suspicions(closure).get(fault.input, 0.0)
     return closure.weight * saturate(closure.inputs.get("Subsurface Weight", 1.0))

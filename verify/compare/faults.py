@@ -1,0 +1,42 @@
+"""What a comparison finds. Findings are written from faults, and the repair reads them."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+
+from .metric import Losses
+
+SURFACE = "Surface"
+"""Stands for an input when the fault lies outside one Principled BSDF."""
+
+
+class FaultKind(Enum):
+    VALUE = auto()
+    """The file holds other values for one of glTF's parameters."""
+    FOREIGN = auto()
+    """An input that glTF has no place for."""
+    SHADER = auto()
+    """Shaders that are not one Principled BSDF or glTF PBR group, or a file that is unlit."""
+    EMISSION = auto()
+    """An Emission shader beside the main one."""
+    TRANSPARENCY = auto()
+    """A Transparent BSDF beside the main one."""
+    DISPLACEMENT = auto()
+    SUBSURFACE = auto()
+    VOLUME = auto()
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: FaultKind
+    input: str
+    """The shader node's socket, or `SURFACE`."""
+    leaf: int | None
+    """The closure at fault, as an index into `ShaderGraph.leaves`."""
+    losses: Losses
+    field: str = ""
+    """For a `VALUE`, the field of `Parameters` that differs."""
+    wanted: np.ndarray | None = None
+    held: np.ndarray | None = None
+    """That field's values in Blender and in the file."""

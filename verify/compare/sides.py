@@ -1,0 +1,83 @@
+"""Blender's material and the file's as glTF parameters, written alike so that they compare."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from ...brdf.algebra import saturate
+from ...brdf.parameters import Parameters
+from ...probe.closure import GLTF_PBR, PRINCIPLED, Closure, column
+from ...probe.fit import assemble, nearest_parameters
+from ...probe.query import Sample
+from ...probe.translate import FOREIGN_INPUTS, least_specular, literal, reflectors, transparency
+from . import blame
+from .allowance import Textured, closest_reading, distance
+
+
+class Sides:
+    """`wanted` is Blender's side and `held` the file's, at the points of a sample."""
+
+    def __init__(self, sample: Sample, material: Textured) -> None:
+        self.sample, self.material = sample, material
+        self.closures = closures = sample.closures()
+        self.main = main = main_closure(closures)
+        if main:
+            own = [(main.weight, literal(main, sample.points))]
+            wanted = assemble(own, closures, sample.points.normal)
+        else:
+            wanted = nearest_parameters(sample)
+        self.foreign = foreign_suspicions(main) if main else {}
+        goal = nearest_parameters(sample) if self.foreign else wanted
+        held = closest_reading(material, sample, goal)
+        if not (main and main.kind == GLTF_PBR):
+            wanted = replace(wanted, occlusion=held.occlusion)  # Cycles has its own
+        if main and main.kind == PRINCIPLED and np.any(held.specular != wanted.specular):
+            specular = np.maximum(held.specular, least_specular(main))
+            color = wanted.specular_color / np.maximum(specular, 1e-3)
+            wanted = replace(wanted, specular=specular, specular_color=color)
+        self.wanted: Parameters = wanted
+        self.held: Parameters = blame.without_consequences(wanted, held)
+
+    @cached_property
+    def gaps(self) -> dict[str, np.ndarray]:
+        return blame.gaps(self.wanted, self.held)
+
+    @cached_property
+    def unpriced(self) -> list[np.ndarray]:
+        """How much there is at each point of each thing that the parameters do not show."""
+        found = list(self.foreign.values())
+        if not self.main or self.held.unlit:
+            found += [column(1), *(closure.weight for closure in self.closures)]
+        return found
+
+
+def main_closure(closures: list[Closure]) -> Closure | None:
+    """The one Principled BSDF or glTF PBR group, if all else is emission and alpha.
+
+    Those two are exact in glTF's formulas, so such a material needs no other shading model.
+    """
+    bodies = reflectors(closures)
+    if len(bodies) != 1 or bodies[0].kind not in (PRINCIPLED, GLTF_PBR):
+        return None
+    (main,) = bodies
+    if len(closures) == 1 and np.all(main.weight == 1):
+        return main
+    covered = main.weight * saturate(main.inputs["Alpha"]) + transparency(closures)
+    return main if np.abs(covered - 1).max() < 1e-3 else None
+
+
+def foreign_suspicions(main: Closure) -> dict[str, np.ndarray]:
+    """How far each input that glTF lacks is from doing nothing, for those that do something."""
+    if main.kind != PRINCIPLED:
+        return {}
+    inputs = main.inputs
+    metallic = saturate(inputs["Metallic"])
+    neutral = {**FOREIGN_INPUTS, "Specular Tint": (1, 1, 1)}
+    weights = {"Diffuse Roughness": 1 - metallic, "Specular Tint": metallic}
+    found = {}
+    for name, value in neutral.items():
+        weight = weights.get(name, saturate(inputs["Coat Weight"]))
+        if weight.any() and (gap := distance(inputs[name], column(value)) * weight).any():
+            found[name] = gap
+    return found
