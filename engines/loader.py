@@ -114,3 +114,8 @@ class LoadedMaterial(Material):
             case Misreads() | Caveat() if departure.applies(self, primitive):
                 return set(departure.fields)
         return self._remapped.get(departure, set())
+
+
+def specified(material: Material) -> Material:
+    """The material as the specification reads it, whether or not it has been loaded."""
+    return material.specified if isinstance(material, LoadedMaterial) else material

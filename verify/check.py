@@ -1,10 +1,11 @@
 """Checks an exported file against the open .blend."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from ..brdf.formulas import FORMULAS
+from ..engines import engine_of, formulas_for
 from ..errors import BrdfError
 from ..gltf.document import Document
 from ..probe.pose import Pose
@@ -58,7 +59,10 @@ def check_export(
     prober.go_to_frame(poses[0].frame)
     surfaces = find_surfaces(document, poses[0], inventory, prober.shader, dict(aliases or {}))
     surfaces = without_twins([s for s in surfaces if _is_asked_for(s, options)], inventory)
-    measurements = measure(document, surfaces, poses, prober, FORMULAS[options.formulas], progress)
+    load = cache(engine_of(options.target).read)
+    surfaces = [replace(surface, material=load(surface.material)) for surface in surfaces]
+    formulas = formulas_for(options.target, options.formulas)
+    measurements = measure(document, surfaces, poses, prober, formulas, progress)
 
     checked = [
         CheckedMaterial(

@@ -126,6 +126,7 @@ class Report:
     formulas: str
     tolerance: float
     files: tuple[FileResult, ...]
+    target: str = "gltf"
 
     @property
     def exit_status(self) -> int:

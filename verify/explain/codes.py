@@ -108,6 +108,22 @@ CODES = {
         "An extension does nothing without another one that the material lacks.",
         "Raise Transmission Weight, or remove the volume settings.",
     ),
+    "ENGINE_IGNORES": Code(
+        "The file holds something that the target's loader ignores.",
+        "Fix, with the same target, writes the nearest material that the engine does read.",
+    ),
+    "ENGINE_MISREADS": Code(
+        "The target's loader reads something otherwise than the specification says.",
+        "Fix, with the same target, writes it in a form that the engine reads rightly.",
+    ),
+    "ENGINE_BACK_FACES": Code(
+        "The target draws the back of a double-sided, open surface wrongly.",
+        "If that side can be seen, give it faces of its own, as a Solidify modifier does.",
+    ),
+    "OTHER_ENGINE": Code(
+        "The file is right, but a common engine is known to misread it.",
+        "If you ship to that engine, choose it as the target.",
+    ),
     "ANIMATED": Code(
         "The material is animated, and only the exported frame was checked.",
         "To export the animation, turn on Animation Pointer in the export dialog.",

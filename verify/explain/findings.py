@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
+from ...engines.loader import specified
 from ...gltf.properties import PROPERTIES
 from ...probe.closure import GLTF_PBR, PRINCIPLED
 from ...probe.shader import Leaf, ShaderGraph
@@ -15,6 +17,7 @@ from ..options import VerifyOptions, ignored_on
 from ..result import Finding, MaterialResult, Severity
 from .codes import CODES
 from .diagnosis import diagnose
+from .engine import with_loader_findings
 from .rules import breaches
 
 _SEVERITIES = ("error", "warning", "note")
@@ -32,6 +35,7 @@ def conclude(
         measured = list(_measured_findings(shader, measurement, options.tolerance))
         if measured and shader.material.output_is_skipped:  # then no input is at fault
             measured = [_skipped_output(shader, measurement, max(measured, key=lambda f: f.loss))]
+        measured = _with_loader(measured, shader, measurement, options)
         findings += _with_missing_images(measured, shader) if measurement.measured else []
         findings += _animation_findings(shader)
     findings += _rule_findings(shader, measurement, {(f.input, f.severity) for f in findings})
@@ -125,6 +129,23 @@ def _main_leaf(shader: ShaderGraph | None) -> Leaf | None:
     return mains[0] if len(mains) == 1 else None
 
 
+def _input_of(main: Leaf | None, field: str | None) -> str:
+    if not (main and field):
+        return SURFACE
+    row = PROPERTIES[field]
+    socket = row.label if main.kind == GLTF_PBR else row.principled
+    return socket if socket in main.inputs else SURFACE
+
+
+def _with_loader(
+    findings: list[Finding], shader: ShaderGraph, measurement: Measurement, options: VerifyOptions
+) -> list[Finding]:
+    uses = [(part.surface.material, part.surface.instance) for part in measurement.measured]
+    loss = max((part.loss for part in measurement.measured), default=0.0)
+    input_of = partial(_input_of, _main_leaf(shader))
+    return with_loader_findings(findings, uses, options, loss, input_of)
+
+
 def _with_missing_images(findings: list[Finding], shader: ShaderGraph) -> list[Finding]:
     """A missing image takes the place of whatever was measured on its input."""
     main = _main_leaf(shader)
@@ -150,14 +171,11 @@ def _rule_findings(
 ) -> Iterator[Finding]:
     main = _main_leaf(shader)
     pairs = dict.fromkeys(
-        (surface.material, surface.instance.primitive) for surface in measurement.surfaces
+        (specified(surface.material), surface.instance.primitive)
+        for surface in measurement.surfaces
     )
     for breach in dict.fromkeys(breach for pair in pairs for breach in breaches(*pair)):
-        name = SURFACE
-        if main and breach.field:
-            row = PROPERTIES[breach.field]
-            socket = row.label if main.kind == GLTF_PBR else row.principled
-            name = socket if socket in main.inputs else SURFACE
+        name = _input_of(main, breach.field)
         # glTF packs two inputs into one texture, and only the one that has an image lacks its UVs.
         is_bystander = main and name in main.inputs and not isinstance(main.inputs[name], int)
         if breach.code == "NO_UV_MAP" and (is_bystander or (name, "error") in known):
