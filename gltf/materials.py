@@ -1,5 +1,7 @@
 """A material's parameters at surface points, read row by row from the property table."""
 
+from collections.abc import Mapping
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -72,6 +74,34 @@ class Material:
         if self._factors["anisotropy"].any():
             values["anisotropy_direction"] = self._anisotropy_direction(points, sampling)
         return Parameters(**values, unlit="KHR_materials_unlit" in self._extensions)
+
+    def with_values(
+        self, values: Mapping[str, tuple[float | tuple[float, ...], Texture | None]]
+    ) -> "Material":
+        """A copy with another factor and texture for some fields. Its `json` is still the file's.
+
+        The factor of a normal map is its scale, and that of occlusion its strength.
+        """
+        changed = copy(self)
+        changed.textures = {f: t for f, t in self.textures.items() if f not in values}
+        changed._factors, changed._strengths = dict(self._factors), dict(self._strengths)
+        for field, (factor, texture) in values.items():
+            if PROPERTIES[field].factor:
+                changed._factors[field] = np.array(factor, np.float32)[..., None]
+            else:
+                changed._strengths[field] = float(np.mean(factor))
+            if texture:
+                changed.textures[field] = texture
+        if "iridescence_thickness" in values:
+            changed._thinnest = 0.0
+        return changed
+
+    def factor(self, field: str) -> float | tuple[float, ...]:
+        """As `with_values` takes it."""
+        if PROPERTIES[field].factor is None:
+            return self._strengths.get(field, 1.0)
+        numbers = self._factors[field][..., 0].tolist()
+        return tuple(numbers) if isinstance(numbers, list) else numbers
 
     def _owner(self, row: Property) -> dict[str, Any]:
         if not row.owner:

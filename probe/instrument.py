@@ -1,9 +1,13 @@
 """Rewires a material so that a render returns the values of its sockets. This is not undone."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
+import numpy as np
 
+from ..nodes.graph.build import add_node
 from ..nodes.graph.links import live_link, own_tree, unlink
 from .shader import TEST_NORMAL, ShaderGraph, Tap, TestNormal
 from .tree import Input, Node
@@ -99,6 +103,31 @@ class Instrumented:
             value.id_data.links.new(value, aov.inputs[kind.title()])
             self._aovs[tap] = name, kind
         return self._aovs[tap]
+
+    @contextmanager
+    def shifted(self, lookup: Node, matrix: np.ndarray) -> Iterator[None]:
+        """Adds `matrix` times the direction of view to the coordinates of an image node."""
+        socket = self._own(lookup).inputs["Vector"]
+        tree, link = socket.id_data, live_link(socket)
+        made = [add_node(tree, "NewGeometry"), add_node(tree, "TexCoord")]
+        own = link.from_socket if link else None
+
+        def vector_math(operation: str, *inputs: Any) -> Any:
+            made.append(add_node(tree, "VectorMath", dict(enumerate(inputs)), operation=operation))
+            return made[-1].outputs
+
+        total = own or made[1].outputs["UV"]
+        for axis, row in zip(np.eye(3), matrix, strict=True):
+            step = vector_math("DOT_PRODUCT", made[0].outputs["Incoming"], row)["Value"]
+            total = vector_math("MULTIPLY_ADD", axis, step, total)[0]
+        tree.links.new(total, socket)
+        try:
+            yield
+        finally:
+            for node in made:
+                tree.nodes.remove(node)
+            if own:
+                tree.links.new(own, socket)
 
     def _output_for(self, tap: Tap) -> Any:
         nodes = self._root.nodes

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -197,8 +197,13 @@ class Prober:
         )
         aovs = [*WITNESS_AOVS.items(), *tapped]
         passes: dict[str, np.ndarray] = {}
-        for start in range(0, len(aovs), _MAX_AOVS):
-            passes |= self._portal.render(origins, -views, dict(aovs[start:][:_MAX_AOVS]), pixel)
+        shifts = {(q.shaders[0], node): m for q in queries for node, m in q.shifts.items()}
+        with ExitStack() as shifted:
+            for (shader, node), matrix in shifts.items():
+                shifted.enter_context(self._instrument(shader).shifted(node, matrix))
+            for start in range(0, len(aovs), _MAX_AOVS):
+                some = dict(aovs[start:][:_MAX_AOVS])
+                passes |= self._portal.render(origins, -views, some, pixel)
         _set_visible(unseen, True)
 
         readings, start = {}, 0

@@ -12,7 +12,7 @@ from ..gltf.surface import Points
 from .closure import Closure
 from .owners import Owner
 from .shader import ShaderGraph
-from .tree import Input
+from .tree import Input, Node
 
 _MEAN_VIEW_COSINE = 2 / 3  # over a surface seen from every side
 
@@ -35,6 +35,10 @@ class Query:
     """Another face that lies in the same place and has the same material will do as well."""
     extra: tuple[Input, ...] = ()
     """Further inputs of these materials' nodes whose values are wanted."""
+    shifts: Mapping[Node, np.ndarray] = field(default_factory=dict)
+    """For some image nodes, a matrix that turns `eye` into a shift of their coordinates. So one
+    point, seen from many sides, shows what the material makes of every texel of those images. No
+    other query of the same material can be read with such a one."""
     run: int = 1
     """So many points in a row are seen from the same side, as those of one pixel are."""
 
@@ -53,6 +57,8 @@ class Query:
 
     @cached_property
     def views(self) -> Vector:
+        if self.shifts:
+            return self.eye
         face = self.points.face_normal
         if not any(shader.depends_on_view for shader in self.shaders):
             return face
