@@ -1,6 +1,7 @@
 """Runs Blender's own glTF exporter."""
 
 import glob
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import bpy
 from ..blendfile import staying_in_scene
 from ..errors import BrdfError
 from ..probe.images import problem
+from . import variants
 
 _SAVED_SETTINGS = "glTF2ExportSettings"  # written by the dialog's Remember Export Settings
 
@@ -48,8 +50,9 @@ def options_for(scene: Any, overrides: Mapping[str, Any]) -> dict[str, Any]:
     return saved_options(scene) | dict(overrides)
 
 
-def is_compressed(options: Mapping[str, Any]) -> bool:
-    return any(map(options.get, _COMPRESSORS))
+def texture_folder(options: Mapping[str, Any]) -> str | None:
+    """The folder for a .gltf's images, if the settings name one."""
+    return options.get("export_texture_dir") or None
 
 
 def export(path: Path, options: Mapping[str, Any]) -> None:
@@ -58,6 +61,8 @@ def export(path: Path, options: Mapping[str, Any]) -> None:
     embeds = options.get("export_format") == "GLTF_EMBEDDED"
     if embeds:  # the format is offered only where a preference allows it
         bpy.context.preferences.addons["io_scene_gltf2"].preferences.allow_embedded_format = True
+    if variants.any_in_file():
+        variants.turn_on()
     forced = {
         "filepath": str(path),
         "export_format": "GLB" if is_binary else "GLTF_EMBEDDED" if embeds else "GLTF_SEPARATE",
@@ -92,4 +97,15 @@ def export_for_checking(folder: Path, options: Mapping[str, Any]) -> Path:
     )
     path = folder / ("export.gltf" if keeps_images else "export.glb")
     export(path, {**options, **plain, "export_keep_originals": bool(keeps_images)})
+    return path
+
+
+def export_for_editing(folder: Path, options: Mapping[str, Any], suffix: str = ".glb") -> Path:
+    """Exports all that `options` ask for as one file, from which one with `suffix` is written."""
+    embeds = suffix.lower() == ".gltf" and options.get("export_format") == "GLTF_EMBEDDED"
+    path = folder / ("export.gltf" if embeds else "export.glb")
+    # gltfpack's path is a preference, which a background Blender lacks.
+    export(path, {**options, "export_keep_originals": False, "export_use_gltfpack": False})
+    if options.get(_COMPRESSORS[0]) and b"KHR_draco" not in path.read_bytes():
+        warnings.warn("this Blender wrote no Draco: it may lack the library", stacklevel=1)
     return path

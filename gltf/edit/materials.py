@@ -1,6 +1,6 @@
 """Sets a material's values, row by row from the property table."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,12 @@ _WEIGHTS = {
     )
 }
 """For each extension, the row that turns all of it off at its default of zero."""
+
+
+def texture_infos(material: Json) -> Iterator[Json]:
+    """Those of the material itself and of the extensions that are known."""
+    for owner in (material, material.get(_PBR, {}), *(extension(material, n) for n in _OWNERS)):
+        yield from (info for key, info in owner.items() if key.endswith("Texture"))
 
 
 def set_values(material: Json, factors: Mapping[str, Any], textures: Mapping[str, Json]) -> None:

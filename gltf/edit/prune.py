@@ -6,6 +6,7 @@ from typing import Any
 from ..codecs import draco
 from ..extensions import IMAGE_SOURCES, KNOWN
 from .editor import Editor, Json, extension, primitives, put
+from .materials import texture_infos
 from .textures import TRANSFORM, WEBP
 
 Reference = tuple[Json, str]
@@ -57,10 +58,7 @@ def _used(references: Iterable[Reference]) -> set[int]:
 
 def _to_textures(root: Json) -> Iterator[Reference]:
     for material in root.get("materials", ()):
-        extensions = material.get("extensions", {})
-        known = (body for name, body in extensions.items() if name in _UNDERSTOOD)
-        for owner in (material, material.get("pbrMetallicRoughness", {}), *known):
-            yield from ((info, "index") for key, info in owner.items() if key.endswith("Texture"))
+        yield from ((info, "index") for info in texture_infos(material))
 
 
 def _to_samplers(root: Json) -> Iterator[Reference]:

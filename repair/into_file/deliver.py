@@ -1,7 +1,7 @@
 """Writes the exported file with a plan carried out in it."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from ...errors import BrdfError
@@ -28,16 +28,15 @@ def write(
     plan: Plan,
     path: Path,
     image_folder: str | None = None,
-    protected: Iterable[Path] = (),
+    protected: Collection[Path] = (),
 ) -> list[Path]:
     """Writes a .glb, or a .gltf with its buffer and images, whole or not at all.
 
     Images go into `image_folder` if that lies within the model's own folder, and otherwise into
     NAME_textures. A buffer or an image that would land on a `protected` file takes another name.
     """
+    refuse_to_overwrite([path], protected)
     taken = {_identity(file) for file in protected}
-    if _identity(path) in taken:
-        raise BrdfError(f"{path} would overwrite an input or another output")
     folder = path.parent.resolve()
     if image_folder is not None:
         wanted = (folder / image_folder).resolve()
@@ -51,6 +50,13 @@ def write(
             scratch.parent.mkdir(parents=True, exist_ok=True)
             scratch.write_bytes(data)
     return list(files)
+
+
+def refuse_to_overwrite(outputs: Iterable[Path], protected: Iterable[Path]) -> None:
+    taken = {_identity(file) for file in protected}
+    for output in outputs:
+        if _identity(output) in taken:
+            raise BrdfError(f"{output} would overwrite a file that the scene uses, or a report")
 
 
 def _identity(path: Path) -> str:

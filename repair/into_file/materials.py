@@ -4,12 +4,11 @@ from collections import defaultdict
 from functools import cache
 
 from ...gltf.edit import materials
-from ...gltf.edit.editor import Editor, Json, copied, extension, put
+from ...gltf.edit.editor import Editor, Json, copied, put
 from ...gltf.edit.pointers import follow_materials
 from ...gltf.edit.textures import Textures
+from ...gltf.edit.variants import wearers
 from ..edits import Image, MaterialEdit, Plan, TextureInfo
-
-VARIANTS = "KHR_materials_variants"
 
 
 def add_materials(editor: Editor, plan: Plan) -> dict[MaterialEdit, int]:
@@ -43,11 +42,6 @@ def add_materials(editor: Editor, plan: Plan) -> dict[MaterialEdit, int]:
             successors[edit.base].append(indices[edit])
     follow_materials(editor, successors)
     return indices
-
-
-def wearers(primitive: Json) -> list[Json]:
-    """The objects in which a primitive names a material: itself, and its variants' mappings."""
-    return [primitive, *extension(primitive, VARIANTS).get("mappings", ())]
 
 
 def _change(material: Json, edit: MaterialEdit, infos: dict[str, Json]) -> None:

@@ -6,8 +6,8 @@ from functools import cache
 
 from ...gltf.edit.editor import Editor, Json, copied
 from ...gltf.edit.geometry import with_attributes
+from ...gltf.edit.variants import wearers
 from ..edits import MaterialEdit, MeshEdit, Plan, SurfaceEdit
-from .materials import wearers
 
 
 def edit_meshes(editor: Editor, plan: Plan, materials: Mapping[MaterialEdit, int]) -> None:
