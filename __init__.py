@@ -3,14 +3,25 @@
 Importing this package imports neither bpy nor numpy.
 """
 
+import sys
 from typing import Any
 
 from . import nodes as nodes
 
 
+def _prefer_blenders_libraries() -> None:
+    """The bpy module's OpenImageIO and pip's have a DLL of one name, and Windows loads only one."""
+    if bpy := sys.modules.get("bpy"):
+        bpy.utils.expose_bundled_modules()
+
+
+_prefer_blenders_libraries()
+
+
 def register() -> None:
     from . import addon
 
+    _prefer_blenders_libraries()
     addon.register()
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from ..errors import BrdfError
+from ..outputs import STAGE_PREFIX
 from .channel import JOB_FILE, MESSAGE_FILE, send
 
 PACKAGE = __name__.removesuffix(".worker.child")
@@ -41,7 +42,9 @@ def serve(scratch: Path) -> None:
 
         def note_folder(event: str, arguments: tuple[Any, ...]) -> None:
             # `outputs.staged` works inside the user's folder, where a kill must leave nothing.
-            if event == "tempfile.mkdtemp" and not Path(arguments[0]).is_relative_to(scratch):
+            if event == "os.mkdir" and Path(os.fsdecode(arguments[0])).name.startswith(
+                STAGE_PREFIX
+            ):
                 folders.append(Path(arguments[0]).absolute())
                 send(messages, "folder", folders[-1])
 
@@ -51,6 +54,10 @@ def serve(scratch: Path) -> None:
         while requests.acquire(timeout=IDLE_SECONDS):
             _run_job(scratch / JOB_FILE, messages)
     _leave(folders)
+
+
+def _is_stage(folder: Path) -> bool:
+    return folder.name.startswith(STAGE_PREFIX)
 
 
 def _run_job(job: Path, messages: BinaryIO) -> None:

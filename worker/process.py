@@ -36,7 +36,8 @@ class Worker:
         self._folders: list[Path] = []
         try:
             with ExitStack() as stack:
-                self.scratch = Path(tempfile.mkdtemp(prefix="gltf-brdf-"))
+                # Resolved, or a relative path that climbs out of it would go astray at a link.
+                self.scratch = Path(tempfile.mkdtemp(prefix="gltf-brdf-")).resolve()
                 self._folders.append(self.scratch)
                 stack.callback(self._remove_folders)
                 self._messages = stack.enter_context((self.scratch / MESSAGE_FILE).open("w+b"))

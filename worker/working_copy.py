@@ -11,6 +11,7 @@ import numpy as np
 
 from ..blendfile import open_blend
 from ..errors import BrdfError
+from ..nodes.color_spaces import working_space
 from ..progress import Progress, silent
 from .job import Job
 
@@ -102,7 +103,7 @@ def _load_pixels(painted: PaintedImage) -> None:
     is_float = pixels.dtype == np.float32
     if is_float and not image.colorspace_settings.is_data:
         # Float pixels are linear and premultiplied whatever the file was, and are packed so.
-        image.colorspace_settings.name = "Linear Rec.709"
+        image.colorspace_settings.name = working_space()
         if image.alpha_mode == "STRAIGHT":
             image.alpha_mode = "PREMUL"
     height, width = pixels.shape[:2]
