@@ -51,9 +51,35 @@ class Positive(Option):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Number(Option):
+    least: float
+    most: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Direction(Option):
+    """Three numbers, which are scaled to length 1."""
+
+    example: tuple[float, float, float]
+    """What Blender's property starts at."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Text(Option):
+    is_path: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
 class Choice(Option):
     choices: Mapping[str, str]
     """What each name means. A .blend stores the position, so new names go last."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choices(Option):
+    """Any of some names, or "all". Its flag takes a list with commas."""
+
+    choices: Mapping[str, str]
 
 
 @dataclass(frozen=True)

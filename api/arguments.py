@@ -11,7 +11,21 @@ from typing import Any, TypeVar
 
 from ..brdf.formulas import FORMULAS, Formulas
 from ..errors import BrdfError
-from ..options import Assignments, ByteSize, Choice, Codes, Count, Names, Option, Positive, declared
+from ..options import (
+    Assignments,
+    ByteSize,
+    Choice,
+    Choices,
+    Codes,
+    Count,
+    Direction,
+    Names,
+    Number,
+    Option,
+    Positive,
+    Text,
+    declared,
+)
 
 StrPath = str | os.PathLike[str]
 Options = TypeVar("Options")
@@ -39,6 +53,17 @@ def _checked_value(option: Option, value: Any) -> Any:
             if not (isinstance(value, Real) and 0 < float(value) < math.inf):
                 raise BrdfError(f"the {option.noun} must be a positive number, not {value!r}")
             return float(value)
+        case Number():
+            require_number(option.noun, value, option.least, option.most)
+            return float(value)
+        case Direction():
+            return _unit(option.noun, value)
+        case Text():
+            return str(value)
+        case Choices():
+            for name in (names := as_names(value)):
+                require_choice(option.noun.removesuffix("s"), name, [*option.choices, "all"])
+            return names
         case Choice():
             require_choice(option.noun, value, option.choices)
             return value
@@ -54,6 +79,13 @@ def _checked_value(option: Option, value: Any) -> Any:
         case Assignments():
             return dict(value)
     raise NotImplementedError(option)
+
+
+def _unit(name: str, direction: Collection[float]) -> tuple[float, ...]:
+    length = math.hypot(*direction)
+    if len(direction) != 3 or not 0 < length < math.inf:
+        raise BrdfError(f"the {name} direction must be three finite numbers that are not all zero")
+    return tuple(float(component) / length for component in direction)
 
 
 def _bytes(name: str, size: object) -> int:

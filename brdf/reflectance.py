@@ -44,7 +44,7 @@ class Reflectance:
         """The base's specular lobe, before the coat dims it."""
         p = self.p
         albedo, bias, _ = self._lobe(p.normal, p.roughness)
-        fresnel = self._shading_at(_cosine_of(bias / albedo)).specular.fresnel
+        fresnel = level_shading(p, _cosine_of(bias / albedo), self.formulas).specular.fresnel
         return fresnel * (albedo * self._facing(p.normal))
 
     @cached_property
@@ -67,7 +67,7 @@ class Reflectance:
 
     @cached_property
     def diffuse(self) -> Vector:
-        lambert = self._shading_at(self._diffuse_cosine).diffuse
+        lambert = level_shading(self.p, self._diffuse_cosine, self.formulas).diffuse
         return lambert * math.pi * self._facing(self.p.normal)
 
     @cached_property
@@ -121,12 +121,13 @@ class Reflectance:
     def _facing(self, normal: Vector) -> Scalar:
         return self.view is None or self._n_dot_v(normal) > 0
 
-    def _shading_at(self, cosine: Scalar) -> Shading:
-        """The material on level ground, with light and eye mirrored at that cosine."""
-        cosine = np.maximum(np.atleast_1d(cosine), 1e-4)  # on the horizon there is no half vector
-        view = np.stack([np.sqrt(1 - cosine * cosine), np.zeros_like(cosine), cosine])
-        level = replace(self.p, normal=vector(0, 0, 1), anisotropy=np.zeros(1, np.float32))
-        return Shading(level, view * vector(-1, 1, 1), view, self.formulas)
+
+def level_shading(p: Parameters, cosine: Scalar, formulas: Formulas) -> Shading:
+    """The material on level ground, with light and eye mirrored at that cosine."""
+    cosine = np.maximum(np.atleast_1d(cosine), 1e-4)  # on the horizon there is no half vector
+    view = np.stack([np.sqrt(1 - cosine * cosine), np.zeros_like(cosine), cosine])
+    level = replace(p, normal=vector(0, 0, 1), anisotropy=np.zeros(1, np.float32))
+    return Shading(level, view * vector(-1, 1, 1), view, formulas)
 
 
 def _cosine_of(power: Scalar) -> Scalar:

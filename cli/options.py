@@ -4,7 +4,21 @@ import argparse
 from contextlib import suppress
 from typing import Any
 
-from ..options import Assignments, ByteSize, Choice, Codes, Count, Names, Option, Positive, declared
+from ..options import (
+    Assignments,
+    ByteSize,
+    Choice,
+    Choices,
+    Codes,
+    Count,
+    Direction,
+    Names,
+    Number,
+    Option,
+    Positive,
+    Text,
+    declared,
+)
 
 
 def add_options(parser: argparse.ArgumentParser, options: type) -> None:
@@ -13,7 +27,10 @@ def add_options(parser: argparse.ArgumentParser, options: type) -> None:
         if option.metavar:
             keywords["metavar"] = option.metavar
         text = option.help[0].lower() + option.help[1:]
-        if "action" in keywords:
+        if isinstance(option, Choices):
+            text += f": all, or any of {', '.join(option.choices)}"
+            text += f" (default: {','.join(option.default)})"
+        elif "action" in keywords:
             text += "; repeatable"
         elif default := option.automatic or option.default:
             text += f" (default: {default})"
@@ -39,11 +56,21 @@ def assignment(text: str) -> tuple[str, Any]:
     return key, value[1:-1] if quoted else value
 
 
+def numbers(text: str) -> list[float]:
+    return [float(word) for word in text.split(",")]
+
+
 def _keywords(option: Option) -> dict[str, Any]:
     match option:
         case Count():
             return {"type": int, "metavar": "N"}
-        case Positive():
+        case Direction():
+            return {"type": numbers, "metavar": "X,Y,Z"}
+        case Text():
+            return {"metavar": "NAME"}
+        case Choices():
+            return {"type": _words, "metavar": "A,B"}
+        case Positive() | Number():
             return {"type": float, "metavar": "X"}
         case Choice():
             return {"choices": option.choices}

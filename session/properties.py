@@ -3,14 +3,25 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from bpy.props import EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, StringProperty
 
-from ..options import ByteSize, Choice, Count, Option, Positive, declared
+from ..options import (
+    ByteSize,
+    Choice,
+    Choices,
+    Count,
+    Direction,
+    Number,
+    Option,
+    Positive,
+    Text,
+    declared,
+)
 
 Class = TypeVar("Class", bound=type)
 
 _SPELLINGS = {"gltf": "glTF", "three": "three.js", "playcanvas": "PlayCanvas", "webp": "WebP"}
-_ACRONYMS = ("png", "exr", "ggx", "brdf")
+_ACRONYMS = ("png", "exr", "ggx", "brdf", "ior", "glb")
 
 
 def with_options(
@@ -38,8 +49,10 @@ def given(properties: Any, options: type) -> dict[str, Any]:
 def _property(option: Option, flags: set[Any]) -> Any:
     """A property cannot hold None, so 0 or an empty field stands for it."""
     text = option.help
-    if option.automatic:
-        text += f". {'Empty' if isinstance(option, ByteSize) else '0'} means {option.automatic}"
+    if option.automatic and not isinstance(option, Choice | Direction):
+        text += (
+            f". {'Empty' if isinstance(option, ByteSize | Text) else '0'} means {option.automatic}"
+        )
     common: dict[str, Any] = {"name": option.label, "description": text, "options": flags}
     if option.default is not None:
         common["default"] = option.default
@@ -52,15 +65,32 @@ def _property(option: Option, flags: set[Any]) -> Any:
             )
         case Positive():
             return FloatProperty(min=0.01, soft_max=10, precision=1, **common)
+        case Number():
+            return FloatProperty(min=option.least, max=option.most, precision=1, step=50, **common)
+        case Direction():
+            return FloatVectorProperty(default=option.example, subtype="XYZ", **common)
         case Choice():
-            items = [(name, _title(name), meaning) for name, meaning in option.choices.items()]
-            return EnumProperty(items=items, **common)
-        case ByteSize():
+            return EnumProperty(items=_items(option), **common)
+        case Choices():
+            common |= {"default": set(option.default), "options": flags | {"ENUM_FLAG"}}
+            return EnumProperty(items=_items(option), **common)
+        case Text(is_path=True):
+            common["options"] = flags | {"PATH_SUPPORTS_BLEND_RELATIVE"}
+            return StringProperty(subtype="FILE_PATH", **common)
+        case ByteSize() | Text():
             return StringProperty(**common)
     raise NotImplementedError(option)
 
 
+def _items(option: Choice | Choices) -> list[tuple[str, str, str]]:
+    return [(name, _title(name), meaning) for name, meaning in option.choices.items()]
+
+
 def _value(option: Option, stored: Any) -> Any:
+    if isinstance(option, Choices):
+        return [name for name in option.choices if name in stored]
+    if isinstance(option, Direction):
+        return stored[:]
     if isinstance(stored, float):
         stored = float(f"{stored:.6g}")  # It was rounded to a float32.
     return (stored or None) if option.automatic else stored

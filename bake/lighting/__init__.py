@@ -1,0 +1,1 @@
+"""Direct light from skies and lamps, with shadows."""
