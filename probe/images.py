@@ -7,6 +7,7 @@ import bpy
 import OpenImageIO as oiio
 
 from ..errors import BrdfError
+from ..nodes.color_spaces import encoding_of, space_of
 from .tree import ImageInfo
 
 
@@ -15,7 +16,8 @@ def image_info(image: Any) -> ImageInfo:
     return ImageInfo(
         image.name_full,
         (width, height),
-        image.colorspace_settings.name,
+        space_of(image),
+        encoding_of(image),
         image.alpha_mode,
         image.depth in (16, 32, 64, 128) and image.channels == 4,
         image.file_format,

@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 
+from ..nodes.color_spaces import to_rec709
 from ..nodes.graph.links import NestedNode, NestedSocket, source, trail
 from ..nodes.identity import is_gltf_pbr
 from .closure import GLTF_PBR
@@ -28,6 +29,7 @@ def read_material(material: Any) -> MaterialInfo:
         is_animated=any(animation.action or animation.drivers for animation in animations),
         output_is_skipped=output is not None and _is_skipped(output),
         properties={key: value for key, value in material.items() if isinstance(value, str)},
+        to_rec709=to_rec709(),
     )
 
 

@@ -113,6 +113,17 @@ class ShaderGraph:
         return bool(self.displacement) or self.uses("Bump")
 
     @cached_property
+    def has_interior(self) -> bool:
+        """Whether light goes below the surface, so that an object's size and shape matter."""
+        weights = ("Subsurface Weight", "Transmission Weight", "Transmission")
+        return any(
+            leaf.is_volume
+            or leaf.kind in ("SubsurfaceScattering", "BsdfGlass", "BsdfRefraction")
+            or any(isinstance(v := leaf.inputs.get(name), int) or np.any(v) for name in weights)
+            for leaf in self.leaves
+        )
+
+    @cached_property
     def depends_on_placement(self) -> bool:
         return any(map(depends_on_placement, self.sources))
 
@@ -149,7 +160,10 @@ class ShaderGraph:
     def closures(
         self, tapped: Sequence[np.ndarray], normal: Vector, *, volume: bool = False
     ) -> list[Closure]:
-        """The closures that have any weight, given the taps' values and the vertex normal."""
+        """The closures that have any weight, given the taps' values and the vertex normal.
+
+        Here colours leave Blender's working space for glTF's.
+        """
 
         def get(value: Value) -> np.ndarray:
             return tapped[value] if isinstance(value, int) else value
@@ -172,6 +186,9 @@ class ShaderGraph:
             if leaf.is_volume == volume and np.any(weight):
                 inputs = {name: get(value) for name, value in leaf.inputs.items()}
                 inputs |= {n: get_normal(leaf.inputs[n]) for n in NORMAL_INPUTS if n in inputs}
+                if (matrix := self.material.to_rec709) is not None:
+                    colors = (name for name in inputs if name.endswith(("Color", "Tint")))
+                    inputs |= {name: _converted(inputs[name], matrix) for name in colors}
                 closures.append(Closure(leaf.kind, inputs, weight, leaf.settings, index))
         return closures
 
@@ -225,6 +242,12 @@ class ShaderGraph:
         if tap not in self.taps:
             self.taps.append(tap)
         return self.taps.index(tap)
+
+
+def _converted(color: Vector, matrix: np.ndarray) -> Vector:
+    """Grey stays exactly as it is, so that a white tint is still known to do nothing."""
+    grey = color[1]
+    return np.maximum(grey + np.einsum("ij,jn->in", matrix, color - grey), 0)
 
 
 def _carried(direction: Vector, start: Vector, end: Vector) -> Vector:

@@ -58,6 +58,14 @@ class _Request:
     def turned(self, direction: Vector) -> Vector:
         return np.stack([dot(axis, direction) for axis in self._frame])
 
+    def measure_rotation_from_quad(self) -> None:
+        """glTF PBR turns its anisotropy from U. That is +X for the caller, but not on the fan."""
+        angle = self.closure.inputs["Anisotropy Rotation"]
+        x, y, z = self.turned(np.stack([np.cos(angle), np.sin(angle), 0 * angle]))
+        sine, _, cosine = self.turned(self.normal)
+        rotation = np.arctan2(y, x * cosine - z * sine).astype(np.float32)
+        self.closure = self.closure.with_inputs({"Anisotropy Rotation": rotation})
+
 
 class StandIn:
     """Collects requests, so that one render answers them all."""
@@ -76,6 +84,8 @@ class StandIn:
         for closure in map(_as_reflector, closures):
             if closure:
                 request = _Request(closure.with_inputs(_REFLECTION_ONLY), normal, light, view)
+                if closure.kind == GLTF_PBR and np.any(closure.inputs["Anisotropy"]):
+                    request.measure_rotation_from_quad()
                 alpha = np.clip(closure.inputs.get("Alpha", 1.0), 0, 1)
                 requests.append((request, closure.weight * alpha))
                 self._waiting.append(request)

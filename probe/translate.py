@@ -9,6 +9,13 @@ import numpy as np
 
 from ..brdf.algebra import Scalar, Vector, cross, dot, max3, normalize, saturate
 from ..brdf.parameters import Parameters
+from ..brdf.principled import (
+    anisotropy_from_gltf,
+    anisotropy_to_gltf,
+    sheen_from_gltf,
+    sheen_to_gltf,
+    stretch_to_gltf,
+)
 from ..gltf.properties import PROPERTIES
 from ..gltf.surface import Points
 from .closure import EMISSION, GLTF_PBR, PRINCIPLED, TRANSPARENT, Closure, column
@@ -20,11 +27,13 @@ FOREIGN_INPUTS: dict[str, object] = {
 }
 """Principled inputs that glTF lacks, with the values at which they do nothing."""
 
-_ZERO, _ONE, _BLACK = column(0), column(1), column((0, 0, 0))
+GLOSSY = "BsdfAnisotropic"
+
+_ZERO, _ONE, _BLACK, _ALONG_X = column(0), column(1), column((0, 0, 0)), column((1, 0, 0))
 
 
 def literal(closure: Closure, points: Points) -> Parameters:
-    """One closure's own values as glTF parameters, leaving out what has no counterpart."""
+    """What one closure's inputs mean in glTF's parameters, leaving out what has no counterpart."""
     inputs = closure.inputs
     if closure.kind == PRINCIPLED:
         return _in_range(_principled(inputs))
@@ -50,25 +59,33 @@ def _principled(inputs: dict[str, np.ndarray]) -> Parameters:
         "ior": np.maximum(ior, 1 / ior),  # both reflect alike
         "specular": (level > 0).astype(np.float32) if level.size == 1 else _ONE,
         "specular_color": inputs["Specular Tint"] * (2 * level),  # the level scales F0 alone
-        "sheen_color": inputs["Sheen Tint"] * saturate(inputs["Sheen Weight"]),
         "iridescence": (film > 0.1).astype(np.float32),
-        "anisotropy_direction": _turned(
-            inputs["Tangent"],
-            inputs["Normal"],
-            2 * math.pi * inputs["Anisotropic Rotation"],
-            inputs["Anisotropic"],
-        ),
     }
+    values |= _sheen(inputs["Sheen Tint"] * inputs["Sheen Weight"], inputs["Sheen Roughness"])
+    lobe = anisotropy_to_gltf(saturate(inputs["Roughness"]), inputs["Anisotropic"])
+    values |= _stretched(lobe, inputs, inputs["Anisotropic Rotation"])
     return Parameters(**values)
 
 
-def least_specular(closure: Closure) -> Scalar:
-    """The lowest `specular` that is as true to a Principled BSDF as 1 is.
+def _sheen(color: Vector, roughness: Scalar) -> dict[str, Any]:
+    if not np.any(color):
+        return {"sheen_color": _BLACK, "sheen_roughness": roughness}
+    gain, fitted = sheen_to_gltf(roughness)
+    color = color * gain
+    return {"sheen_color": color / np.maximum(max3(color), 1), "sheen_roughness": fitted}
 
-    A low Specular IOR Level lowers the IOR, and exact Fresnel then falls below Schlick's at
-    grazing angles. This is their ratio at about 70°.
-    """
-    return np.sqrt(saturate(closure.inputs["Specular IOR Level"] / 0.3))
+
+def _stretched(
+    lobe: tuple[Scalar, Scalar], inputs: dict[str, np.ndarray], turns: Scalar
+) -> dict[str, Any]:
+    """A lobe's roughness and strength, and its direction: the Tangent, turned about the Normal."""
+    roughness, strength = lobe
+    if not np.any(strength):
+        return {"roughness": roughness, "anisotropy": _ZERO, "anisotropy_direction": _ALONG_X}
+    normal, angle = inputs["Normal"], math.tau * turns
+    across = normalize(cross(normal, inputs["Tangent"]))
+    direction = cross(across, normal) * np.cos(angle) + across * np.sin(angle)
+    return {"roughness": roughness, "anisotropy": strength, "anisotropy_direction": direction}
 
 
 def _simple(closure: Closure, normal: Vector) -> Parameters:
@@ -78,12 +95,12 @@ def _simple(closure: Closure, normal: Vector) -> Parameters:
     matte = Parameters(
         color, metallic=_ZERO, specular=_ZERO, normal=normal, clearcoat_normal=normal
     )
-    if kind in ("BsdfAnisotropic", "BsdfMetallic"):
+    if kind in (GLOSSY, "BsdfMetallic"):
         if "Extinction" in inputs:
             n, k = inputs["IOR"], inputs["Extinction"]
             color = ((n - 1) ** 2 + k * k) / ((n + 1) ** 2 + k * k)
         return replace(
-            matte, base_color=color, metallic=_ONE, specular=_ONE, roughness=inputs["Roughness"]
+            matte, base_color=color, metallic=_ONE, specular=_ONE, **_metal_lobe(closure)
         )
     if kind in ("BsdfGlass", "BsdfRefraction"):
         # These tint at each wall; glTF's base colour is the tint of the way in and out.
@@ -97,22 +114,20 @@ def _simple(closure: Closure, normal: Vector) -> Parameters:
             specular_color=color,
         )
     if kind == "BsdfSheen":
-        return replace(
-            matte, base_color=_BLACK, sheen_color=color, sheen_roughness=inputs["Roughness"]
-        )
-    is_black = kind in (
-        "BsdfTranslucent",
-        "BsdfRayPortal",
-        "EeveeSpecular",
-    )  # in Cycles, from the front
+        return replace(matte, base_color=_BLACK, **_sheen(color, inputs["Roughness"]))
+    # In Cycles, these are black from the front.
+    is_black = kind in ("BsdfTranslucent", "BsdfRayPortal", "EeveeSpecular")
     return replace(matte, base_color=_BLACK) if is_black else matte
 
 
-def _turned(tangent: Vector, normal: Vector, angle: Scalar, strength: Scalar) -> Vector:
-    if not np.any(strength):
-        return column((1, 0, 0))
-    across = normalize(cross(normal, tangent))
-    return cross(across, normal) * np.cos(angle) + across * np.sin(angle)
+def _metal_lobe(closure: Closure) -> dict[str, Any]:
+    inputs = closure.inputs
+    roughness, anisotropy = saturate(inputs["Roughness"]), inputs["Anisotropy"]
+    if closure.kind != GLOSSY:
+        return _stretched(anisotropy_to_gltf(roughness, anisotropy), inputs, inputs["Rotation"])
+    # The Glossy BSDF has a scale of its own, and above 0 it stretches across the tangent.
+    lobe = stretch_to_gltf(roughness, 1 - np.minimum(np.abs(anisotropy), 0.99))
+    return _stretched(lobe, inputs, inputs["Rotation"] + (anisotropy > 0) * np.float32(0.25))
 
 
 _CLAMPED = [
@@ -174,11 +189,13 @@ def as_principled(p: Parameters, like: Closure | None = None) -> list[Closure]:
         row.principled: getattr(p, row.field) for row in PROPERTIES.values() if row.principled
     }
     inputs |= {name: column(value) for name, value in FOREIGN_INPUTS.items()}
+    inputs["Roughness"], inputs["Anisotropic"] = anisotropy_from_gltf(p.roughness, p.anisotropy)
+    sheen_gain, inputs["Sheen Roughness"] = sheen_from_gltf(p.sheen_roughness)
     inputs |= {
         "IOR": np.where(p.ior == 0, 1000, p.ior).astype(np.float32),
         "Specular IOR Level": 0.5 * p.specular * scale,
         "Specular Tint": p.specular_color / scale,
-        "Sheen Weight": max3(p.sheen_color),
+        "Sheen Weight": max3(p.sheen_color) * sheen_gain,
         "Sheen Tint": p.sheen_color / np.maximum(max3(p.sheen_color), 1e-6),
         "Thin Film Thickness": p.iridescence_thickness * (p.iridescence > 0.5),
         "Tangent": p.anisotropy_direction,

@@ -4,12 +4,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 
 @dataclass(frozen=True)
 class ImageInfo:
     name_full: str
     size: tuple[int, int]
     color_space: str
+    encoding: str
+    """What that space does: one of `nodes.color_spaces.Encoding`."""
     alpha_mode: str
     has_alpha: bool
     file_format: str
@@ -88,6 +92,8 @@ class MaterialInfo:
     """The exporter reads another Material Output than Cycles does, or none."""
     properties: Mapping[str, str] = field(default_factory=dict)
     """Its custom properties that are text."""
+    to_rec709: np.ndarray | None = None
+    """From the working space, in which all its colours are, to glTF's, if those differ."""
 
     @property
     def output(self) -> Node | None:

@@ -307,14 +307,15 @@ def test_a_coat_normal_needs_a_tangent_space(check, tangents):
     assert errors(material) == ([] if tangents else [("Coat Normal", "NO_TANGENT_SPACE")])
 
 
-def test_anisotropy_along_the_uvs_passes_with_a_warning_about_tangents(check):
+def test_anisotropy_along_the_uvs_gets_a_warning_about_tangents(check):
     def shader(g):
         return g.bsdf(
             Metallic=1.0, Anisotropic=0.7, Tangent=g.out("Tangent", direction_type="UV_MAP")
         )
 
     findings = check(shader).findings
-    assert [(f.code, f.severity) for f in findings] == [("NO_TANGENT_SPACE", "warning")]
+    found = {(f.code, f.severity) for f in findings}
+    assert found == {("OTHER_MEANING", "error"), ("NO_TANGENT_SPACE", "warning")}
 
 
 def test_vertex_colours_that_the_material_does_not_use_are_named(check):

@@ -100,6 +100,8 @@ def _summary(check: results.Check) -> str:
         return f"It will look different in glTF. Its loss is {loss}; up to {tolerance:g} passes."
     if (result.export_loss or 0) > tolerance:
         return "It passes because its findings are ignored."
+    if any(finding.code == "MODEL_GAP" for finding in result.findings):
+        return "It exports as well as it can, but glTF shades it visibly differently."
     return "It will look the same in glTF."
 
 

@@ -25,6 +25,8 @@ class FaultKind(Enum):
     DISPLACEMENT = auto()
     SUBSURFACE = auto()
     VOLUME = auto()
+    THICKNESS = auto()
+    """Glass that bends light otherwise than the file's volume, or its thin wall, does."""
 
 
 @dataclass(frozen=True)

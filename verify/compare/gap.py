@@ -5,14 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...brdf.algebra import saturate
 from ...brdf.formulas import Formulas
-from ...probe.closure import GLTF_PBR, Reflector, column
-from ...probe.fit import nearest_parameters
+from ...probe.closure import PRINCIPLED, Closure, Reflector, column
+from ...probe.fit import assemble, nearest_parameters
 from ...probe.query import Sample
-from ...probe.translate import as_principled, reflectors
+from ...probe.translate import FOREIGN_INPUTS, as_principled, literal, reflectors, without_edge_tint
 from . import lighting
 from .metric import appearance, difference
-from .sides import main_closure
+from .sides import is_plain_mask, main_closure
 
 _POINTS = 8
 
@@ -22,14 +23,21 @@ def model_gap(sample: Sample, formulas: Formulas, stand_in: Reflector) -> Callab
     count = min(_POINTS, len(sample.points)) if sample.shader.taps else 1
     sample = sample.take(((np.arange(count) + 0.5) * len(sample.points) / count).astype(np.intp))
     closures = sample.closures()
-    p = replace(nearest_parameters(sample), occlusion=column(1))
+    bodies = reflectors(closures)
+    if main_closure(closures) or is_plain_mask(sample.shader, closures):
+        bodies = [_reflecting(body).with_inputs(FOREIGN_INPUTS) for body in bodies]
+        parts = [(body.weight, literal(body, sample.points)) for body in bodies]
+        p = assemble(parts, closures, sample.points.normal, sample.shader)
+        shaded = [part for body in bodies for part in _untinted(body)]
+    else:  # what the fit leaves of other shaders is export loss
+        p = nearest_parameters(sample)
+        p = replace(p, base_color=p.base_color * (1 - p.transmission), transmission=column(0))
+        shaded = as_principled(p, next(iter(bodies), None))
+
     frame = lighting.Frame(p)
-    p = frame.parameters(p)
-    main = main_closure(closures)
-    if main and main.kind == GLTF_PBR:
-        shaded = [frame.closure(main.with_inputs({"Occlusion": 1}))]
-    else:
-        shaded = as_principled(p, next(iter(reflectors(closures)), None))
+    p = frame.parameters(replace(p, occlusion=column(1)))
+    # The frame has the group's anisotropy along +X.
+    shaded = [frame.closure(c).with_inputs({"Anisotropy Rotation": 0}) for c in shaded]
     reflected = lighting.by_cycles(shaded, count, stand_in)
 
     def answer() -> float:
@@ -38,3 +46,14 @@ def model_gap(sample: Sample, formulas: Formulas, stand_in: Reflector) -> Callab
         return float(difference(appearance(cycles), appearance(ours)).mean())
 
     return answer
+
+
+def _reflecting(body: Closure) -> Closure:
+    """Without what it transmits: Cycles' surface is one side of a wall, and glTF's is both."""
+    name = "Transmission Weight" if body.kind == PRINCIPLED else "Transmission"
+    opaque = body.inputs["Base Color"] * (1 - saturate(body.inputs[name]))
+    return body.with_inputs({"Base Color": opaque, name: 0})
+
+
+def _untinted(body: Closure) -> list[Closure]:
+    return without_edge_tint(body) if body.kind == PRINCIPLED else [body]

@@ -1,36 +1,45 @@
-"""The loss of what happens below the surface: subsurface scattering and volumes."""
+"""The loss of what happens below the surface: subsurface scattering, volumes and refraction."""
 
 import math
 from collections.abc import Iterator
 
 import numpy as np
 
-from ...brdf.algebra import Vector, saturate
+from ...brdf.algebra import Scalar, Vector, saturate
 from ...brdf.parameters import Parameters
-from ...probe.closure import EMISSION, PRINCIPLED, Closure, column, scatters
+from ...gltf.thickness import Thickness, thickness_of
+from ...probe.closure import PRINCIPLED, Closure, scatters
 from ...probe.query import Sample
+from ...probe.volume import Medium, medium_of, refracts
 from .faults import SURFACE, Fault, FaultKind
 from .metric import Losses, appearance, difference
 
-_BACKLIGHTS = np.array([[0.2], [0.8]], np.float32)
+_STRIPES = np.array([[0], [0.25], [0.5], [0.75]], np.float32)
+"""Where the eye meets a backdrop whose stripes are as far apart as the body is thick."""
+
+_AMBIENT = 0.5
+
+_AS_GOOD = (0.5, 1.5)
+"""No one thickness is right from every side. These multiples of the typical one bend as well."""
 
 
 def interior_faults(sample: Sample, wanted: Parameters, held: Parameters) -> Iterator[Fault]:
-    for closure in filter(scatters, sample.closures()):
-        yield _subsurface(closure, _thickness(sample) / 2)
-    volumes = sample.closures(volume=True)
-    if volumes or np.any(held.thickness * (held.attenuation_color != 1)):
-        yield _volume(volumes, _thickness(sample), wanted, held)
+    closures, volumes = sample.closures(), sample.closures(volume=True)
+    scattering, lens = list(filter(scatters, closures)), next(filter(refracts, closures), None)
+    if not (scattering or volumes or lens or np.any(held.thickness)):
+        return
+    body = thickness_of(sample.points.instance)
+    for closure in scattering:
+        yield _subsurface(closure, body.thinnest / 2)
 
-
-def _thickness(sample: Sample) -> float:
-    """How far light goes inside: the middle one of the three sides of the surface's box."""
-    low, high = sample.points.instance.bounds()
-    return max(float(np.median(high - low)), 1e-9)
-
-
-def _evenly(values: np.ndarray) -> Losses:
-    return Losses(values, np.full(len(values), 1 / len(values)))
+    depth = held.thickness * body.scale
+    if volumes or np.any(depth * (held.attenuation_color != 1)):
+        exported = held.attenuation_color ** (depth / held.attenuation_distance)
+        losses = _volume_losses(medium_of(volumes), body.typical, wanted, exported)
+        yield Fault(FaultKind.VOLUME, SURFACE, volumes[0].index if volumes else None, losses)
+    if lens:
+        name = next((n for n in ("Transmission Weight", "Thickness") if n in lens.inputs), SURFACE)
+        yield Fault(FaultKind.THICKNESS, name, lens.index, _bending_losses(body, wanted, depth))
 
 
 def _subsurface(closure: Closure, radius: float) -> Fault:
@@ -51,38 +60,39 @@ def _subsurface(closure: Closure, radius: float) -> Fault:
     return Fault(FaultKind.SUBSURFACE, name, closure.index, _evenly(losses))
 
 
-def _volume(volumes: list[Closure], depth: float, wanted: Parameters, held: Parameters) -> Fault:
-    """Compares a backlight seen through the object, as far as its surface lets one see in."""
-    glassy = wanted.alpha * wanted.transmission * (1 - wanted.metallic)
-    through, added = column((1, 1, 1)), column((0, 0, 0))
-    for closure in volumes:
-        transmittance, light = _medium(closure, depth)
-        through, added = through * transmittance, added + light
-    exported = held.attenuation_color ** (depth / held.attenuation_distance * (held.thickness > 0))
-    inside = through[:, None] * _BACKLIGHTS + added[:, None]
-    blender = inside * (glassy + 1 - wanted.alpha)
-    gltf = (exported[:, None] * glassy + 1 - wanted.alpha) * _BACKLIGHTS
-    losses = difference(appearance(blender), appearance(gltf))
-    return Fault(FaultKind.VOLUME, SURFACE, volumes[0].index if volumes else None, _evenly(losses))
+def _volume_losses(medium: Medium, depth: float, p: Parameters, exported: Vector) -> Losses:
+    """Of a backdrop seen through the body. `exported` is what the file's volume lets through."""
+    extinction = np.maximum(medium.absorption + medium.scattering, 1e-9)
+    stopped = -np.expm1(-extinction * depth)
+    added = (medium.emission + _AMBIENT * medium.scattering) * stopped / extinction
+    backdrop = _backdrop(0, 1)
+    inside = (1 - stopped)[:, None] * backdrop + added[:, None]
+    blender = _seen(p, inside) + inside * (1 - p.alpha)
+    gltf = _seen(p, exported[:, None] * backdrop) + backdrop * (1 - p.alpha)
+    return _evenly(difference(appearance(blender), appearance(gltf)))
 
 
-def _medium(closure: Closure, depth: float) -> tuple[Vector, Vector]:
-    """What a volume shader lets through over `depth`, and what it adds under an even grey light."""
-    inputs, length = closure.inputs, depth * closure.weight
-    color = saturate(inputs.get("Color", column((1, 1, 1))))
-    density = np.maximum(inputs.get("Density", column(0)), 0)
-    if closure.kind == "VolumeAbsorption":  # in glTF's own terms, as for the surface's inputs
-        return color ** (density * length), column((0, 0, 0))
-    emitted, scattering, absorption = column((0, 0, 0)), color * density, column((0, 0, 0))
-    if closure.kind == EMISSION:
-        emitted = inputs["Color"] * inputs["Strength"]
-    elif closure.kind == "VolumePrincipled":
-        emitted = inputs["Emission Color"] * inputs["Emission Strength"]
-        absorption = (1 - color) * (1 - np.sqrt(saturate(inputs["Absorption Color"]))) * density
-    elif closure.kind == "VolumeCoefficients":
-        emitted, scattering, absorption = (
-            inputs[f"{name} Coefficients"] for name in ("Emission", "Scatter", "Absorption")
-        )
-    extinction = np.maximum(scattering + absorption, 1e-9)
-    stopped = -np.expm1(-extinction * length)
-    return 1 - stopped, (emitted + 0.5 * scattering) * stopped / extinction
+def _bending_losses(body: Thickness, p: Parameters, depth: Scalar) -> Losses:
+    """Of a backdrop that the body shifts, seen at 45°. `depth` is the file's thickness."""
+    least, most = (body.typical * multiple for multiple in _AS_GOOD)
+    error = depth - np.clip(depth, least if body.is_solid else 0, most)
+    bend = np.sin(math.pi / 4 - np.arcsin(math.sqrt(0.5) / np.maximum(p.ior, 1)))
+    # A sheet's thickness says nothing of its size, and so it may be off by several.
+    shift = np.minimum(np.abs(error) * bend / (body.typical * (1 if body.is_solid else 6)), 0.5)
+    contrast = np.exp(-10 * p.roughness**4)  # frosted glass blurs the stripes away
+    looks = (appearance(_seen(p, _backdrop(at, contrast))) for at in (0, shift))
+    return _evenly(difference(*looks))
+
+
+def _backdrop(shift: Scalar, contrast: Scalar) -> np.ndarray:
+    return _AMBIENT * (1 + 0.6 * contrast * np.sin(math.tau * (_STRIPES + shift)))
+
+
+def _seen(p: Parameters, behind: np.ndarray) -> Vector:
+    """The surface in an even light, with `behind` showing through as far as it is glass."""
+    glassy = p.transmission * (1 - p.metallic)
+    return p.base_color[:, None] * (behind * glassy + _AMBIENT * (1 - glassy)) * p.alpha
+
+
+def _evenly(values: np.ndarray) -> Losses:
+    return Losses(values, np.full(len(values), 1 / len(values)))

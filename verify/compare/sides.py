@@ -8,11 +8,13 @@ import numpy as np
 from ...brdf.algebra import saturate
 from ...brdf.parameters import Parameters
 from ...probe.closure import GLTF_PBR, PRINCIPLED, Closure, column
-from ...probe.fit import assemble, nearest_parameters
+from ...probe.fit import assemble, is_masked, nearest_parameters
 from ...probe.query import Sample
-from ...probe.translate import FOREIGN_INPUTS, least_specular, literal, reflectors, transparency
+from ...probe.shader import ShaderGraph
+from ...probe.translate import FOREIGN_INPUTS, literal, reflectors, transparency
 from . import blame
 from .allowance import Textured, closest_reading, distance
+from .leeway import with_leeway
 
 
 class Sides:
@@ -27,15 +29,15 @@ class Sides:
             wanted = assemble(own, closures, sample.points.normal)
         else:
             wanted = nearest_parameters(sample)
+        self.is_exact = bool(main) or is_plain_mask(sample.shader, closures)
+        """Whether `wanted` is all that glTF can say of it, so that the formulas can judge."""
         self.foreign = foreign_suspicions(main) if main else {}
         goal = nearest_parameters(sample) if self.foreign else wanted
         held = closest_reading(material, sample, goal)
         if not (main and main.kind == GLTF_PBR):
             wanted = replace(wanted, occlusion=held.occlusion)  # Cycles has its own
-        if main and main.kind == PRINCIPLED and np.any(held.specular != wanted.specular):
-            specular = np.maximum(held.specular, least_specular(main))
-            color = wanted.specular_color / np.maximum(specular, 1e-3)
-            wanted = replace(wanted, specular=specular, specular_color=color)
+        if main and main.kind == PRINCIPLED:
+            wanted = with_leeway(wanted, held, main)
         self.wanted: Parameters = wanted
         self.held: Parameters = blame.without_consequences(wanted, held)
 
@@ -47,7 +49,7 @@ class Sides:
     def unpriced(self) -> list[np.ndarray]:
         """How much there is at each point of each thing that the parameters do not show."""
         found = list(self.foreign.values())
-        if not self.main or self.held.unlit:
+        if not self.is_exact or self.held.unlit:
             found += [column(1), *(closure.weight for closure in self.closures)]
         return found
 
@@ -63,8 +65,24 @@ def main_closure(closures: list[Closure]) -> Closure | None:
     (main,) = bodies
     if len(closures) == 1 and np.all(main.weight == 1):
         return main
-    covered = main.weight * saturate(main.inputs["Alpha"]) + transparency(closures)
-    return main if np.abs(covered - 1).max() < 1e-3 else None
+    return main if _fills(bodies, closures) else None
+
+
+def is_plain_mask(shader: ShaderGraph, closures: list[Closure]) -> bool:
+    """Whether a mask chooses among materials that glTF can each hold exactly.
+
+    Where two of them meet, what one glTF material cannot show of both is model gap.
+    """
+    bodies = reflectors(closures)
+    if not is_masked(shader) or any(body.kind not in (PRINCIPLED, GLTF_PBR) for body in bodies):
+        return False
+    return _fills(bodies, closures) and not any(map(foreign_suspicions, bodies))
+
+
+def _fills(bodies: list[Closure], closures: list[Closure]) -> bool:
+    """Whether these and the transparency add up to the whole surface, and no more."""
+    covered = sum(body.weight * saturate(body.inputs["Alpha"]) for body in bodies)
+    return bool(np.abs(covered + transparency(closures) - 1).max() < 1e-3)
 
 
 def foreign_suspicions(main: Closure) -> dict[str, np.ndarray]:

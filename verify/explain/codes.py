@@ -27,6 +27,14 @@ CODES = {
         "A value typed into an input is left out of the file, or written differently.",
         "Fix writes it in a form that the exporter keeps.",
     ),
+    "OTHER_MEANING": Code(
+        "The exporter copies anisotropy or sheen as it is, but glTF means something else by it.",
+        "Fix writes the values that look the same. So does converting to the glTF PBR group.",
+    ),
+    "WORKING_SPACE": Code(
+        "A colour is exported in the file's working space, and glTF's colours are Rec.709.",
+        "Fix converts it. A colour outside Rec.709 has to be made less saturated.",
+    ),
     "TEXTURE_COORDINATES": Code(
         "An image is placed in a way that glTF's UV sets and texture transforms cannot hold.",
         "Use a UV map, at most one Mapping node and flat projection, or let Fix bake it.",
@@ -70,7 +78,15 @@ CODES = {
     "VOLUME": Code(
         "The volume is not exported, or not as it is.",
         "glTF holds only even absorption in glass. Use Transmission and Volume Absorption; Fix "
-        "adds the thickness that the exporter needs.",
+        "writes the thickness and the attenuation that look the same.",
+    ),
+    "THICKNESS": Code(
+        "Solid glass is exported as a thin wall, which bends no light, or with a wrong thickness.",
+        "Fix writes the thickness that it measures on the mesh.",
+    ),
+    "MODEL_GAP": Code(
+        "Even the best glTF values shade visibly differently from Cycles.",
+        "Judge it in your engine. The glTF PBR group shows glTF's own shading in Blender.",
     ),
     "MIXED_SHADERS": Code("Shaders are mixed or added, and the exporter keeps only some.", _FIT),
     "SHADER_NOT_EXPORTED": Code("The surface is a shader that the exporter does not read.", _FIT),

@@ -13,6 +13,7 @@ from ...probe.traits import depends_on_view, varies_over_surface
 from ...probe.tree import Input, Node, upstream, upstream_nodes
 from ..compare.faults import Fault, FaultKind
 from ..match.surfaces import Surface
+from .meaning import other_meaning, other_primaries
 
 # A node at these settings changes nothing, so skipping it is not the fault.
 _NEUTRAL: dict[str, dict[int, float]] = {
@@ -23,7 +24,6 @@ _NEUTRAL: dict[str, dict[int, float]] = {
 }
 _FADERS = {"HueSaturation": 3, "Invert": 0, "Mix": 0, "MixRGB": 0, "RGBCurve": 0}
 _LEAVES = ("TexImage", "Value", "RGB", "VertexColor", "Attribute")
-_PLAIN_SPACES = ("Non-Color", "Linear Rec.709", "Raw")
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,9 @@ def diagnose(fault: Fault, shader: ShaderGraph, surface: Surface) -> Cause:
             return Cause("DISPLACEMENT", node, f"the relief from {node.title} is not exported.")
         case FaultKind.VOLUME:
             return Cause("VOLUME", node, "the inside of the object looks different in the file.")
+        case FaultKind.THICKNESS:
+            message = "this glass bends light by its thickness, which the file does not match."
+            return Cause("THICKNESS", node, message)
         case FaultKind.SUBSURFACE:
             return Cause(
                 "SUBSURFACE", node, "light spreads below this surface, and glTF has no such thing."
@@ -56,7 +59,13 @@ def diagnose(fault: Fault, shader: ShaderGraph, surface: Surface) -> Cause:
         return Cause(
             "VERTEX_COLORS", node, "the file tints it by vertex colours that it does not use."
         )
-    return _input_cause(fault, node.input(fault.input), surface.material)
+    if message := other_primaries(fault, shader):
+        return Cause("WORKING_SPACE", node, message)
+    cause = _input_cause(fault, node.input(fault.input), surface.material)
+    is_copied = cause.code in ("VALUE_CHANGED", "CONSTANT_NOT_FOLDED", "TEXTURE_CHANGED")
+    if is_copied and (message := other_meaning(fault, leaf)):
+        return Cause("OTHER_MEANING", node, message)
+    return cause
 
 
 def _has_stray_colors(shader: ShaderGraph, surface: Surface) -> bool:
@@ -165,7 +174,7 @@ def _misreading(texture: Node, row: Property, fault: Fault) -> Cause | None:
     if row.channels == "A":
         return Cause("TEXTURE_CHANGED", texture, f"the file takes the alpha of {name} instead.")
     space = image.color_space
-    if space not in (("sRGB",) if row.is_color else _PLAIN_SPACES):
+    if image.encoding not in (("srgb",) if row.is_color else ("data", "linear")):
         reading = "sRGB" if row.is_color else "plain numbers"
         return Cause("COLOR_SPACE", texture, f"{name} is {space}, and glTF reads it as {reading}.")
     if (

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from ...gltf import materials
 from ...gltf.document import Document
 from ...gltf.scene import Instance, instances
@@ -112,9 +114,9 @@ def without_twins(surfaces: list[Surface], inventory: Inventory) -> list[Surface
     copies = defaultdict(list)
     for surface in surfaces:
         meshes = frozenset(inventory.objects[o].data for o in surface.owner.holders)
-        copies[surface.instance.primitive, surface.material, surface.shaders, meshes].append(
-            surface
-        )
+        shape = _shape(surface) if any(shader.has_interior for shader in surface.shaders) else ()
+        key = surface.instance.primitive, surface.material, surface.shaders, meshes, shape
+        copies[key].append(surface)
     kept = []
     for first, *others in copies.values():
         if not any(shader.depends_on_placement for shader in first.shaders):
@@ -126,6 +128,12 @@ def without_twins(surfaces: list[Surface], inventory: Inventory) -> list[Surface
         else:
             kept += [first, *others]
     return kept
+
+
+def _shape(surface: Surface) -> tuple[int, ...]:
+    """The scale along each axis, in steps of a tenth."""
+    scales = np.linalg.norm(surface.instance.matrix[:3, :3], axis=0)
+    return tuple(np.round(10 * np.log(scales + 1e-30)).astype(int))
 
 
 def _imprecision(surface: Surface) -> float:
