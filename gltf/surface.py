@@ -9,8 +9,8 @@ from ..brdf import algebra
 from ..brdf.algebra import Vector, cross, dot, normalize
 from .scene import Instance
 
-_EDGE_MARGIN = 1e-3
-"""The least barycentric weight of a scattered point, so that a ray aimed at it hits its face."""
+_EDGE_MARGIN = 3e-4
+_SEED_STRIDE = 1000
 
 _GOLDEN, _SILVER = (math.sqrt(5) - 1) / 2, math.sqrt(2) - 1
 
@@ -158,8 +158,8 @@ def _transform(matrix: np.ndarray, vectors: Vector) -> Vector:
     return np.einsum("ij,jn->in", matrix, vectors)  # `@` would wake BLAS threads for so little
 
 
-def scatter(instance: Instance, count: int) -> Points:
-    """`count` points spread evenly by area, the same on every call. None if there is no area.
+def scatter(instance: Instance, count: int, seed: int = 0) -> Points:
+    """`count` points spread evenly by area, the same for one seed. None if there is no area.
 
     The triangles are lined up along a space-filling curve and their summed area is cut into equal
     strata, each of which is therefore a compact patch with one point in it. Where that point
@@ -173,9 +173,16 @@ def scatter(instance: Instance, count: int) -> Points:
     ends = np.cumsum(areas)
 
     steps = np.arange(count)
-    targets = (steps + (0.5 + steps * _SILVER) % 1) * (ends[-1] / count)
+    turns = steps + seed * _SEED_STRIDE
+    targets = (steps + (0.5 + turns * _SILVER) % 1) * (ends[-1] / count)
     chosen = np.searchsorted(ends, np.minimum(targets, ends[-1]))
     depth = np.sqrt(algebra.saturate(1 - (ends[chosen] - targets) / areas[chosen]))
-    across = (0.5 + steps * _GOLDEN) % 1
+    across = (0.5 + turns * _GOLDEN) % 1
     weights = np.stack([1 - depth, depth * (1 - across), depth * across])
-    return Points(instance, order[chosen], _EDGE_MARGIN + weights * (1 - 3 * _EDGE_MARGIN))
+    return Points(instance, order[chosen], inset(weights))
+
+
+def inset(weights: np.ndarray) -> np.ndarray:
+    """Barycentric weights kept off the edges, where a ray could hit the next face."""
+    weights = np.maximum(weights, _EDGE_MARGIN)
+    return weights / weights.sum(axis=0)

@@ -7,13 +7,12 @@ import numpy as np
 from ..brdf.algebra import Vector, cross, dot, normalize
 from .mikktspace import next_round_vertex, weld
 from .primitive import Primitive
-from .surface import Points
+from .surface import Points, inset
 
 _CREASE = 0.7
 """The cosine of the sharpest fold that a path crosses, which is about 45°."""
 
 _MAX_EDGES = 64  # a path that is caught in a sliver stops where it is
-_EDGE_MARGIN = 1e-4  # a ray aimed at the very edge could hit the next face
 
 _neighbours: WeakKeyDictionary[Primitive, np.ndarray] = WeakKeyDictionary()
 
@@ -47,8 +46,7 @@ def walk(start: Points, steps: Vector) -> Points:
         slopes = _slopes(start, triangles[moving])
         onward = normalize(slopes[opposite, :, np.arange(len(moving))].T)
         steps -= across * (inward + onward)
-    weights = np.maximum(weights, _EDGE_MARGIN)
-    return Points(start.instance, triangles, weights / weights.sum(axis=0))
+    return Points(start.instance, triangles, inset(weights))
 
 
 def _slopes(points: Points, triangles: np.ndarray) -> np.ndarray:

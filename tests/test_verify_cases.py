@@ -219,11 +219,11 @@ def test_the_default_coat_roughness_is_only_a_note(check):
 
 @pytest.mark.parametrize("interpolation", ["Linear", "Closest", "Cubic"])
 def test_sharp_large_textures_pass(check, interpolation):
-    planes = tuple(np.random.default_rng(1).integers(0, 2, (3, 1024, 1024)).astype(float))
+    planes = tuple(np.random.default_rng(1).choice([0.15, 0.85], (3, 1024, 1024)))
 
     def shader(g):
         color = g.image(planes, "sRGB", interpolation=interpolation).outputs[0]
-        return g.bsdf(Base_Color=color, Roughness=g.data(planes))
+        return g.bsdf(Base_Color=color, Roughness=g.data(planes[:1] * 3))
 
     assert check(shader).verdict == "pass"
 

@@ -28,7 +28,12 @@ def verify_blend(path: Path, options: VerifyOptions, progress: Progress = silent
         measured = 0.7 if options.pictures else 1.0
         prober = Prober(has_fresh_uvs=options.against is None)
         check = check_export(
-            load(exported), prober, export_options, options, part(progress, 0.4, measured)
+            load(exported),
+            prober,
+            export_options,
+            options,
+            part(progress, 0.4, measured),
+            is_fresh=not options.against,
         )
         materials = results_of(check, options, part(progress, measured, 1.0))
     sizes = sizes_of(check.document) if options.against else None

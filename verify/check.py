@@ -47,10 +47,12 @@ def check_export(
     options: VerifyOptions,
     progress: Progress = silent,
     aliases: Mapping[str, str] | None = None,
+    is_fresh: bool = False,
 ) -> CheckedFile:
     """One prober can check any number of files against its scene.
 
-    `aliases` gives the Blender names of materials that have other names in the file.
+    `aliases` gives the Blender names of materials that have other names in the file. `is_fresh`
+    says that the stock exporter has just written it from this scene, and so copied its images.
     """
     inventory = prober.inventory
     _require_names(options.materials, inventory.materials, "material")
@@ -62,7 +64,9 @@ def check_export(
     load = cache(engine_of(options.target).read)
     surfaces = [replace(surface, material=load(surface.material)) for surface in surfaces]
     formulas = formulas_for(options.target, options.formulas)
-    measurements = measure(document, surfaces, poses, prober, formulas, progress)
+    measurements = measure(
+        document, surfaces, poses, prober, formulas, progress, options.detail, is_fresh
+    )
 
     checked = [
         CheckedMaterial(

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ..brdf.formulas import Formulas
@@ -11,13 +12,14 @@ from ..probe.pose import Pose
 from ..probe.query import Query, Reading, Sample
 from ..probe.shader import ShaderGraph
 from ..progress import Progress
-from .compare.comparison import Comparison
+from .compare.comparison import Outcome
 from .compare.faults import Fault
 from .compare.gap import model_gap
-from .compare.interior import interior_faults
 from .compare.metric import Losses
-from .compare.sides import Sides
+from .examine import Examination
 from .match.surfaces import Surface, posed_instances
+from .rounds import run_together
+from .scale import Scale, Scales
 
 if TYPE_CHECKING:
     from ..probe.prober import Prober
@@ -34,11 +36,27 @@ class Measured:
 
     surface: Surface
     pose: Pose
+    query: Query
     sample: Sample
-    area: float
-    total: Losses
-    faults: list[Fault]
-    loss: float
+    """At those of the query's evenly spread points where the material is."""
+    scale: Scale
+    outcome: Outcome
+
+    @property
+    def area(self) -> float:
+        return self.surface.area * len(self.sample.indices) / len(self.query.points)
+
+    @property
+    def total(self) -> Losses:
+        return self.outcome.total
+
+    @property
+    def faults(self) -> list[Fault]:
+        return self.outcome.faults
+
+    @property
+    def loss(self) -> float:
+        return self.total.worst
 
 
 @dataclass
@@ -60,6 +78,8 @@ def measure(
     prober: "Prober",
     formulas: Formulas,
     progress: Progress,
+    detail: float | None = None,
+    is_fresh: bool = False,
 ) -> dict[ShaderGraph | str, Measurement]:
     """By shader, or by glTF name for a material that Blender does not have."""
     measurements: dict[ShaderGraph | str, Measurement] = defaultdict(Measurement)
@@ -70,37 +90,30 @@ def measure(
     solid = [surface for surface in surfaces if surface.area]
 
     stand_in, done = prober.stand_in, 0
-    for batch in _readings(document, solid, poses, prober):
-        comparisons = []
+    scales = Scales(document, poses[0].y_up, detail)
+    for pose, batch in _readings(document, solid, poses, prober):
+        examinations = []
         gaps: dict[ShaderGraph, Callable[[], float]] = {}
-        for surface, pose, query, reading in batch:
+        for surface, query, reading in batch:
             _note_missed(surface, query, reading, measurements)
             for sample in reading.samples:
-                area = surface.area * len(sample.indices) / len(query.points)
-                sides = Sides(sample, surface.material)
-                comparison = Comparison(sides, stand_in)
-                comparisons.append((surface, pose, area, sample, sides, comparison))
+                scale = scales.of(surface.instance, sample.shader)
+                examinations.append(Examination(surface, query, sample, scale, stand_in, is_fresh))
                 if measurements[sample.shader].gap is None and sample.shader not in gaps:
                     gaps[sample.shader] = model_gap(sample, formulas, stand_in)
-        for surface, pose, area, sample, sides, comparison in comparisons:
-            measurements[sample.shader].surfaces.append(surface)
-            measurements[sample.shader].measured.append(
-                _conclude(surface, pose, area, sample, sides, comparison)
+
+        outcomes = run_together([e.steps() for e in examinations], partial(prober.read, pose=pose))
+        for e, outcome in zip(examinations, outcomes, strict=True):
+            measurement = measurements[e.sample.shader]
+            measurement.surfaces.append(e.surface)
+            measurement.measured.append(
+                Measured(e.surface, pose, e.query, e.sample, e.scale, outcome)
             )
         for shader, gap in gaps.items():
             measurements[shader].gap = gap()
         done += len(batch)
         progress(done / max(len(solid), 1), "Comparing materials")
     return measurements
-
-
-def _conclude(
-    surface: Surface, pose: Pose, area: float, sample: Sample, sides: Sides, comparison: Comparison
-) -> Measured:
-    outcome = comparison.outcome()
-    interior = list(interior_faults(sample, sides.wanted, sides.held))
-    total = max([outcome.total, *(fault.losses for fault in interior)], key=lambda x: x.worst)
-    return Measured(surface, pose, sample, area, total, outcome.faults + interior, total.worst)
 
 
 def _share_found(query: Query, reading: Reading) -> float:
@@ -132,9 +145,9 @@ def _note_missed(
 
 def _readings(
     document: Document, surfaces: list[Surface], poses: list[Pose], prober: "Prober"
-) -> Iterator[list[tuple[Surface, Pose, Query, Reading]]]:
+) -> Iterator[tuple[Pose, list[tuple[Surface, Query, Reading]]]]:
     """Batches of readings. A surface that one pose lacks is looked for in the next."""
-    best: dict[Surface, tuple[Surface, Pose, Query, Reading]] = {}
+    best: dict[Surface, tuple[Pose, Query, Reading]] = {}
     for pose in poses:
         if not surfaces:
             break
@@ -147,10 +160,11 @@ def _readings(
                 batch, queries, prober.read(queries, pose), strict=True
             ):
                 if _share_found(query, reading) >= ENOUGH:
-                    found.append((surface, pose, query, reading))
+                    found.append((surface, query, reading))
                     best.pop(surface, None)
-                elif surface not in best or reading.found > best[surface][3].found:
-                    best[surface] = surface, pose, query, reading
-            yield found
+                elif surface not in best or reading.found > best[surface][2].found:
+                    best[surface] = pose, query, reading
+            yield pose, found
         surfaces = list(best)
-    yield list(best.values())
+    for pose in poses:
+        yield pose, [(s, query, reading) for s, (p, query, reading) in best.items() if p is pose]

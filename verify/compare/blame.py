@@ -10,7 +10,6 @@ from ...brdf.algebra import Vector, dot, max3
 from ...brdf.parameters import Parameters
 from ...gltf.properties import PROPERTIES
 from ...probe.closure import GLTF_PBR, Closure
-from .allowance import distance
 from .faults import SURFACE
 
 REFLECTANCE = ("ior", "specular", "specular_color")
@@ -22,6 +21,8 @@ COMPARED = [
     for field, row in PROPERTIES.items()
     if "volume" not in row.owner and field != "emissive_strength"
 ]
+
+_SAME = 1e-4
 
 _PRODUCTS = {
     "emissive_color": ("Emission Strength", "Emission Color"),
@@ -37,6 +38,17 @@ class Swap:
     field: str
     inputs: tuple[str, ...]
     parameters: Parameters
+
+
+def distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """At each point, the largest difference between two values' components; 0 if it is rounding."""
+    gap = np.atleast_2d(np.abs(first - second)).max(axis=0)
+    return gap * (gap > _SAME)
+
+
+def perceived(field: str, value: np.ndarray) -> np.ndarray:
+    """A field's value on a scale whose steps look roughly even."""
+    return np.sqrt(np.abs(value) + 0.01) if PROPERTIES[field].is_color else value
 
 
 def without_consequences(wanted: Parameters, held: Parameters) -> Parameters:
@@ -63,7 +75,7 @@ def gaps(wanted: Parameters, held: Parameters) -> dict[str, np.ndarray]:
         mine, theirs = getattr(wanted, field), getattr(held, field)
         gate = PROPERTIES[field].gate
         if mine is not theirs and not (gate and not np.any(getattr(wanted, gate))):
-            gap = distance(mine, theirs)
+            gap = distance(perceived(field, mine), perceived(field, theirs))
             if gap.any():
                 found[field] = gap
     return found

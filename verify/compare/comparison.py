@@ -1,6 +1,6 @@
 """The export loss of one material on one surface, and its share from each input."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from ...brdf.algebra import Vector
 from ...brdf.parameters import Parameters
+from ...gltf.surface import Points
 from ...probe.closure import EMISSION, TRANSPARENT, Closure, Reflector
 from ...probe.translate import (
     FOREIGN_INPUTS,
@@ -18,39 +19,86 @@ from ...probe.translate import (
 )
 from . import blame, lighting
 from .faults import SURFACE, Fault, FaultKind
-from .metric import Losses, Shortlist, appearance, difference
+from .footprint import Footprints
+from .metric import VISIBLE, Losses, Shortlist, appearance, difference
 from .sides import Sides
 
-VISIBLE = 1.0
+_SUSPECT_POINTS, _OTHER_POINTS = 12, 64
+_SUSPECT_FOOTPRINTS, _OTHER_FOOTPRINTS = 5, 8
 
 
 @dataclass(frozen=True)
 class Outcome:
     total: Losses
     faults: list[Fault]
+    spot: Points | None = None
+    """The worst place that was shaded."""
+
+    def with_fault(self, fault: Fault) -> "Outcome":
+        total = max(self.total, fault.losses, key=lambda losses: losses.worst)
+        return Outcome(total, [*self.faults, fault], self.spot)
+
+    def joined(self, other: "Outcome") -> "Outcome":
+        """The worse of each fault, and those of `other` that this lacks and that could be seen."""
+        faults = {(fault.kind, fault.input, fault.field): fault for fault in self.faults}
+        for fault in other.faults:
+            known = faults.get(key := (fault.kind, fault.input, fault.field))
+            if fault.losses.worst > (known.losses.worst if known else VISIBLE / 2):
+                faults[key] = fault
+        worse = max(self, other, key=lambda outcome: outcome.total.worst)
+        return replace(worse, faults=list(faults.values()))
 
 
 def formula_losses(wanted: Parameters, held: Parameters) -> np.ndarray:
-    """The loss at each point, by the formulas alone."""
+    """The loss at each point on its own, by glTF's formulas."""
     frame = lighting.Frame(wanted)
     looks = (appearance(lighting.by_formulas(frame.parameters(p))) for p in (wanted, held))
     return difference(*looks)
 
 
-class Comparison:
-    """Building one asks the stand-in for what it needs. `outcome` collects the answers."""
+def suspect_footprints(
+    footprints: Footprints,
+    shares: np.ndarray,
+    wanted: Parameters,
+    held: Parameters,
+    unpriced: Sequence[np.ndarray] = (),
+) -> Shortlist:
+    """Those whose means differ most, and those whose points do."""
+    of_means = blame.gaps(wanted.map(footprints.mean), held.map(footprints.mean)).values()
+    at_points = [*blame.gaps(wanted, held).values(), *unpriced]
+    suspicions = [*of_means, *map(footprints.mean, at_points)]
+    return Shortlist.of(suspicions, _SUSPECT_FOOTPRINTS, _OTHER_FOOTPRINTS, shares)
 
-    def __init__(self, sides: Sides, stand_in: Reflector) -> None:
+
+class Comparison:
+    """Building one asks the stand-in for what it needs. `total` and `outcome` collect the answers.
+
+    Without `footprints` and their `shares` of the surface, it compares evenly spread points.
+    """
+
+    def __init__(
+        self,
+        sides: Sides,
+        stand_in: Reflector,
+        footprints: Footprints | None = None,
+        shares: np.ndarray | None = None,
+    ) -> None:
         self._sample, self._stand_in = sides.sample, stand_in
         wanted, held, closures = sides.wanted, sides.held, sides.closures
         main, foreign = sides.main, sides.foreign
-        self._shortlist = Shortlist.of([*sides.gaps.values(), *sides.unpriced])
-        chosen = self._shortlist.indices
+        if footprints is None or shares is None:
+            suspicions = [*sides.gaps.values(), *sides.unpriced]
+            shortlist = Shortlist.of(suspicions, _SUSPECT_POINTS, _OTHER_POINTS)
+            footprints = Footprints.whole(len(sides.sample.points), points=1)
+        else:
+            shortlist = suspect_footprints(footprints, shares, wanted, held, sides.unpriced)
+        self._shares = shortlist.shares
+        self._footprints, self._chosen = _, chosen = footprints.take(shortlist.indices)
         if not len(chosen):
             return
 
         wanted = wanted.take(chosen)
-        frame = lighting.Frame(wanted)
+        frame = self._footprints.frame(wanted)
         self._wanted, self._held = frame.parameters(wanted), frame.parameters(held.take(chosen))
         self._closures = [frame.closure(closure.take(chosen)) for closure in closures]
         self._main = next((c for c in self._closures if main and c.index == main.index), None)
@@ -61,35 +109,39 @@ class Comparison:
             self._original = self._ask(body)
             self._exported = self._ask([] if held.unlit else as_principled(self._held, like))
 
-    def outcome(self) -> Outcome:
-        if not len(self._shortlist.indices):
-            return Outcome(Losses.at(self._shortlist, np.zeros(0)), [])
-        if not self._main:
-            total = self._total_by_cycles()
-            return Outcome(total, [Fault(FaultKind.SHADER, SURFACE, self._strongest_leaf(), total)])
+    @cached_property
+    def total(self) -> Losses:
+        if not len(self._chosen):
+            return Losses(np.zeros(0), self._shares)
+        if self._main and all(f.losses.worst <= VISIBLE / 2 for f in self._foreign_faults):
+            return self._against_formulas(self._held)
+        held = self._held
+        through = lighting.BACKDROP * (1 - held.alpha)
+        return self._losses(self._by_cycles, self._exported() + lighting.unlit_part(held) + through)
 
-        faults = [
-            Fault(FaultKind.FOREIGN, name, self._main.index, self._against_original(answer()))
-            for name, answer in self._without.items()
-        ]
-        if any(fault.losses.worst > VISIBLE / 2 for fault in faults):
-            total = self._total_by_cycles()
+    def outcome(self) -> Outcome:
+        total = self.total
+        if not len(self._chosen):
+            return Outcome(total, [])
+        if self._main and not self._held.unlit:
+            faults = [*self._foreign_faults, *self._input_faults(self._main)]
         else:
-            total = self._against_formulas(self._held)
-        if self._held.unlit:
-            return Outcome(total, [Fault(FaultKind.SHADER, SURFACE, self._main.index, total)])
-        return Outcome(total, [*faults, *self._input_faults(self._main)])
+            faults = [Fault(FaultKind.SHADER, SURFACE, self._strongest_leaf(), total)]
+        worst = self._chosen[[total.values.argmax() * self._footprints.size]]
+        return Outcome(total, faults, self._sample.points.take(worst))
 
     def _ask(self, closures: list[Closure]) -> Callable[[], Vector]:
-        return lighting.by_cycles(closures, len(self._shortlist.indices), self._stand_in)
+        return lighting.by_cycles(closures, len(self._chosen), self._stand_in)
+
+    def _losses(self, wanted: Vector, held: Vector) -> Losses:
+        return Losses(self._footprints.compare(wanted, held), self._shares)
 
     @cached_property
-    def _formula_look(self) -> Vector:
-        return appearance(lighting.by_formulas(self._wanted))
+    def _by_formulas(self) -> Vector:
+        return lighting.by_formulas(self._wanted)
 
     def _against_formulas(self, other: Parameters) -> Losses:
-        look = appearance(lighting.by_formulas(other))
-        return Losses.at(self._shortlist, difference(self._formula_look, look))
+        return self._losses(self._by_formulas, lighting.by_formulas(other))
 
     @cached_property
     def _unreflected(self) -> Vector:
@@ -98,19 +150,20 @@ class Comparison:
         return lighting.unlit_part(self._wanted) + through
 
     @cached_property
-    def _cycles_look(self) -> Vector:
-        return appearance(self._original() + self._unreflected)
+    def _by_cycles(self) -> Vector:
+        return self._original() + self._unreflected
 
-    def _against_original(self, reflected: Vector) -> Losses:
-        look = appearance(reflected + self._unreflected)
-        return Losses.at(self._shortlist, difference(self._cycles_look, look))
-
-    def _total_by_cycles(self) -> Losses:
-        held = self._held
-        radiance = (
-            self._exported() + lighting.unlit_part(held) + lighting.BACKDROP * (1 - held.alpha)
-        )
-        return Losses.at(self._shortlist, difference(self._cycles_look, appearance(radiance)))
+    @cached_property
+    def _foreign_faults(self) -> list[Fault]:
+        return [
+            Fault(
+                FaultKind.FOREIGN,
+                name,
+                self._strongest_leaf(),
+                self._losses(self._by_cycles, answer() + self._unreflected),
+            )
+            for name, answer in self._without.items()
+        ]
 
     def _strongest_leaf(self) -> int | None:
         closures = reflectors(self._closures) or self._closures

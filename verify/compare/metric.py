@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,14 @@ import numpy as np
 from ...brdf.algebra import Vector
 from ...brdf.color import cielab, delta_e, tone_map
 
-WORST_SHARE = 0.005
-_STRAY_SHARE = 0.0005  # the very worst is left out, so that one stray sample fails nothing
+VISIBLE = 1.0
 
-_SUSPECTS = 12
-_OTHERS = 64
+PLAIN = 15.0
+"""A loss that nobody could miss. No small defect counts for more, so past it none is sought."""
+
+WORST_SHARE = 0.005
+SMALL_WEIGHT = 0.5
+"""What a defect counts for when it covers far less than `WORST_SHARE` of a surface."""
 
 
 def appearance(radiance: Vector) -> Vector:
@@ -25,51 +29,63 @@ def difference(first: Vector, second: Vector) -> np.ndarray:
     return np.sqrt(np.square(delta_e(first, second)).mean(axis=0))
 
 
+def largest(values: np.ndarray, count: int) -> np.ndarray:
+    """The indices of the `count` largest values, in no order."""
+    if len(values) <= count:
+        return np.arange(len(values))
+    return np.argpartition(values, -count)[-count:]
+
+
 @dataclass(frozen=True)
 class Shortlist:
-    """A few points that stand for all, since shading every one would only take longer."""
+    """A few places that stand for all, since shading every one would only take longer."""
 
     indices: np.ndarray
     shares: np.ndarray
     """The share of the surface that each stands for. The rest of it has no loss."""
 
     @classmethod
-    def of(cls, suspicions: Iterable[np.ndarray]) -> "Shortlist":
-        """The most suspect points by each measure, and an even sample of the other suspect ones."""
-        measures = np.broadcast_arrays(np.zeros(1), *suspicions)
-        count = len(measures[0])
+    def of(
+        cls,
+        suspicions: Iterable[np.ndarray],
+        suspects: int,
+        others: int,
+        shares: np.ndarray | None = None,
+    ) -> "Shortlist":
+        """The most suspect places by each measure, and an even sample of the other suspect ones.
+
+        Without `shares`, the places stand for equal parts of the surface.
+        """
+        nothing = np.zeros(1 if shares is None else len(shares))
+        measures = np.broadcast_arrays(nothing, *suspicions)
+        if shares is None:
+            shares = np.full(len(measures[0]), 1 / len(measures[0]))
         is_other: Any = np.array(measures).any(axis=0)
-        if is_other.sum() <= _OTHERS:
-            indices = np.flatnonzero(is_other)
-            return cls(indices, np.full(len(indices), 1 / count))
-        varying = [m for m in measures if m.max() > m.min()]
-        tops = [np.argpartition(measure, -_SUSPECTS)[-_SUSPECTS:] for measure in varying]
-        suspects = np.unique(np.array(tops, np.intp))
-        is_other[suspects] = False
-        others = np.flatnonzero(is_other)
-        kept = min(len(others), _OTHERS)
-        sample = others[((np.arange(kept) + 0.5) * len(others) / kept).astype(np.intp)]
-        weights = np.r_[np.ones(len(suspects)), np.full(kept, len(others) / max(kept, 1))]
-        return cls(np.r_[suspects, sample], weights / count)
+        tops = [largest(m, suspects) for m in measures if m.max() > m.min()]
+        chosen = np.unique(np.array(tops, np.intp))
+        chosen = chosen[is_other[chosen]]
+        is_other[chosen] = False
+        rest = np.flatnonzero(is_other)
+        kept = min(len(rest), others)
+        sample = rest[((np.arange(kept) + 0.5) * len(rest) / kept).astype(np.intp)]
+        each = shares[rest].sum() / max(kept, 1)
+        return cls(np.r_[chosen, sample], np.r_[shares[chosen], np.full(kept, each)])
 
 
 @dataclass(frozen=True)
 class Losses:
-    """Losses at some points, and the share of a surface that each stands for."""
+    """Losses at some places, and the share of a surface that each stands for."""
 
     values: np.ndarray
     shares: np.ndarray
 
-    @classmethod
-    def at(cls, shortlist: Shortlist, values: np.ndarray) -> "Losses":
-        return cls(np.broadcast_to(values, shortlist.shares.shape), shortlist.shares)
-
-    @property
+    @cached_property
     def worst(self) -> float:
-        """The mean over the worst half per cent of the surface."""
+        """The mean over the worst half per cent of the surface, or its worst place's worth."""
         order = np.argsort(self.values)[::-1]
-        edges = np.clip(np.r_[0, np.cumsum(self.shares[order])], _STRAY_SHARE, WORST_SHARE)
-        return float(self.values[order] @ np.diff(edges) / (WORST_SHARE - _STRAY_SHARE))
+        edges = np.minimum(np.r_[0, np.cumsum(self.shares[order])], WORST_SHARE)
+        broad = self.values[order] @ np.diff(edges) / WORST_SHARE
+        return float(max(broad, min(SMALL_WEIGHT * self.values.max(initial=0), PLAIN)))
 
     def share_above(self, level: float) -> float:
         return float(self.shares[self.values > level].sum())

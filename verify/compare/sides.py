@@ -7,20 +7,21 @@ import numpy as np
 
 from ...brdf.algebra import saturate
 from ...brdf.parameters import Parameters
+from ...gltf.materials import Material
 from ...probe.closure import GLTF_PBR, PRINCIPLED, Closure, column
 from ...probe.fit import assemble, is_masked, nearest_parameters
 from ...probe.query import Sample
 from ...probe.shader import ShaderGraph
 from ...probe.translate import FOREIGN_INPUTS, literal, reflectors, transparency
 from . import blame
-from .allowance import Textured, closest_reading, distance
+from .allowance import closest_reading
 from .leeway import with_leeway
 
 
 class Sides:
     """`wanted` is Blender's side and `held` the file's, at the points of a sample."""
 
-    def __init__(self, sample: Sample, material: Textured) -> None:
+    def __init__(self, sample: Sample, material: Material) -> None:
         self.sample, self.material = sample, material
         self.closures = closures = sample.closures()
         self.main = main = main_closure(closures)
@@ -96,6 +97,6 @@ def foreign_suspicions(main: Closure) -> dict[str, np.ndarray]:
     found = {}
     for name, value in neutral.items():
         weight = weights.get(name, saturate(inputs["Coat Weight"]))
-        if weight.any() and (gap := distance(inputs[name], column(value)) * weight).any():
+        if weight.any() and (gap := blame.distance(inputs[name], column(value)) * weight).any():
             found[name] = gap
     return found

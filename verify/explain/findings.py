@@ -10,8 +10,8 @@ from ...gltf.properties import PROPERTIES
 from ...probe.closure import GLTF_PBR, PRINCIPLED
 from ...probe.shader import Leaf, ShaderGraph
 from ...probe.tree import Node, upstream_nodes
-from ..compare.comparison import VISIBLE
 from ..compare.faults import SURFACE, Fault, FaultKind
+from ..compare.metric import VISIBLE
 from ..measure import Measured, Measurement
 from ..options import VerifyOptions, ignored_on
 from ..result import Finding, MaterialResult, Severity

@@ -7,8 +7,9 @@ from ...brdf.parameters import Parameters
 from ...probe.closure import Closure
 from ...probe.query import Sample
 from ..compare import blame
-from ..compare.comparison import VISIBLE, formula_losses
+from ..compare.comparison import formula_losses
 from ..compare.faults import Fault, FaultKind
+from ..compare.metric import VISIBLE
 from ..compare.sides import Sides, foreign_suspicions
 from ..measure import Measured
 

@@ -1,0 +1,81 @@
+"""Measures one material on one surface: at points, then over footprints, then in small places."""
+
+from dataclasses import dataclass
+
+from ..probe.closure import Reflector
+from ..probe.query import Query, Sample
+from .compare import search
+from .compare.comparison import Comparison, Outcome
+from .compare.faults import SURFACE
+from .compare.interior import interior_faults
+from .compare.metric import PLAIN, VISIBLE
+from .compare.places import Places, doubtful_places, small_places
+from .compare.sides import Sides
+from .match.surfaces import Surface
+from .rounds import Steps, sample_at, sample_footprints
+from .scale import Scale
+
+_AGREEING = 0.3
+"""A loss at points that is too small to be worth a footprint, which could only lessen it."""
+
+
+@dataclass(frozen=True)
+class Examination:
+    surface: Surface
+    query: Query
+    sample: Sample
+    """At the query's points, which are spread evenly."""
+    scale: Scale
+    stand_in: Reflector
+    is_fresh: bool
+    """The exporter has just written the file from this scene."""
+
+    def steps(self) -> Steps[Outcome]:
+        sides = Sides(self.sample, self.surface.material)
+        at_points = Comparison(sides, self.stand_in)
+        yield None
+        agrees = at_points.total.worst < _AGREEING
+        places = None if agrees else doubtful_places(sides, at_points.total.worst)
+        outcome = (yield from self._over_footprints(places)) or at_points.outcome()
+        for fault in interior_faults(self.sample, sides.wanted, sides.held):
+            outcome = outcome.with_fault(fault)
+        if self.scale.smallest and self._may_hide_more(outcome, agrees):
+            places = yield from self._small_places(self.scale.smallest)
+            small = yield from self._over_footprints(places)
+            outcome = outcome.joined(small) if small else outcome
+        return outcome
+
+    def _over_footprints(self, places: Places | None) -> Steps[Outcome | None]:
+        if places is None:
+            return None
+        detail, shader = self.scale.detail, self.sample.shader
+        found = yield from sample_footprints(places, detail, self.query, shader)
+        if found is None:
+            return None
+        sample, footprints, shares = found
+        sides = Sides(sample, self.surface.material)
+        comparison = Comparison(sides, self.stand_in, footprints, shares)
+        yield None
+        return comparison.outcome()
+
+    def _small_places(self, smallest: float) -> Steps[Places | None]:
+        points = search.lattice(self.query.points.instance, smallest, seed=0)
+        sample = yield from sample_at(points, self.query, self.sample.shader)
+        if sample is None:
+            return None
+        return small_places(Sides(sample, self.surface.material), self.scale.detail)
+
+    def _may_hide_more(self, outcome: Outcome, agrees: bool) -> bool:
+        """Whether a small thing could raise the loss, or put the blame on another input."""
+        material, instance = self.surface.material, self.surface.instance
+        sharp = search.sharp_inputs(self.sample.shader)
+        is_plain = outcome.total.worst > PLAIN
+        if self.is_fresh and (agrees or is_plain):
+            sharp = [s for s in sharp if not search.is_copied(s, material, instance)]
+        if is_plain:
+            lost = {fault.input for fault in outcome.faults if fault.losses.worst > 3 * VISIBLE}
+            return SURFACE not in lost and any(socket.name not in lost for socket in sharp)
+        has_stray_colors = instance.primitive.has("COLOR_0") and not self.sample.shader.uses(
+            "VertexColor"
+        )
+        return bool(sharp or has_stray_colors or (material.textures and not self.is_fresh))

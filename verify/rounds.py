@@ -1,0 +1,61 @@
+"""Runs many measurements side by side, so that one render answers a question from each."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import replace
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+
+from ..gltf.surface import Points
+from ..probe.query import Query, Reading, Sample
+from ..probe.shader import ShaderGraph
+from .compare import footprint
+from .compare.footprint import Footprints
+from .compare.places import Places
+
+T = TypeVar("T")
+
+Steps: TypeAlias = Generator[Query | None, Reading | None, T]
+"""Yields a query and is sent its reading. It yields None to let others use the stand-in too."""
+
+_MOST_POINTS = 1 << 19  # waiting at one time
+
+
+def run_together(jobs: Sequence[Steps[T]], read: Callable[[list[Query]], list[Reading]]) -> list[T]:
+    results: dict[Steps[T], T] = {}
+    ready: deque[tuple[Steps[T], Reading | None]] = deque((job, None) for job in jobs)
+    while ready:
+        waiting: dict[Steps[T], Query | None] = {}
+        points = 0
+        while ready and (points < _MOST_POINTS or ready[0][1]):
+            job, reading = ready.popleft()
+            try:
+                waiting[job] = query = job.send(reading)
+                points += len(query.points) if query else 0
+            except StopIteration as stop:
+                results[job] = stop.value
+        queries = [query for query in waiting.values() if query]
+        readings = iter(read(queries) if queries else ())
+        ready.extendleft(reversed([(job, q and next(readings)) for job, q in waiting.items()]))
+    return [results[job] for job in jobs]
+
+
+def sample_at(
+    points: Points, like: Query, shader: ShaderGraph, run: int = 1
+) -> Steps[Sample | None]:
+    """One material at other points of a query's surface."""
+    reading = (yield replace(like, points=points, run=run)) if len(points) else None
+    return next((s for s in reading.samples if s.shader is shader), None) if reading else None
+
+
+def sample_footprints(
+    places: Places, detail: float, like: Query, shader: ShaderGraph
+) -> Steps[tuple[Sample, Footprints, np.ndarray] | None]:
+    """One material over those footprints where it is found, and the share that each stands for."""
+    points = footprint.spread(places.centres, detail)
+    sample = yield from sample_at(points, like, shader, footprint.POINTS)
+    if sample is None:
+        return None
+    footprints, kept, found = Footprints.found(len(places.shares), sample.indices)
+    return (sample.take(found), footprints, places.shares[kept]) if len(kept) else None

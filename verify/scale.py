@@ -1,0 +1,61 @@
+"""How closely each surface is looked at."""
+
+import math
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..gltf.document import Document
+from ..gltf.scene import Instance, instances
+from ..probe.shader import ShaderGraph
+from ..probe.traits import depends_on_placement
+from .compare.footprint import default_detail, extent
+from .compare.search import SMALLEST
+
+_SEARCHED_COPIES = 4
+
+
+@dataclass(frozen=True)
+class Scale:
+    """In metres."""
+
+    detail: float
+    """A pixel's width."""
+    smallest: float | None
+    """The width of the smallest thing that is sought. None where other copies stand for this."""
+
+
+class Scales:
+    def __init__(self, document: Document, y_up: bool, detail: float | None) -> None:
+        """`detail` is the user's, for all objects."""
+        self._document, self._y_up, self._detail = document, y_up, detail
+        self._copies: Counter[object] = Counter()
+
+    def of(self, instance: Instance, shader: ShaderGraph) -> Scale:
+        parts = [instance]
+        if len(self._document.get("meshes", instance.primitive.address[0])["primitives"]) > 1:
+            parts += self._parts[instance.node].values()
+        usual = default_detail(parts)
+        detail = self._detail or usual
+        if self._is_spare(instance, shader):
+            return Scale(detail, None)
+        _, width, length = sorted(extent(parts))
+        return Scale(detail, SMALLEST * math.sqrt(width * length) * min(detail / usual, 1))
+
+    @cached_property
+    def _parts(self) -> dict[int, dict[tuple[int, int], Instance]]:
+        """Each node's primitives."""
+        parts: dict[int, dict[tuple[int, int], Instance]] = defaultdict(dict)
+        for instance in instances(self._document, y_up=self._y_up):
+            parts[instance.node][instance.primitive.address] = instance
+        return parts
+
+    def _is_spare(self, instance: Instance, shader: ShaderGraph) -> bool:
+        """Whether it is one more of many copies that differ only by chance, or by their bump."""
+        placed = filter(depends_on_placement, shader.sources)
+        if any(output.name != "Random" and output.node.kind != "Bump" for output in placed):
+            return False
+        primitive = instance.primitive
+        key = shader, len(primitive.triangles), primitive.bounds.tobytes()
+        self._copies[key] += 1
+        return self._copies[key] > _SEARCHED_COPIES
