@@ -23,16 +23,22 @@ from .run import export_for_checking
 _SELECTING = ("use_selection", "use_visible", "use_renderable", "use_active_collection")
 
 
-def put_back_variants(document: Document, options: Mapping[str, Any], folder: Path) -> Document:
-    """An export of the open file with all its variants: itself, or a copy in the scratch folder."""
+def lacking_variants(document: Document) -> dict[int, Any]:
+    """The meshes of an export of the open file that have lost their variants, and their objects."""
+    if not (variants.any_in_file() and document.count("materials")):
+        return {}
     objects = {obj.name: obj for obj in bpy.data.objects if variants.has_variants(obj)}
-    bare = {
+    return {
         node["mesh"]: objects[node["name"]]
         for node in document.json.get("nodes", ())
         if "mesh" in node and node.get("name") in objects
         if not any(extension(part, VARIANTS) for part in _parts(document.json, node["mesh"]))
     }
-    if not (bare and variants.any_in_file() and document.count("materials")):
+
+
+def put_back_variants(document: Document, options: Mapping[str, Any], folder: Path) -> Document:
+    """An export of the open file with all its variants: itself, or a copy in the scratch folder."""
+    if not (bare := lacking_variants(document)):
         return document
 
     folder = folder / "variants"

@@ -68,7 +68,7 @@ def unwrap(
     keys = np.c_[sides @ (1, 2, 3), meshes].repeat(3, axis=0)
     centred = (positions - positions[0, 0]).reshape(-1, 3)
     joined = weld(np.c_[centred, keys].T.astype(np.float32)).reshape(-1, 3)
-    charts, peels = _connected(joined), 0
+    charts, peels = connected(joined), 0
     while True:
         charts = np.unique(charts, return_inverse=True)[1]
         flat = _squared_up(_projected(positions, normals, sides, charts), charts)
@@ -79,7 +79,7 @@ def unwrap(
         if not folded.any() or peels > 2 * _MAX_PEELS:  # a face may fold over itself for good
             return atlas
         peels += 1
-        apart = _connected(joined[folded]) if peels <= _MAX_PEELS else faces[folded]
+        apart = connected(joined[folded]) if peels <= _MAX_PEELS else faces[folded]
         charts[folded] = charts.max() + 1 + apart
 
 
@@ -91,7 +91,7 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-300)
 
 
-def _connected(triangles: np.ndarray) -> np.ndarray:
+def connected(triangles: np.ndarray) -> np.ndarray:
     """A label for each triangle, shared by those that vertices join."""
     root = np.arange(triangles.max() + 1)
     while True:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..brdf.algebra import Scalar, Vector
 from ..brdf.parameters import take
+from ..gltf.properties import PROPERTIES
 
 PRINCIPLED = "BsdfPrincipled"
 GLTF_PBR = "glTF PBR"
@@ -57,6 +58,12 @@ class Reflector(Protocol):
     def reflect(
         self, closures: Sequence[Closure], normal: Vector, light: Vector, view: Vector
     ) -> Callable[[], Vector]: ...
+
+
+def socket_for(field: str, kind: str) -> str | None:
+    """The input of a glTF PBR group, or else of a Principled BSDF, that stands for a parameter."""
+    row = PROPERTIES[field]
+    return row.label if kind == GLTF_PBR else row.principled
 
 
 def scatters(closure: Closure) -> bool:

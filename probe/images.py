@@ -1,5 +1,6 @@
 """What an image is, and whether Cycles can load it."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,6 @@ def image_info(image: Any) -> ImageInfo:
         image.depth in (16, 32, 64, 128) and image.channels == 4,
         image.file_format,
         image.source,
-        problem(image),
     )
 
 
@@ -31,19 +31,46 @@ def require_image(node: Any, owner: str) -> None:
 
     `owner` names the node's material or world.
     """
-    if getattr(node, "image", None) and not node.mute and (reason := problem(node.image)):
+    if (
+        getattr(node, "image", None)
+        and not node.mute
+        and (reason := problem(node.image, shown_frame(node)))
+    ):
         raise BrdfError(f'"{node.name}" in {owner} {reason}')
 
 
-def problem(image: Any) -> str | None:
+def shown_frame(node: Any) -> int:
+    """The frame of a sequence or a movie that an image node shows now."""
+    user = node.image_user
+    if not user.frame_duration:
+        return 0
+    frame = bpy.context.scene.frame_current - user.frame_start + 1
+    if user.use_cyclic:
+        frame = (frame - 1) % user.frame_duration + 1
+    return min(max(frame, 0), user.frame_duration) + user.frame_offset
+
+
+def hold_frame(node: Any) -> None:
+    """Makes an image node show at every frame what it shows now."""
+    user = node.image_user
+    user.frame_offset, user.frame_duration, user.use_cyclic = shown_frame(node) - 1, 1, True
+
+
+def problem(image: Any, frame: int | None = None) -> str | None:
     """Why an image cannot be loaded, as a phrase about whatever uses it."""
     if image is None:
         return "has no image"
     if image.is_missing:
         return f'needs "{image.name}" from a library that is missing'
-    if image.packed_files or image.source not in ("FILE", "TILED"):
+    if image.packed_files or image.source in ("GENERATED", "VIEWER"):
         return None
     path = bpy.path.abspath(image.filepath, library=image.library)
+    if image.source == "MOVIE":
+        return None if Path(path).is_file() else f'needs "{image.filepath}", which is missing'
+    if image.source == "SEQUENCE" and frame is not None:
+        numbered = re.sub(r"\d+(?=[^\d/\\]*\.\w+$)", lambda old: f"{frame:0{len(old[0])}}", path)
+        is_there = _is_readable(numbered)
+        return None if is_there else f'needs frame {frame} of "{image.filepath}", which is missing'
     for number in [tile.number for tile in image.tiles] if image.source == "TILED" else [1001]:
         row, column = divmod(number - 1001, 10)
         file = path.replace("<UDIM>", str(number)).replace("<UVTILE>", f"u{column + 1}_v{row + 1}")

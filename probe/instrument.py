@@ -7,19 +7,18 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..nodes.graph.build import add_node
+from ..nodes.graph.build import add_node, set_input
 from ..nodes.graph.links import live_link, own_tree, unlink
 from .shader import TEST_NORMAL, ShaderGraph, Tap, TestNormal
+from .traits import is_distance
 from .tree import Input, Node
 
 OBJECT_NUMBER = "gltf_brdf_probe"
 """The custom property by which a hit names its object."""
 
-WITNESS_AOVS = {"probe_who": "COLOR", "probe_where": "COLOR", "probe_uv": "VALUE"}
-"""(material, object, instancer); (two barycentric weights, ray length); and UV · `UV_KEY`. The
+WITNESS_AOVS = {"probe_who": "COLOR", "probe_where": "COLOR", "probe_uv": "COLOR"}
+"""(material, object, instancer); (two barycentric weights, ray length); and UV. The
 material's number is negative on a back face."""
-
-UV_KEY = (1.0, 0.618, 0.0)
 
 _MAX_SAMPLES = 128  # of the Ambient Occlusion and Bevel nodes, which are noisy
 
@@ -30,32 +29,22 @@ def witness_group() -> Any:
     tree.interface.new_socket("Material", in_out="INPUT", socket_type="NodeSocketFloat")
     tree.interface.new_socket("Shader", in_out="OUTPUT", socket_type="NodeSocketShader")
 
-    def node(kind: str, *inputs: Any, **settings: Any) -> Any:
-        new = tree.nodes.new(kind)
-        for name, value in settings.items():
-            setattr(new, name, value)
-        for socket, value in zip(new.inputs, inputs, strict=False):
-            if isinstance(value, bpy.types.NodeSocket):
-                tree.links.new(value, socket)
-            else:
-                socket.default_value = value
-        return new.outputs
+    def outputs(kind: str, *inputs: Any, **settings: Any) -> Any:
+        return add_node(tree, kind, dict(enumerate(inputs)), **settings).outputs
 
-    geometry = node("ShaderNodeNewGeometry")
-    side = node("ShaderNodeMath", geometry["Backfacing"], -2, 1, operation="MULTIPLY_ADD")
-    material = node("ShaderNodeMath", node("NodeGroupInput")[0], side[0], operation="MULTIPLY")
+    geometry = outputs("NewGeometry")
+    side = outputs("Math", geometry["Backfacing"], -2, 1, operation="MULTIPLY_ADD")[0]
+    material = outputs("Math", outputs("NodeGroupInput")[0], side, operation="MULTIPLY")[0]
     numbers = [
-        node("ShaderNodeAttribute", attribute_type=kind, attribute_name=OBJECT_NUMBER)[2]
+        outputs("Attribute", attribute_type=kind, attribute_name=OBJECT_NUMBER)[2]
         for kind in ("OBJECT", "INSTANCER")
     ]
-    u, v, _ = node("ShaderNodeSeparateXYZ", geometry["Parametric"])
-    length = node("ShaderNodeLightPath")["Ray Length"]
-    uv = node("ShaderNodeUVMap")[0]
-    key = node("ShaderNodeVectorMath", uv, UV_KEY, operation="DOT_PRODUCT")["Value"]
-    node("ShaderNodeOutputAOV", (0, 0, 0, 1), key, aov_name="probe_uv")
-    for name, parts in (("probe_who", (material[0], *numbers)), ("probe_where", (u, v, length))):
-        node("ShaderNodeOutputAOV", node("ShaderNodeCombineXYZ", *parts)[0], aov_name=name)
-    node("NodeGroupOutput", node("ShaderNodeHoldout")[0])
+    u, v, _ = outputs("SeparateXYZ", geometry["Parametric"])
+    who = outputs("CombineXYZ", material, *numbers)[0]
+    where = outputs("CombineXYZ", u, v, outputs("LightPath")["Ray Length"])[0]
+    for name, value in zip(WITNESS_AOVS, (who, where, outputs("UVMap")[0]), strict=True):
+        outputs("OutputAOV", value, aov_name=name)
+    outputs("NodeGroupOutput", outputs("Holdout")[0])
     return tree
 
 
@@ -65,7 +54,9 @@ class Instrumented:
     With its own shaders gone, no transparency, emission or volume can disturb the render.
     """
 
-    def __init__(self, material: Any, shader: ShaderGraph, number: int, witness: Any) -> None:
+    def __init__(
+        self, material: Any, shader: ShaderGraph, number: int, witness: Any, distance: Any
+    ) -> None:
         self.number = number
         self._aovs: dict[Tap, tuple[str, str]] = {}
         self._copied: set[Any] = set()
@@ -77,18 +68,20 @@ class Instrumented:
         for feeder in shader.sources:
             if feeder.node.kind in ("AmbientOcclusion", "Bevel"):
                 self._own(feeder.node).samples = _MAX_SAMPLES
+            elif is_distance(feeder):
+                own = self._own(feeder.node).outputs[feeder.name]
+                stand_in = add_node(own.id_data, "Group", node_tree=distance).outputs[0]
+                for link in own.links:
+                    own.id_data.links.new(stand_in, link.to_socket)
         for tap in shader.taps:
             self.aov(tap)
 
         if shader.output:
             output = self._own(shader.output)
         else:
-            output = root.get_output_node("CYCLES") or root.nodes.new("ShaderNodeOutputMaterial")
-        tree = output.id_data
-        group = tree.nodes.new("ShaderNodeGroup")
-        group.node_tree = witness
-        group.inputs[0].default_value = number
-        tree.links.new(group.outputs[0], output.inputs["Surface"])
+            output = root.get_output_node("CYCLES") or add_node(root, "OutputMaterial")
+        group = add_node(output.id_data, "Group", {0: number}, node_tree=witness)
+        set_input(output.inputs["Surface"], group.outputs[0])
         unlink(output.inputs["Volume"])
 
     def aov(self, tap: Tap) -> tuple[str, str]:
@@ -98,9 +91,7 @@ class Instrumented:
             kind = "VALUE" if is_scalar else "COLOR"
             name = f"probe_{kind}_{sum(kind == other for _, other in self._aovs.values())}"
             value = self._output_for(tap)
-            aov = value.id_data.nodes.new("ShaderNodeOutputAOV")
-            aov.aov_name = name
-            value.id_data.links.new(value, aov.inputs[kind.title()])
+            add_node(value.id_data, "OutputAOV", {kind.title(): value}, aov_name=name)
             self._aovs[tap] = name, kind
         return self._aovs[tap]
 
@@ -130,17 +121,15 @@ class Instrumented:
                 tree.links.new(own, socket)
 
     def _output_for(self, tap: Tap) -> Any:
-        nodes = self._root.nodes
+        root = self._root
         if isinstance(tap, TestNormal):
-            node = nodes.new("ShaderNodeNormalMap")
-            node.uv_map = tap.uv_map
-            node.inputs["Color"].default_value = [0.5 + 0.5 * x for x in (*TEST_NORMAL, 1)]
-            return node.outputs[0]
+            color = {"Color": [0.5 + 0.5 * x for x in TEST_NORMAL]}
+            return add_node(root, "NormalMap", color, uv_map=tap.uv_map).outputs[0]
         if isinstance(tap, str):
-            return nodes.new("ShaderNodeNewGeometry").outputs[tap]
+            return add_node(root, "NewGeometry").outputs[tap]
         if tap.has_default_coordinates:
             name = "UV" if tap.node.kind == "TexImage" else "Generated"
-            return nodes.new("ShaderNodeTexCoord").outputs[name]
+            return add_node(root, "TexCoord").outputs[name]
         return live_link(self._own(tap.node).inputs[tap.index]).from_socket
 
     def _own(self, node: Node) -> Any:

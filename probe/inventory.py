@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 
 @dataclass(frozen=True)
@@ -17,12 +18,33 @@ class ObjectInfo:
     instance_type: str = "NONE"
     instance_collection: str | None = None
     in_scene: bool = True
+    is_hidden: bool = False
+    """In the viewport or in renders."""
+    is_evaluated: bool = True
+    """The viewport shows it, or an instance of it."""
+    shown_modifiers: tuple[str, ...] = ()
+    """The names of those that the viewport applies, leaving out armatures."""
+    scatters: bool = False
+    """Its modifiers make instances."""
+    has_shape_keys: bool = False
+    attributes: frozenset[str] | None = None
+    """Those that a shader finds on it, UV maps among them. None if that is not known."""
+    missing_library: str | None = None
+    """Where it, its mesh, its collection or its Geometry Nodes should have come from."""
 
     @property
     def is_instancer(self) -> bool:
         return self.instance_type != "NONE" or bool(
             {"NODES", "PARTICLE_SYSTEM"} & {*self.modifiers}
         )
+
+
+@dataclass(frozen=True)
+class ViewSettings:
+    transform: str = "Standard"
+    look: str = "None"
+    exposure: float = 0.0
+    gamma: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +56,15 @@ class Inventory:
     """All the objects of each collection that is instanced."""
     frame: int = 1
     """The frame at which the artist left the scene."""
+    renders_with_cycles: bool = False
+    view: ViewSettings = field(default_factory=ViewSettings)
+    properties: Mapping[str, str] = field(default_factory=dict)
+    """The scene's custom properties that are text."""
+
+    @cached_property
+    def attributes(self) -> set[str]:
+        """Those that any object has."""
+        return {name for obj in self.objects.values() for name in obj.attributes or ()}
 
     def materials_of(self, objects: Iterable[str]) -> frozenset[str]:
         return frozenset(slot for name in objects for slot in self.objects[name].slots if slot)

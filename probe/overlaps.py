@@ -4,30 +4,46 @@ from collections import defaultdict
 from itertools import count, takewhile
 
 import numpy as np
+from mathutils.bvhtree import BVHTree
 
-from ..brdf.algebra import Scalar, dot
+from ..brdf.algebra import Scalar
 from ..gltf.surface import Points
-from .instrument import UV_KEY
 from .query import Query
 
 _AGREEING = 0.2
 
 
 def on_own_triangle(
-    points: Points, hits: np.ndarray, weights: tuple[Scalar, Scalar], uv_key: Scalar | None
+    points: Points, hits: np.ndarray, weights: tuple[Scalar, Scalar], uv: np.ndarray
 ) -> np.ndarray:
     """Those of `hits` that are not on another face in the same plane.
 
     Such a face is told by its barycentric weights and its UVs. Where nearly all of those disagree,
-    the file was merely triangulated or mapped differently.
+    the file was merely triangulated or mapped differently. And where the file has no second face,
+    other UVs are simply wrong, and must be measured.
     """
-    tests = [_same_weights(points, *weights)]
-    if uv_key is not None:
-        tests.append(_same_uvs(points, uv_key))
-    for agrees in tests:
-        if (agrees & hits).sum() > _AGREEING * hits.sum():
-            hits = hits & agrees
+    alike = hits & _same_weights(points, *weights)
+    if alike.sum() > _AGREEING * hits.sum():
+        hits = alike
+    odd = np.flatnonzero(hits & ~_same_uvs(points, uv))
+    if 0 < len(odd) < (1 - _AGREEING) * hits.sum():
+        hits = hits.copy()
+        hits[odd] = ~_is_doubled(points.take(odd))
     return hits
+
+
+def _is_doubled(points: Points) -> np.ndarray:
+    """Whether another triangle of the primitive passes through each point."""
+    primitive = points.instance.primitive
+    vertices = primitive.attribute("POSITION")
+    places = np.einsum(
+        "inc,cn->ni", vertices[:, primitive.triangles[points.triangles]], points.weights
+    )
+    reach = 2e-6 * float(np.abs(primitive.bounds).max())
+    tree = BVHTree.FromPolygons(
+        vertices.T.tolist(), primitive.triangles.tolist(), all_triangles=True
+    )
+    return np.array([len(tree.find_nearest_range(place, reach)) > 1 for place in places])
 
 
 def _same_weights(points: Points, u: Scalar, v: Scalar) -> np.ndarray:
@@ -35,11 +51,10 @@ def _same_weights(points: Points, u: Scalar, v: Scalar) -> np.ndarray:
     return np.maximum(abs(hit.min(0) - aim.min(0)), abs(hit.max(0) - aim.max(0))) < 0.02
 
 
-def _same_uvs(points: Points, uv_key: Scalar) -> np.ndarray:
+def _same_uvs(points: Points, uv: np.ndarray) -> np.ndarray:
     agrees = np.zeros(len(points), bool)
     for uv_set in takewhile(lambda i: points.instance.primitive.has(f"TEXCOORD_{i}"), count()):
-        u, v = points.uv(uv_set)
-        agrees |= abs(dot(UV_KEY, (u, 1 - v, 0)) - uv_key) < 1e-3
+        agrees |= abs(points.uv(uv_set) - uv).max(axis=0) < 1e-3
     return agrees
 
 

@@ -1,6 +1,6 @@
 """Brings Blender's objects into a pose."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
+from .images import hold_frame
 from .pose import Pose
 
 _FLAGS = {
@@ -54,9 +55,20 @@ def take_pose(pose: Pose, scene: Any) -> None:
             _answer_as_viewport(tree)
 
 
+def freeze_materials() -> None:
+    """Keeps every material as it is now, whichever frame is rendered."""
+    trees = [material.node_tree for material in bpy.data.materials if material.node_tree]
+    for tree in (*trees, *(group for group in bpy.data.node_groups if group.type == "SHADER")):
+        for curve in animation_curves(tree):
+            curve.mute = True
+        for node in tree.nodes:
+            if getattr(node, "image", None) and node.image.source in ("SEQUENCE", "MOVIE"):
+                hold_frame(node)
+
+
 @contextmanager
-def held_at(matrices: Mapping[Any, np.ndarray]) -> Iterator[None]:
-    """Gives objects these world matrices for a while, whatever else would move them."""
+def changing() -> Iterator[Callable[[Any, str, Any], None]]:
+    """Gives a `setattr` whose changes are undone afterwards."""
     with ExitStack() as undo:
 
         def change(owner: Any, name: str, value: Any) -> None:
@@ -64,8 +76,15 @@ def held_at(matrices: Mapping[Any, np.ndarray]) -> Iterator[None]:
             undo.callback(setattr, owner, name, old.copy() if isinstance(old, Matrix) else old)
             setattr(owner, name, value)
 
+        yield change
+
+
+@contextmanager
+def held_at(matrices: Mapping[Any, np.ndarray]) -> Iterator[None]:
+    """Gives objects these world matrices for a while, whatever else would move them."""
+    with changing() as change:
         for obj, matrix in matrices.items():
-            for mover in (*_curves(obj), *obj.constraints):
+            for mover in (*animation_curves(obj), *obj.constraints):
                 change(mover, "mute", True)
             change(obj, "matrix_parent_inverse", Matrix())
             change(obj, "parent", None)
@@ -73,9 +92,9 @@ def held_at(matrices: Mapping[Any, np.ndarray]) -> Iterator[None]:
         yield
 
 
-def _curves(obj: Any) -> list[Any]:
-    """The drivers, F-curves and NLA tracks of an object. Each can be muted."""
-    animation = obj.animation_data
+def animation_curves(block: Any) -> list[Any]:
+    """The drivers, F-curves and NLA tracks of a data-block. Each can be muted."""
+    animation = block.animation_data
     if animation is None:
         return []
     curves = [*animation.drivers, *animation.nla_tracks]
@@ -85,7 +104,7 @@ def _curves(obj: Any) -> list[Any]:
 
 
 def _stop_animating_visibility(obj: Any) -> None:
-    for curve in _curves(obj):
+    for curve in animation_curves(obj):
         path = getattr(curve, "data_path", "")
         if path in _FLAGS or path.endswith(".show_render"):
             _set(curve, "mute", True)

@@ -14,15 +14,19 @@ from ..batching import batches
 from ..gltf.nodes import Y_UP_TO_Z_UP
 from ..gltf.surface import Points
 from .closure import column
+from .distance import Distance
 from .instrument import OBJECT_NUMBER, WITNESS_AOVS, Instrumented, witness_group
+from .modifiers import ModifierEffect
 from .overlaps import disjoint_groups, on_own_triangle
 from .owners import bystanders
 from .portal import Portal
 from .pose import Pose
-from .posing import held_at, take_pose
+from .posing import freeze_materials, held_at, take_pose
 from .query import Query, Reading, Sample
 from .read_material import read_material
+from .read_modifiers import read_effects
 from .read_scene import read_inventory
+from .references import broken_references
 from .shader import ShaderGraph, Tap, is_normal
 from .standin import StandIn
 from .tree import Input
@@ -37,23 +41,30 @@ class Prober:
     So export first. After that, one prober answers any number of queries about any number of files.
     """
 
-    def __init__(self, has_fresh_uvs: bool = False) -> None:
-        """`has_fresh_uvs` says that the points' UVs were just taken from this very scene."""
+    def __init__(self) -> None:
         self.inventory = read_inventory()
         self.stand_in = StandIn()
-        self._has_fresh_uvs = has_fresh_uvs
         self._home, self._home_layer = bpy.context.scene, bpy.context.view_layer
         self._objects = {obj.name_full: obj for obj in bpy.data.objects}
         self._materials = {material.name_full: material for material in bpy.data.materials}
         self._numbers = {name: number for number, name in enumerate(self._objects, 1)}
         self._shaders: dict[str, ShaderGraph] = {}
         self._instrumented: dict[str, Instrumented] = {}
+        self._effects: dict[str, ModifierEffect] = {}
         self._posed: Pose | None = None
 
     def go_to_frame(self, frame: int) -> None:
-        """Animated values are read from the nodes when a material is first asked for."""
-        if self._home.frame_current != frame:
+        """Materials are seen at the artist's frame, unless this is called before any is read."""
+        if not self._shaders and self._home.frame_current != frame:
             self._home.frame_set(frame)
+
+    def modifier_effects(self, objects: Iterable[str]) -> dict[str, ModifierEffect]:
+        """For those of these objects that the artist sees with modifiers. It changes nothing."""
+        infos = ((name, self.inventory.objects[name]) for name in objects)
+        names = [name for name, obj in infos if obj.shown_modifiers and obj.is_evaluated]
+        if unread := [self._objects[name] for name in names if name not in self._effects]:
+            self._effects |= read_effects(unread)
+        return {name: self._effects[name] for name in names}
 
     def shader(self, material: str) -> ShaderGraph:
         """The material with this `name_full`, as it was before it was rewired."""
@@ -72,7 +83,7 @@ class Prober:
         readings: dict[Query, Reading] = {}
         by_pixel, dressed = defaultdict(list), defaultdict(list)
         for query in queries:
-            if all(shader.obstacle for shader in query.shaders):
+            if not any(self._can_read(shader, query, pose) for shader in query.shaders):
                 readings[query] = Reading()
             elif len(query.shaders) == 1 and not query.shaders[0].taps and not query.extra:
                 everywhere = np.arange(len(query.points))
@@ -95,6 +106,14 @@ class Prober:
             with _wearing(self._materials[shader.name], wearers):
                 readings |= self._read_apart(group, pose, group[0].bump_pixel or 1.0)
         return [readings[query] for query in queries]
+
+    def _can_read(self, shader: ShaderGraph, query: Query, pose: Pose) -> bool:
+        """Whether Cycles would show the material as the artist sees it."""
+        holders = query.owner.holders
+        if shader.obstacle or broken_references(shader, self.inventory, holders):
+            return False
+        effects = {} if pose.modifiers or not shader.attributes else self.modifier_effects(holders)
+        return all(shader.attributes.isdisjoint(effect.attributes) for effect in effects.values())
 
     def _take(self, pose: Pose) -> None:
         if pose != self._posed:
@@ -133,6 +152,7 @@ class Prober:
     def _portal(self) -> Portal:
         for name, number in self._numbers.items():
             self._objects[name][OBJECT_NUMBER] = float(number)
+        freeze_materials()
         portal = Portal()
         # View Layer attributes look in the view layer, the scene and the world, in that order.
         for holder in (self._home.world, self._home, self._home_layer):
@@ -150,10 +170,16 @@ class Prober:
     def _witness(self) -> Any:
         return witness_group()
 
+    @cached_property
+    def _distance(self) -> Distance:
+        return Distance()
+
     def _instrument(self, shader: ShaderGraph) -> Instrumented:
         if shader.name not in self._instrumented:
             material, number = self._materials[shader.name], len(self._instrumented) + 1
-            self._instrumented[shader.name] = Instrumented(material, shader, number, self._witness)
+            self._instrumented[shader.name] = Instrumented(
+                material, shader, number, self._witness, self._distance.tree
+            )
         return self._instrumented[shader.name]
 
     def _read_apart(self, queries: list[Query], pose: Pose, pixel: float) -> dict[Query, Reading]:
@@ -181,6 +207,8 @@ class Prober:
         for shader in shaders:
             self._instrument(shader)
         tapped = sorted({self._instrument(shader).aov(tap) for shader, tap in taps})
+
+        self._distance.vary(any(query.varied_views and query.eye is None for query in queries))
 
         shown = {self._objects[name] for owner in owners for name in owner.shown}
         scenery = set()
@@ -210,12 +238,15 @@ class Prober:
         for query, offset in zip(queries, offsets, strict=True):
             end = start + len(query.points)
             own = {name: values[..., start:end] for name, values in passes.items()}
-            readings[query], start = self._confirm(query, own, offset), end
+            readings[query], start = self._confirm(query, pose, own, offset), end
         return readings
 
-    def _confirm(self, query: Query, passes: dict[str, np.ndarray], offset: float) -> Reading:
+    def _confirm(
+        self, query: Query, pose: Pose, passes: dict[str, np.ndarray], offset: float
+    ) -> Reading:
         """Keeps the hits that are on the right object, material, side and triangle."""
-        (material, holder, instancer), (u, v, length), uv_key = (passes[n] for n in WITNESS_AOVS)
+        (material, holder, instancer), (u, v, length), (s, t, _) = (passes[n] for n in WITNESS_AOVS)
+        uv = np.stack([s, 1 - t])
         owner = query.owner
         material = np.abs(material) if query.any_face else material * query.sides
         is_own = (material != 0) & (length < 1.9 * offset)
@@ -226,14 +257,14 @@ class Prober:
         is_there = is_own & (length > 0.1 * offset)
 
         if not query.any_face:
-            key = uv_key if self._has_fresh_uvs else None
-            is_there = on_own_triangle(query.points, is_there, (u, v), key)
+            is_there = on_own_triangle(query.points, is_there, (u, v), uv)
 
         reading = Reading()
         for shader in dict.fromkeys(query.shaders):
             indices = np.flatnonzero(is_there & (material == self._instrument(shader).number))
-            if len(indices) and not shader.obstacle:
-                reading.samples.append(self._sample(query, shader, indices, passes))
+            if len(indices) and self._can_read(shader, query, pose):
+                sample = self._sample(query, shader, indices, passes)
+                reading.samples.append(replace(sample, uv=uv[:, indices]))
         reading.covered = int(is_own.sum()) - reading.found
         return reading
 

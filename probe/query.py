@@ -14,7 +14,7 @@ from .owners import Owner
 from .shader import ShaderGraph
 from .tree import Input, Node
 
-_MEAN_VIEW_COSINE = 2 / 3  # over a surface seen from every side
+MEAN_VIEW_COSINE = 2 / 3  # over a surface seen from every side
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +65,7 @@ class Query:
         normal = np.where(dot(self.points.normal, face) > 0, self.points.normal, face)
         step = np.arange(len(self.points)) // self.run * self.varied_views
         cosine = np.sqrt(1 - 0.93 * (step * 0.7548777 % 1))
-        cosine = cosine if self.varied_views else np.full_like(cosine, _MEAN_VIEW_COSINE)
+        cosine = cosine if self.varied_views else np.full_like(cosine, MEAN_VIEW_COSINE)
         sine, azimuth = np.sqrt(1 - cosine**2), step * 2.3999632
         x, y = tangent_frame(normal)
         views = normal * cosine + x * (sine * np.cos(azimuth)) + y * (sine * np.sin(azimuth))
@@ -97,6 +97,8 @@ class Sample:
     tapped: Sequence[np.ndarray] = ()
     extra: Mapping[Input, np.ndarray] = field(default_factory=dict)
     """The values of those of `Query.extra` that are this material's, at every point."""
+    uv: np.ndarray | None = None
+    """(2, N): Blender's own UV map for rendering, with V running down as in glTF."""
 
     def closures(self, *, volume: bool = False) -> list[Closure]:
         return self.shader.closures(self.tapped, self.points.normal, volume=volume)
@@ -104,7 +106,10 @@ class Sample:
     def take(self, chosen: np.ndarray | slice) -> "Sample":
         tapped = [values[..., chosen] for values in self.tapped]
         extra = {socket: values[..., chosen] for socket, values in self.extra.items()}
-        return Sample(self.shader, self.indices[chosen], self.points.take(chosen), tapped, extra)
+        uv = None if self.uv is None else self.uv[:, chosen]
+        return Sample(
+            self.shader, self.indices[chosen], self.points.take(chosen), tapped, extra, uv
+        )
 
 
 @dataclass

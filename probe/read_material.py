@@ -7,10 +7,12 @@ from typing import Any
 import bpy
 
 from ..nodes.color_spaces import to_rec709
-from ..nodes.graph.links import NestedNode, NestedSocket, source, trail
+from ..nodes.graph.links import NestedNode, NestedSocket, live_link, source, trail
 from ..nodes.identity import is_gltf_pbr
-from .closure import GLTF_PBR
-from .images import image_info
+from .closure import GLTF_PBR, PRINCIPLED
+from .images import image_info, problem, shown_frame
+from .posing import animation_curves
+from .read_scene import missing_library, text_properties
 from .tree import Input, MaterialInfo, Node, Output
 
 
@@ -18,18 +20,20 @@ def read_material(material: Any) -> MaterialInfo:
     use_nodes = bpy.app.version >= (5, 0) or material.use_nodes
     output = _cycles_output(material.node_tree) if use_nodes and material.node_tree else None
     nodes = _read_nodes(output) if output else {}
-    animations = {nested.node.id_data.animation_data for nested in nodes} - {None}
+    library = missing_library(material)
     return MaterialInfo(
         material.name,
         material.name_full,
         tuple(nodes.values()),
+        bpy.context.scene.frame_current,
         use_nodes,
         tuple(material.diffuse_color),
         material.use_backface_culling,
-        is_animated=any(animation.action or animation.drivers for animation in animations),
         output_is_skipped=output is not None and _is_skipped(output),
-        properties={key: value for key, value in material.items() if isinstance(value, str)},
         to_rec709=to_rec709(),
+        first_principled=_first_principled(nodes) if bpy.app.version < (5, 0) else None,
+        problem=library and f'comes from "{library}", which is missing or lacks it',
+        properties=text_properties(material),
     )
 
 
@@ -53,6 +57,14 @@ def _is_skipped(output: NestedNode) -> bool:
     return theirs != source(output.input("Surface"))
 
 
+def _first_principled(nodes: dict[NestedNode, Node]) -> Node | None:
+    def place_in_tree(nested: NestedNode) -> list[int]:
+        return [len(nested.groups), nested.node.id_data.nodes.find(nested.node.name)]
+
+    found = [nested for nested, node in nodes.items() if node.kind == PRINCIPLED]
+    return nodes[min(found, key=place_in_tree)] if found else None
+
+
 def _read_nodes(output: NestedNode) -> dict[NestedNode, Node]:
     """All that reach the output, each after those that feed it."""
     nodes, queue = {output: _read_node(output)}, [output]
@@ -60,10 +72,10 @@ def _read_nodes(output: NestedNode) -> dict[NestedNode, Node]:
     for nested in queue:
         inputs, feeders[nested] = [], []
         for index, socket in enumerate(nested.node.inputs):
-            if not socket.enabled:
+            if not socket.enabled or nodes[nested].kind == "Group":
                 continue
             own = Input(nodes[nested], socket.name, index, socket.type, _default(socket))
-            way = trail(NestedSocket(socket, nested.groups))
+            way = _way_to(NestedSocket(socket, nested.groups))
             last = way[-1].socket
             if last.is_output:
                 feeder = way[-1].owner
@@ -74,9 +86,41 @@ def _read_nodes(output: NestedNode) -> dict[NestedNode, Node]:
                 own.source = Output(nodes[feeder], last.name, last.type)
             elif all(step.socket.type == last.type for step in way):
                 own.constant = own.default if last == socket else _default(last)
+                own.is_animated = _is_animated(last)
             inputs.append(own)
         nodes[nested].inputs = tuple(inputs)
     return {nested: nodes[nested] for nested in TopologicalSorter(feeders).static_order()}
+
+
+def _way_to(socket: NestedSocket) -> list[NestedSocket]:
+    """Its trail, which ends on a group's own output where that group is missing."""
+    way = trail(socket)
+    last = way[-1]
+    link = None if last.socket.is_output else live_link(last.socket)
+    if link and not link.from_node.mute and _problem(link.from_node):
+        way.append(NestedSocket(link.from_socket, last.groups))
+    return way
+
+
+def _problem(node: Any) -> str | None:
+    if node.type in ("TEX_IMAGE", "TEX_ENVIRONMENT"):
+        return problem(node.image, shown_frame(node))
+    if node.bl_idname == "NodeUndefined":
+        return "is of a type that this Blender lacks: it comes from an add-on or a later version"
+    if node.type != "GROUP":
+        return None
+    if library := missing_library(node.node_tree):
+        return f'needs the node group "{node.node_tree.name}" from "{library}", which is missing'
+    return None if node.node_tree else "has no node group"
+
+
+def _is_animated(part: Any) -> bool:
+    """Whether a socket, or a node beside its inputs, has keyframes or a driver."""
+    if part.id_data.animation_data is None:
+        return False
+    own = part.path_from_id() + "."
+    paths = (getattr(curve, "data_path", "") for curve in animation_curves(part.id_data))
+    return any(path.startswith(own) and not path.startswith(own + "inputs") for path in paths)
 
 
 def _read_node(nested: NestedNode) -> Node:
@@ -88,13 +132,16 @@ def _read_node(nested: NestedNode) -> Node:
         settings["stops"] = tuple((stop.position, *stop.color) for stop in ramp.elements)
     if node.type in ("VALUE", "RGB"):
         settings["value"] = _default(node.outputs[0])
+    image = image_info(node.image) if getattr(node, "image", None) else None
     return Node(
         GLTF_PBR if is_gltf_pbr(node) else nested.kind,
         nested.names,
         node.label,
         settings,
-        image_info(node.image) if getattr(node, "image", None) else None,
+        image,
         tuple(socket.name for socket in node.outputs if socket.is_linked),
+        problem=_problem(node),
+        is_animated=_is_animated(node) or bool(image and image.is_film),
     )
 
 

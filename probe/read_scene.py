@@ -1,24 +1,90 @@
 """Lists what the open file holds, before probing changes it."""
 
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 import bpy
 
-from .inventory import Inventory, ObjectInfo
+from .inventory import Inventory, ObjectInfo, ViewSettings
+from .traits import DEFAULT_COLOR, DEFAULT_UV
+
+_SCATTERERS = ("NODES", "PARTICLE_SYSTEM")
 
 
 def read_inventory() -> Inventory:
-    in_scenes = {obj for scene in bpy.data.scenes for obj in scene.objects}
+    scene, evaluated = bpy.context.scene, _Evaluated()
+    in_scenes = {obj for other in bpy.data.scenes for obj in other.objects}
+    hidden = in_scenes - set(_shown_objects())
     instanced = {obj.instance_collection for obj in bpy.data.objects} - {None}
+    view = scene.view_settings
     return Inventory(
-        {obj.name_full: _read_object(obj, obj in in_scenes) for obj in bpy.data.objects},
+        {
+            o.name_full: _read_object(o, o in in_scenes, o in hidden, evaluated)
+            for o in bpy.data.objects
+        },
         {material.name_full: material.name for material in bpy.data.materials},
         {c.name_full: tuple(obj.name_full for obj in c.all_objects) for c in instanced},
-        bpy.context.scene.frame_current,
+        scene.frame_current,
+        renders_with_cycles=scene.render.engine == "CYCLES",
+        view=ViewSettings(view.view_transform, view.look, view.exposure, view.gamma),
+        properties=text_properties(scene),
     )
 
 
-def _read_object(obj: Any, in_scene: bool) -> ObjectInfo:
+def text_properties(block: Any) -> dict[str, str]:
+    return {key: value for key, value in block.items() if isinstance(value, str)}
+
+
+def attribute_names(mesh: Any) -> dict[str, str]:
+    """The layer behind each name by which a shader can ask a mesh for one."""
+    names = {layer.name: layer.name for layer in mesh.attributes if not layer.is_internal}
+    if uv_map := next((layer for layer in mesh.uv_layers if layer.active_render), None):
+        names[DEFAULT_UV] = uv_map.name
+    if colors := mesh.color_attributes:
+        names[DEFAULT_COLOR] = colors.default_color_name or colors[0].name
+    return names
+
+
+def missing_library(block: Any) -> str | None:
+    """The path of the library that should have held a linked data-block and does not."""
+    linked = block and (block.override_library.reference if block.override_library else block)
+    return linked.library.filepath if linked and linked.is_missing and linked.library else None
+
+
+class _Evaluated:
+    """What the viewport makes of each object."""
+
+    def __init__(self) -> None:
+        self.attributes: dict[Any, set[str]] = defaultdict(set)
+        self.instances: Counter[Any] = Counter()
+        self.objects: set[Any] = set()
+        seen = set()
+        for placed in bpy.context.evaluated_depsgraph_get().object_instances:
+            obj = placed.object
+            if obj.type != "MESH":
+                continue
+            self.objects.add(obj.original)
+            if (key := (obj.original, obj.data.as_pointer())) not in seen:
+                seen.add(key)
+                self.attributes[obj.original].update(attribute_names(obj.data))
+            if placed.is_instance and obj.data.polygons:
+                self.instances[placed.parent.original] += 1
+
+
+def _read_object(obj: Any, in_scene: bool, is_hidden: bool, evaluated: _Evaluated) -> ObjectInfo:
+    active = [m for m in obj.modifiers if m.show_viewport and m.type != "ARMATURE"]
+    attributes = evaluated.attributes.get(obj)
+    if attributes is None and obj.type == "MESH" and not active:
+        attributes = set(attribute_names(obj.data))
+    linked = (
+        obj,
+        obj.data,
+        obj.instance_collection,
+        *(getattr(m, "node_group", None) for m in active),
+    )
+    scatters = any(modifier.type in _SCATTERERS for modifier in active)
+    own = obj.type != "MESH"  # a curve's own mesh comes as an instance
     return ObjectInfo(
         obj.name,
         obj.type,
@@ -29,7 +95,29 @@ def _read_object(obj: Any, in_scene: bool) -> ObjectInfo:
         obj.instance_type,
         _name(obj.instance_collection),
         in_scene,
+        is_hidden=is_hidden,
+        is_evaluated=obj in evaluated.objects,
+        shown_modifiers=tuple(modifier.name for modifier in active),
+        scatters=scatters and evaluated.instances[obj] > own,
+        has_shape_keys=bool(getattr(obj.data, "shape_keys", None)),
+        attributes=None if attributes is None else frozenset(attributes),
+        missing_library=next(filter(None, map(missing_library, linked)), None),
     )
+
+
+def _shown_objects() -> Iterator[Any]:
+    """Those that some scene shows both in its viewport and in its renders."""
+    for scene in bpy.data.scenes:
+        layer = bpy.context.view_layer if scene == bpy.context.scene else scene.view_layers[0]
+        queue = [layer.layer_collection]
+        for own in queue:
+            if own.exclude or own.hide_viewport:
+                continue
+            if not (own.collection.hide_viewport or own.collection.hide_render):
+                queue += own.children
+                for obj in own.collection.objects:
+                    if not (obj.hide_render or obj.hide_viewport or obj.hide_get(view_layer=layer)):
+                        yield obj
 
 
 def _name(block: Any) -> str | None:

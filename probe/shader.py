@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from ..brdf.algebra import Scalar, Vector, dot, normalize, saturate
-from .closure import EMISSION, GLTF_PBR, NORMAL_INPUTS, TRANSPARENT, Closure, column
-from .traits import depends_on_placement, depends_on_view
+from .closure import EMISSION, GLTF_PBR, NORMAL_INPUTS, PRINCIPLED, TRANSPARENT, Closure, column
+from .traits import attribute_behind, depends_on_placement, depends_on_view
 from .tree import Input, MaterialInfo, Node, Output, upstream
 
 TEST_NORMAL = (0.5, 0.5, 0.7)
@@ -104,6 +104,23 @@ class ShaderGraph:
     def sources(self) -> list[Output]:
         """Every output that the measured values depend on."""
         return list(upstream(*self.computed_inputs))
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        """Every node that has any effect."""
+        leaves = (leaf.node for leaf in self.leaves if leaf.node)
+        return list(dict.fromkeys((*leaves, *(output.node for output in self.sources))))
+
+    @cached_property
+    def attributes(self) -> set[str]:
+        """The attributes and UV maps that it reads."""
+        return {name for output in self.sources if (name := attribute_behind(output)) is not None}
+
+    @property
+    def main(self) -> Leaf | None:
+        """Its Principled BSDF or glTF PBR group, if it has just one."""
+        mains = [leaf for leaf in self.leaves if leaf.kind in (PRINCIPLED, GLTF_PBR)]
+        return mains[0] if len(mains) == 1 else None
 
     def uses(self, *kinds: str) -> bool:
         return any(output.node.kind in kinds for output in self.sources)

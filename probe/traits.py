@@ -17,10 +17,41 @@ _VIEW_KINDS = frozenset(("CameraData", "Fresnel", "LayerWeight"))
 _SURFACE_KINDS = _VIEW_KINDS | {"Tangent", "UVMap", "VertexColor"}
 _VIEW_OUTPUTS = frozenset(("Backfacing", "Camera", "Incoming", "Reflection", "Window"))
 
+DEFAULT_UV, DEFAULT_COLOR = ".uv", ".color"
+"""Stand for the UV map and the colour attribute that Cycles takes where a node names none."""
+
+_BUILT_IN_ATTRIBUTES = ("N", "Ng", "generated", "pointiness", "random_per_island", "uv", "velocity")
+
 
 def depends_on_view(output: Output) -> bool:
     is_geometry = output.node.kind in ("NewGeometry", "TexCoord")
-    return output.node.kind in _VIEW_KINDS or (is_geometry and output.name in _VIEW_OUTPUTS)
+    is_angle = output.node.kind in _VIEW_KINDS or (is_geometry and output.name in _VIEW_OUTPUTS)
+    return is_angle or is_distance(output)
+
+
+def is_distance(output: Output) -> bool:
+    return output.name in ("Ray Length", "View Distance", "View Z Depth")
+
+
+def attribute_behind(output: Output) -> str | None:
+    """The attribute or UV map of the mesh that an output reads."""
+    node, settings = output.node, output.node.settings
+    if settings.get("from_instancer"):
+        return None
+    match node.kind:
+        case "Attribute" if settings["attribute_type"] == "GEOMETRY":
+            name = settings["attribute_name"]
+            return None if name in _BUILT_IN_ATTRIBUTES else name
+        case "VertexColor":
+            return settings["layer_name"] or DEFAULT_COLOR
+        case "UVMap" | "NormalMap" | "Tangent":
+            way = settings.get("space") or settings.get("direction_type")
+            return (
+                (settings["uv_map"] or DEFAULT_UV) if way in (None, "TANGENT", "UV_MAP") else None
+            )
+        case "TexImage" if node.input("Vector").has_default_coordinates:
+            return DEFAULT_UV
+    return DEFAULT_UV if (node.kind, output.name) == ("TexCoord", "UV") else None
 
 
 def varies_over_surface(output: Output) -> bool:

@@ -19,8 +19,10 @@ class ImageInfo:
     file_format: str
     source: str
     """Blender's word: FILE, GENERATED, TILED, SEQUENCE or MOVIE."""
-    problem: str | None = None
-    """Why it cannot be loaded, as a phrase about the node that uses it."""
+
+    @property
+    def is_film(self) -> bool:
+        return self.source in ("SEQUENCE", "MOVIE")
 
 
 @dataclass(eq=False)
@@ -38,6 +40,14 @@ class Node:
     linked_outputs: tuple[str, ...] = field(default=(), repr=False)
     inputs: tuple["Input", ...] = field(default=(), repr=False)
     """Those that are in use with its settings."""
+    problem: str | None = None
+    """Why Cycles cannot evaluate it, as a phrase about the node: 'has no image'."""
+    is_animated: bool = False
+    """Its own value or settings are."""
+
+    @property
+    def is_image(self) -> bool:
+        return self.kind in ("TexImage", "TexEnvironment")
 
     @property
     def title(self) -> str:
@@ -70,6 +80,8 @@ class Input:
     """Its value, unless a node computes it or a change of socket type converts it."""
     source: Output | None = field(default=None, repr=False)
     """The output that computes it."""
+    is_animated: bool = False
+    """Its constant is."""
 
     @property
     def has_default_coordinates(self) -> bool:
@@ -83,13 +95,18 @@ class MaterialInfo:
     name_full: str
     nodes: tuple[Node, ...] = field(default=(), repr=False)
     """All that reach the Material Output, each after those that feed it."""
+    frame: int = 1
+    """The frame at which its values were read."""
     use_nodes: bool = True
     diffuse_color: tuple[float, ...] = (0.8, 0.8, 0.8, 1.0)
     """The colour of Solid view."""
     use_backface_culling: bool = False
-    is_animated: bool = False
     output_is_skipped: bool = False
     """The exporter reads another Material Output than Cycles does, or none."""
+    first_principled: Node | None = field(default=None, repr=False)
+    """Before Blender 5, the exporter reads this one, even if a Mix Shader switches it off."""
+    problem: str | None = None
+    """Why it is only a placeholder, as a phrase about the material."""
     properties: Mapping[str, str] = field(default_factory=dict)
     """Its custom properties that are text."""
     to_rec709: np.ndarray | None = None
@@ -99,6 +116,10 @@ class MaterialInfo:
     def output(self) -> Node | None:
         """The Material Output that Cycles uses."""
         return self.nodes[-1] if self.nodes else None
+
+    @property
+    def is_animated(self) -> bool:
+        return any(n.is_animated or any(i.is_animated for i in n.inputs) for n in self.nodes)
 
 
 def upstream(*inputs: Input, past_images: bool = True) -> Iterator[Output]:

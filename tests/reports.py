@@ -148,7 +148,7 @@ def noise_colour(tree):
     noise = node(tree, "ShaderNodeTexNoise", {"Scale": 2.0, "Detail": 0.0})
     ramp = node(tree, "ShaderNodeValToRGB", {0: noise.outputs[0]})
     for element, place, colour in zip(
-        ramp.color_ramp.elements, (0.3, 0.7), ((0.5, 0.1, 0, 1), (0.1, 0.5, 0.1, 1))
+        ramp.color_ramp.elements, (0.3, 0.7), ((0.5, 0.1, 0, 1), (0.1, 0.5, 0.1, 1)), strict=True
     ):
         element.position, element.color = place, colour
     return ramp.outputs[0]
@@ -356,7 +356,7 @@ def udim_tile_border():
 
 @case
 def image_sequence():
-    """Should fail or warn: frame 3 is green in Blender, and the file holds one still image or none."""
+    """Should fail: frame 3 is green in Blender, and the file holds one still image or none."""
     for frame, colour in enumerate(((0.9, 0.1, 0.1), (0.1, 0.1, 0.9), (0.1, 0.8, 0.1)), 1):
         write(f"film_{frame:03}.png", checks(a=colour, b=(0.9, 0.9, 0.9)))
     picture = bpy.data.images.load(path("film_001.png"))

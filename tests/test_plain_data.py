@@ -14,14 +14,15 @@ from gltf_brdf.exporter.run import export_for_checking
 from gltf_brdf.gltf.document import load
 from gltf_brdf.probe.prober import Prober
 from gltf_brdf.verify.check import check_export
+from gltf_brdf.verify.explain.findings import Surroundings
 from gltf_brdf.verify.options import VerifyOptions
 
 EXPLAIN = """
 import pickle, sys
 sys.modules["bpy"] = None
 from gltf_brdf.verify import check, options
-shader, measurement = pickle.load(sys.stdin.buffer)
-print(check.conclude(shader, measurement, options.VerifyOptions()).findings[0].code)
+measured = pickle.load(sys.stdin.buffer)
+print(check.conclude(*measured, options.VerifyOptions()).result.findings[0].code)
 """
 
 
@@ -32,8 +33,9 @@ def checker(tmp_path):
 
 def test_a_measurement_is_explained_without_blender(scene, tmp_path):
     dressed(material_of(procedural))
-    (checked,) = checker(tmp_path)().materials
-    sent = pickle.dumps((checked.shader, checked.measurement))
+    check = checker(tmp_path)()
+    (checked,) = check.materials
+    sent = pickle.dumps((checked.shader, checked.measurement, Surroundings(check.prober.inventory)))
     done = subprocess.run([sys.executable, "-c", EXPLAIN], input=sent, capture_output=True)
     assert done.stdout.split() == [b"PROCEDURAL"], done.stderr.decode()
 

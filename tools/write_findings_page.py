@@ -1,4 +1,4 @@
-"""Writes docs/findings.md from verify/codes.py: `python tools/write_findings_page.py`."""
+"""Writes docs/findings.md from verify/explain/codes.py: `python tools/write_findings_page.py`."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from gltf_brdf.verify.explain.codes import CODES
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "findings.md"
 
 INTRODUCTION = """\
-<!-- Written by tools/write_findings_page.py from verify/codes.py. Edit those. -->
+<!-- Written by tools/write_findings_page.py from verify/explain/codes.py. Edit those. -->
 
 # Findings
 
@@ -16,12 +16,19 @@ can rely on them. A finding's severity comes from what was measured, so one code
 
 | Severity | Meaning |
 |---|---|
-| `error` | The material fails: a loss above the tolerance, a missing image, a rule broken. |
+| `error` | The check fails: a loss above the tolerance, a missing image, a rule broken. |
 | `warning` | Worth a look, such as a loss that can be seen but is within the tolerance. |
 | `note` | A loss too small to see, a remark, or a finding that you chose to ignore. |
 
+A finding is about one material, or about the file as a whole; then it lists its objects. An error
+of either kind gives exit status 1.
+
 `gltf-brdf verify scene.blend --ignore CODE` turns a code's findings into notes. Ignore in the
-sidebar does that for one material, and is saved in the file.
+sidebar does that for one material, or for the scene, and is saved in the file as the custom
+property `gltf_brdf_ignore`. A material that could not be measured stays unchecked.
+
+A remedy speaks of Fix only where Fix can act. It leaves a material alone while an image, library or
+attribute is missing, and does not apply modifiers where that would cost shape keys.
 
 | Code | What happened | What to do |
 |---|---|---|

@@ -7,11 +7,14 @@ import bpy
 
 from ..blendfile import open_blend
 from ..exporter import run as export
+from ..exporter.lost_variants import lacking_variants, put_back_variants
 from ..gltf.document import load
 from ..probe.prober import Prober
 from ..progress import Progress, part, silent
 from .check import check_export
-from .options import VerifyOptions
+from .explain.codes import settled
+from .explain.whole_file import dropped_variants
+from .options import VerifyOptions, ignored_on
 from .pictures.draw import results_of
 from .result import FileResult
 from .sizes import sizes_of
@@ -26,9 +29,13 @@ def verify_blend(path: Path, options: VerifyOptions, progress: Progress = silent
         exported = options.against or export.export_for_checking(Path(folder), export_options)
         progress(0.4, "Measuring materials")
         measured = 0.7 if options.pictures else 1.0
-        prober = Prober(has_fresh_uvs=options.against is None)
+        document = load(exported)
+        lacking = [obj.name_full for obj in lacking_variants(document).values()]
+        if not options.against:  # so that they are checked all the same
+            document = put_back_variants(document, export_options, Path(folder))
+        prober = Prober()
         check = check_export(
-            load(exported),
+            document,
             prober,
             export_options,
             options,
@@ -36,5 +43,8 @@ def verify_blend(path: Path, options: VerifyOptions, progress: Progress = silent
             is_fresh=not options.against,
         )
         materials = results_of(check, options, part(progress, measured, 1.0))
+    ignored = {*options.ignore, *ignored_on(prober.inventory.properties)}
+    lacking = [name for name in lacking if options.objects is None or name in options.objects]
+    findings = settled((*check.findings, *dropped_variants(lacking)), ignored)
     sizes = sizes_of(check.document) if options.against else None
-    return FileResult(str(path), materials=materials, sizes=sizes)
+    return FileResult(str(path), materials=materials, findings=findings, sizes=sizes)

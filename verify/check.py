@@ -1,35 +1,30 @@
 """Checks an exported file against the open .blend."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from ..engines import engine_of, formulas_for
 from ..errors import BrdfError
 from ..gltf.document import Document
+from ..gltf.primitive import Primitive
+from ..probe.inventory import Inventory
+from ..probe.owners import Owner, Owners
 from ..probe.pose import Pose
-from ..probe.shader import ShaderGraph
 from ..progress import Progress, silent
-from .explain.findings import conclude
-from .match.surfaces import Surface, find_surfaces, without_twins
-from .measure import Measurement, measure
-from .options import VerifyOptions
-from .result import MaterialResult
+from .explain.codes import settled
+from .explain.findings import CheckedMaterial, Surroundings, conclude
+from .explain.modifiers import UnappliedModifiers, find_unapplied
+from .explain.whole_file import file_findings
+from .match.surfaces import Surface, find_surfaces, posed_instances, without_twins
+from .measure import measure
+from .options import VerifyOptions, ignored_on
+from .result import Finding
 
 if TYPE_CHECKING:
     from ..probe.prober import Prober
-
-_VERDICTS = ("fail", "unchecked", "pass")
-
-
-@dataclass(frozen=True)
-class CheckedMaterial:
-    """A material's result, and the measurements behind it."""
-
-    result: MaterialResult
-    shader: ShaderGraph | None
-    measurement: Measurement
 
 
 @dataclass(frozen=True)
@@ -38,6 +33,9 @@ class CheckedFile:
     prober: "Prober"
     materials: list[CheckedMaterial]
     """Worst first."""
+    findings: tuple[Finding, ...]
+    """About the export as a whole, whichever materials were asked for."""
+    unapplied: UnappliedModifiers
 
 
 def check_export(
@@ -58,8 +56,15 @@ def check_export(
     _require_names(options.materials, inventory.materials, "material")
     _require_names(options.objects, inventory.objects, "object")
     poses = poses_for(export_options, inventory.frame)
-    prober.go_to_frame(poses[0].frame)
+    if export_options.get("export_pointer_animation"):  # the file starts at that frame, and plays
+        prober.go_to_frame(poses[0].frame)
+    unapplied = unapplied_modifiers(document, prober, export_options, options)
     surfaces = find_surfaces(document, poses[0], inventory, prober.shader, dict(aliases or {}))
+    around = Surroundings(inventory, unapplied, _meshes(surfaces))
+    unclad = [o for o in _unclad(document, poses[0], surfaces, inventory) if _is_chosen(o, options)]
+    surfaces = [surface for surface in surfaces if _is_chosen(surface.owner, options)]
+    findings = [*file_findings(document, surfaces, unclad, inventory), *unapplied.findings()]
+
     surfaces = without_twins([s for s in surfaces if _is_asked_for(s, options)], inventory)
     load = cache(engine_of(options.target).read)
     surfaces = [replace(surface, material=load(surface.material)) for surface in surfaces]
@@ -68,27 +73,31 @@ def check_export(
         document, surfaces, poses, prober, formulas, progress, options.detail, is_fresh
     )
 
-    checked = [
-        CheckedMaterial(
-            conclude(key, measurement, options),
-            key if isinstance(key, ShaderGraph) else None,
-            measurement,
-        )
-        for key, measurement in measurements.items()
-    ]
+    checked = [conclude(key, own, around, options) for key, own in measurements.items()]
     checked = [
         c for c in checked if options.materials is None or c.result.name in options.materials
     ]
-    checked.sort(key=lambda c: _rank(c.result))
-    return CheckedFile(document, prober, checked)
+    checked.sort(key=lambda c: c.result.rank)
+    ignored = {*options.ignore, *ignored_on(inventory.properties)}
+    return CheckedFile(document, prober, checked, settled(findings, ignored), unapplied)
+
+
+def unapplied_modifiers(
+    document: Document, prober: "Prober", export_options: Mapping[str, Any], options: VerifyOptions
+) -> UnappliedModifiers:
+    """It changes nothing in the scene, which can therefore still be exported again."""
+    pose = Pose.of_export(export_options, prober.inventory.frame)
+    placed, applied = (
+        partial(posed_instances, document, pose),
+        None if options.against else pose.modifiers,
+    )
+    return find_unapplied(
+        document, placed, prober.inventory, prober.modifier_effects, applied, options.objects
+    )
 
 
 def poses_for(export_options: Mapping[str, Any], frame: int) -> list[Pose]:
     return list(Pose.of_export(export_options, frame).and_alternatives(frame))
-
-
-def _rank(result: MaterialResult) -> tuple[int, float, str]:
-    return _VERDICTS.index(result.verdict), -round(result.export_loss or 0, 2), result.name
 
 
 def _require_names(names: tuple[str, ...] | None, known: Collection[str], kind: str) -> None:
@@ -97,10 +106,30 @@ def _require_names(names: tuple[str, ...] | None, known: Collection[str], kind: 
 
 
 def _is_asked_for(surface: Surface, options: VerifyOptions) -> bool:
-    materials, objects = options.materials, options.objects
-    if materials is not None and not any(
-        s.material.name_full in materials for s in surface.shaders
-    ):
-        return False
-    owner = surface.owner
-    return objects is None or not (owner.shown | owner.holders).isdisjoint(objects)
+    return options.materials is None or any(s.name in options.materials for s in surface.shaders)
+
+
+def _is_chosen(owner: Owner, options: VerifyOptions) -> bool:
+    return options.objects is None or not (owner.shown | owner.holders).isdisjoint(options.objects)
+
+
+def _meshes(surfaces: list[Surface]) -> dict[int, list[Primitive]]:
+    meshes: dict[int, dict[Primitive, None]] = defaultdict(dict)
+    for surface in surfaces:
+        meshes[surface.instance.node][surface.instance.primitive] = None
+    return {node: list(primitives) for node, primitives in meshes.items()}
+
+
+def _unclad(
+    document: Document, pose: Pose, surfaces: list[Surface], inventory: Inventory
+) -> set[Owner]:
+    """The owners of faces that have no material, in Blender or in the file."""
+    parts = (part for mesh in document.json.get("meshes", ()) for part in mesh["primitives"])
+    if all("material" in part for part in parts):
+        return set()
+    owners, clad = Owners(inventory), {s.position for s in surfaces if not s.is_variant}
+    return {
+        owners.of(instance.names)
+        for position, instance in enumerate(posed_instances(document, pose))
+        if position not in clad and len(instance.primitive.triangles)
+    }

@@ -13,12 +13,12 @@ DEFAULT_TOLERANCE = 3.0
 """The largest export loss that passes. docs/measurement.md gives its calibration."""
 
 IGNORE_PROPERTY = "gltf_brdf_ignore"
-"""A material's custom property: the comma-separated finding codes to ignore on it."""
+"""A custom property of a material or a scene: the comma-separated finding codes to ignore."""
 
 
-def ignored_on(material: Any) -> set[str]:
-    """The finding codes that the user has accepted on a material."""
-    return set(str(material.get(IGNORE_PROPERTY, "")).replace(",", " ").split())
+def ignored_on(block: Any) -> set[str]:
+    """The finding codes that the user has accepted on a material or a scene."""
+    return set(str(block.get(IGNORE_PROPERTY, "")).replace(",", " ").split())
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,17 @@
 """What a check finds. Plain data, which crosses from the background Blender to its caller."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 Severity = Literal["error", "warning", "note"]
-Verdict = Literal["pass", "fail", "unchecked"]
+Verdict = Literal["fail", "unchecked", "pass"]
+
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+"""Both from the worst to the best."""
+
+NO_MATERIALS = "NO_MATERIALS"
+"""The code of the finding that keeps a file with nothing to check from passing."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,13 @@ class Finding:
     remedy: str
     objects: tuple[str, ...] = ()
     """For a finding about the file as a whole: the objects concerned, by `Object.name_full`."""
+    fixable: bool = False
+    """Whether Fix can act on it."""
+
+    @property
+    def rank(self) -> tuple[int, float, str, str]:
+        """Sorts the worst first."""
+        return SEVERITIES.index(self.severity), -round(self.loss, 2), self.input, self.code
 
     @property
     def node(self) -> str | None:
@@ -72,6 +86,11 @@ class MaterialResult:
             return "fail"
         return "pass" if self.complete else "unchecked"
 
+    @property
+    def rank(self) -> tuple[int, float, str]:
+        """Sorts the worst first."""
+        return VERDICTS.index(self.verdict), -round(self.export_loss or 0, 2), self.name
+
 
 @dataclass(frozen=True)
 class TextureSize:
@@ -119,6 +138,18 @@ class FileResult:
     sizes: Sizes | None = None
     """Of the glTF file, where one was given or written."""
 
+    @property
+    def verdicts(self) -> set[Verdict]:
+        """Those of its materials, and of the file as a whole."""
+        verdicts = {material.verdict for material in self.materials}
+        if any(finding.severity == "error" for finding in self.findings):
+            verdicts.add("fail")
+        if self.error or any(
+            f.code == NO_MATERIALS and f.severity != "note" for f in self.findings
+        ):
+            verdicts.add("unchecked")
+        return verdicts
+
 
 @dataclass(frozen=True)
 class Report:
@@ -130,8 +161,8 @@ class Report:
 
     @property
     def exit_status(self) -> int:
-        """0 if all passed, 1 if a material failed, 2 if something could not be checked."""
-        verdicts = {material.verdict for file in self.files for material in file.materials}
-        if "unchecked" in verdicts or any(file.error for file in self.files):
+        """0 if all passed, 1 if something failed, 2 if something could not be checked."""
+        verdicts = {verdict for file in self.files for verdict in file.verdicts}
+        if "unchecked" in verdicts:
             return 2
         return 1 if "fail" in verdicts else 0

@@ -74,6 +74,8 @@ def _samples(materials: list[Any]) -> dict[str, Sample]:
         document = load(export.export_for_checking(Path(folder), _GEOMETRY_ONLY))
 
     prober, ranks = Prober(), {}
+    for material in materials:
+        require_whole(prober.shader(material.name_full), prober.inventory)
     owners, swatches = Owners(prober.inventory), {square.name_full for square in squares}
     for instance in instances(document):
         owner, area = owners.of(instance.names), instance.areas().sum()
@@ -86,7 +88,6 @@ def _samples(materials: list[Any]) -> dict[str, Sample]:
 
 
 def _subject(name: str, sample: Sample, stand_in: StandIn) -> Subject:
-    require_whole(sample.shader)
     sample = sample.take(np.array([typical_point(nearest_parameters(sample))]))
     parameters = nearest_parameters(sample)
     closures = [closure.levelled() for closure in sample.closures()]

@@ -149,7 +149,7 @@ class _Gatherer:
         if (material := self._materials[instance]) is None:
             return _read_default
         shader = self._prober.shader(material.name_full)
-        require_whole(shader)
+        require_whole(shader, self._prober.inventory, owner.holders)
         return partial(self._read, owner, shader)
 
     def _read(

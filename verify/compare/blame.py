@@ -9,7 +9,7 @@ import numpy as np
 from ...brdf.algebra import Vector, dot, max3
 from ...brdf.parameters import Parameters
 from ...gltf.properties import PROPERTIES
-from ...probe.closure import GLTF_PBR, Closure
+from ...probe.closure import GLTF_PBR, Closure, socket_for
 from .faults import SURFACE
 
 REFLECTANCE = ("ior", "specular", "specular_color")
@@ -91,7 +91,7 @@ def swaps(
         differing.setdefault("specular_color", differing["specular"])
     for field in differing:
         row, theirs = PROPERTIES[field], getattr(held, field)
-        name = row.label if is_group else row.principled
+        name = socket_for(field, closure.kind)
         inputs: tuple[str, ...] = (name if name in closure.inputs else SURFACE,)
         values: dict[str, Any] = {field: theirs}
         if is_group:

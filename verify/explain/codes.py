@@ -1,120 +1,239 @@
 """Every kind of finding. The codes are stable: scripts and saved files refer to them."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from ...probe.tree import Node
+from ..result import NO_MATERIALS, Finding, Severity
 
 
 @dataclass(frozen=True)
 class Code:
     meaning: str
-    remedy: str
+    advice: str
+    """What the user can do by hand."""
+    fix: str = ""
+    """What Fix does, if it can do anything."""
+
+    @property
+    def remedy(self) -> str:
+        return f"{self.advice} {self.fix}".strip()
 
 
-_BAKE = "Fix bakes it to a texture."
+@dataclass(frozen=True)
+class Cause:
+    code: str
+    node: Node | None
+    message: str
+    is_whole: bool = False
+    """It accounts for every input that differs."""
+
+
+def finding(
+    code: str,
+    severity: Severity,
+    message: str,
+    name: str = "Surface",
+    node: Node | None = None,
+    loss: float = 0.0,
+    area: float = 0.0,
+    *,
+    objects: tuple[str, ...] = (),
+    fixable: bool = True,
+) -> Finding:
+    """`name` is the input's. `fixable=False` says that Fix cannot help in this very case."""
+    row, path = CODES[code], node.path if node else ()
+    fixable = fixable and bool(row.fix)
+    remedy = row.remedy if fixable else row.advice
+    return Finding(code, severity, name, path, loss, area, message, remedy, objects, fixable)
+
+
+def without_fix(found: Finding) -> Finding:
+    """The same finding, where Fix cannot mend it or has just failed to."""
+    return (
+        replace(found, remedy=CODES[found.code].advice, fixable=False) if found.fixable else found
+    )
+
+
+def settled(findings: Iterable[Finding], ignored: Collection[str]) -> tuple[Finding, ...]:
+    """Each once and the worst first, with the ignored ones as notes."""
+    kept = (replace(f, severity="note") if f.code in ignored else f for f in findings)
+    return tuple(sorted(dict.fromkeys(kept), key=lambda found: found.rank))
+
+
+def listed(names: Sequence[str]) -> str:
+    """Names for a message: all of one or two, or the first of many."""
+    if len(names) > 2:
+        return f'"{names[0]}" and {len(names) - 1} more'
+    return " and ".join(f'"{name}"' for name in names)
+
+
+_BAKE = "Bake the input to an image, and link that straight to it.", "Fix does that."
+_NORMAL_MAP = "Bake it to a tangent-space normal map.", "Fix does that."
 _FIT = "Fix fits the nearest glTF material and reports what remains."
+_ONE_BSDF = "Rebuild the look with one Principled BSDF."
+_APPLY = "Turn on Data > Mesh > Apply Modifiers in the export dialog, or apply them in the scene."
 
 CODES = {
     "PROCEDURAL": Code(
-        "An input is computed by nodes that the exporter cannot turn into an image.", _BAKE
+        "An input is computed by nodes that the exporter cannot turn into an image.", *_BAKE
     ),
     "NODE_SKIPPED": Code(
-        "The exporter passes over a node and writes the image behind it unchanged.", _BAKE
+        "The exporter passes over a node and writes the image behind it unchanged.", *_BAKE
     ),
     "CONSTANT_NOT_FOLDED": Code(
         "Nodes compute one value for an input, and the exporter writes another.",
-        "Type the value into the input, or let Fix do that.",
+        "Type the value into the input.",
+        "Fix does that.",
     ),
     "VALUE_CHANGED": Code(
         "A value typed into an input is left out of the file, or written differently.",
-        "Fix writes it in a form that the exporter keeps.",
+        "The glTF PBR group has inputs that are exported as they stand.",
+        "Fix writes the right value.",
     ),
     "OTHER_MEANING": Code(
         "The exporter copies anisotropy or sheen as it is, but glTF means something else by it.",
-        "Fix writes the values that look the same. So does converting to the glTF PBR group.",
+        "Convert the material to the glTF PBR group.",
+        "Fix writes the values that look the same.",
     ),
     "WORKING_SPACE": Code(
         "A colour is exported in the file's working space, and glTF's colours are Rec.709.",
-        "Fix converts it. A colour outside Rec.709 has to be made less saturated.",
+        "Work in Linear Rec.709. A colour outside it has to be made less saturated.",
+        "Fix converts it.",
     ),
     "TEXTURE_COORDINATES": Code(
         "An image is placed in a way that glTF's UV sets and texture transforms cannot hold.",
-        "Use a UV map, at most one Mapping node and flat projection, or let Fix bake it.",
+        "Use a UV map, at most one Mapping node and flat projection.",
+        "Fix bakes it.",
     ),
     "COLOR_SPACE": Code(
         "An image's colour space is not the one in which glTF reads that texture.",
-        "Use sRGB for colours and Non-Color for data, or let Fix convert it and keep the look.",
+        "Use sRGB for colours and Non-Color for data.",
+        "Fix converts it and keeps the look.",
     ),
     "IMAGE_ALPHA": Code(
         "Cycles darkens an image's colour by its unused alpha, and glTF does not.",
-        "Set the image's Alpha to Channel Packed, or let Fix bake the darkened colour.",
+        "Set the image's Alpha to Channel Packed.",
+        "Fix bakes the darkened colour.",
     ),
-    "TEXTURE_DROPPED": Code("An image on an input is left out of the file.", _BAKE),
+    "TEXTURE_DROPPED": Code("An image on an input is left out of the file.", *_BAKE),
     "TEXTURE_CHANGED": Code(
-        "An image is exported, but glTF reads other values from it than Cycles does.", _BAKE
+        "An image is exported, but glTF reads other values from it than Cycles does.", *_BAKE
     ),
     "LOSSY_COMPRESSION": Code(
         "Saving a texture as JPEG or WebP visibly damages it.",
         "Raise Image Quality in the export dialog, or set Images to Automatic.",
+        "Fix encodes it again.",
     ),
-    "BUMP": Code(
-        "glTF has normal maps but no bump maps.", "Fix bakes it to a tangent-space normal map."
-    ),
+    "BUMP": Code("glTF has normal maps but no bump maps.", *_NORMAL_MAP),
     "NORMAL_SPACE": Code(
         "A normal map is in object or world space. glTF's are in tangent space.",
-        "Fix bakes it to a tangent-space normal map.",
+        *_NORMAL_MAP,
     ),
     "DISPLACEMENT": Code(
         "The Material Output's Displacement is not exported.",
-        "Fix bakes it to a normal map. To keep the outline too, use a Displace modifier.",
+        "To keep the outline, use a Displace modifier.",
+        "Fix bakes the relief to a normal map.",
     ),
     "VIEW_DEPENDENT": Code(
         "An input changes with the direction of view, which no texture can hold.",
-        "Use Sheen or Coat for the effect. Fix can only bake the look from one middling angle.",
+        "Use Sheen or Coat for the effect.",
     ),
-    "NO_COUNTERPART": Code("glTF has nothing like this input.", _FIT),
+    "DISTANCE_DEPENDENT": Code(
+        "An input changes with the distance from the camera or the length of a ray.",
+        "Leave fog and fading to the engine. For tinted glass, use Volume Absorption.",
+    ),
+    "BACKFACING": Code(
+        "The two sides of a face differ, and a glTF material is the same on both.",
+        "Double the faces, flip the copies, and give each side a material with Backface Culling.",
+    ),
+    "SIDEDNESS": Code(
+        "Faces that Blender shows are culled in the file, or the other way round.",
+        "Use Mesh > Normals > Recalculate Outside, or change the material's Backface Culling.",
+        "Fix sets the material's sides as Blender shows them.",
+    ),
+    "NEEDLESS_BLEND": Code(
+        "An alpha of only 1, or only 0 and 1, is exported as BLEND. Viewers then sort the faces "
+        "badly, and far ones show through near ones.",
+        "Unlink Alpha, or put a Math node set to Round before it.",
+        "Fix writes OPAQUE or MASK.",
+    ),
+    "WRONG_UVS": Code(
+        "Some faces are exported with other UVs, or another UDIM tile, than Blender uses.",
+        "Keep each UV island inside one tile and off its border, and export again.",
+        "Fix bakes the faces anew.",
+    ),
+    "NO_COUNTERPART": Code(
+        "glTF has nothing like this input.", "Leave the input at its default.", _FIT
+    ),
     "SUBSURFACE": Code(
         "glTF has no subsurface scattering, so the surface looks harder.",
         "Lower the Subsurface Scale, or paint the glow into Base Color or Emission.",
     ),
     "VOLUME": Code(
         "The volume is not exported, or not as it is.",
-        "glTF holds only even absorption in glass. Use Transmission and Volume Absorption; Fix "
-        "writes the thickness and the attenuation that look the same.",
+        "glTF holds only even absorption in glass. Use Transmission and Volume Absorption.",
+        "Fix writes the thickness and the attenuation that look the same.",
     ),
     "THICKNESS": Code(
         "Solid glass is exported as a thin wall, which bends no light, or with a wrong thickness.",
+        "Set Thickness on a glTF Material Output node.",
         "Fix writes the thickness that it measures on the mesh.",
     ),
     "MODEL_GAP": Code(
         "Even the best glTF values shade visibly differently from Cycles.",
         "Judge it in your engine. The glTF PBR group shows glTF's own shading in Blender.",
     ),
-    "MIXED_SHADERS": Code("Shaders are mixed or added, and the exporter keeps only some.", _FIT),
-    "SHADER_NOT_EXPORTED": Code("The surface is a shader that the exporter does not read.", _FIT),
+    "MIXED_SHADERS": Code(
+        "Shaders are mixed or added, and the exporter keeps only some.", _ONE_BSDF, _FIT
+    ),
+    "SHADER_NOT_EXPORTED": Code(
+        "The surface is a shader that the exporter does not read.", _ONE_BSDF, _FIT
+    ),
     "OUTPUT_SKIPPED": Code(
         "The Material Output that Cycles uses is not the one that the exporter reads.",
-        "Keep one output, with its target set to All, or let Fix do that.",
+        "Keep one output, with its target set to All.",
+        "Fix does that.",
     ),
     "VERTEX_COLORS": Code(
         "The mesh is exported with vertex colours, which glTF multiplies into each material.",
         "In the export dialog set Use Vertex Color to Material or None, or move these faces to an "
         "object without a colour attribute.",
+        "Fix takes the colours off these faces.",
     ),
     "MISSING_IMAGE": Code(
-        "An image cannot be loaded.",
+        "An image, or its tile or frame, cannot be loaded. The material is not measured.",
         "Use File > External Data > Find Missing Files, or remove the node.",
+    ),
+    "MISSING_LIBRARY": Code(
+        "A linked material, node group or mesh, or a node's type, is not there. What needs it is "
+        "not measured.",
+        "Relocate the library in the Outliner's Blender File view, or replace what is missing.",
+    ),
+    "MISSING_ATTRIBUTE": Code(
+        "A node reads an attribute or UV map that the object lacks. That surface is not measured.",
+        "Add it to the object, or correct its name in the node.",
+    ),
+    "COLORS_OUT_OF_RANGE": Code(
+        "Vertex colours lie outside 0 to 1, which glTF forbids.",
+        "Paint them within that range, and use Emission for a glow.",
+        "Fix brings them into range.",
     ),
     "NO_UV_MAP": Code(
         "A texture names a UV set that the exported mesh lacks, which glTF forbids.",
-        "Unwrap the mesh and export its UVs, or let Fix do without the texture.",
+        "Unwrap the mesh and export its UVs.",
+        "Fix does without the texture.",
     ),
     "NO_TANGENT_SPACE": Code(
         "A coat normal map or anisotropy has neither tangents nor a base normal map to make them "
         "from, which glTF forbids.",
-        "Turn on Data > Mesh > Tangents in the export dialog, or let Fix add a flat normal map.",
+        "Turn on Data > Mesh > Tangents in the export dialog.",
+        "Fix adds what is missing.",
     ),
     "OUT_OF_RANGE": Code(
         "A value in the file lies outside the range that glTF allows.",
-        "Bring the input into range, or let Fix do that.",
+        "Bring the input into range.",
+        "Fix does that.",
     ),
     "EXCLUDED_EXTENSION": Code(
         "A material combines extensions that glTF forbids together.",
@@ -126,10 +245,12 @@ CODES = {
     ),
     "ENGINE_IGNORES": Code(
         "The file holds something that the target's loader ignores.",
+        "Do without it for this engine.",
         "Fix, with the same target, writes the nearest material that the engine does read.",
     ),
     "ENGINE_MISREADS": Code(
         "The target's loader reads something otherwise than the specification says.",
+        "Build the material without it for this engine.",
         "Fix, with the same target, writes it in a form that the engine reads rightly.",
     ),
     "ENGINE_BACK_FACES": Code(
@@ -141,8 +262,56 @@ CODES = {
         "If you ship to that engine, choose it as the target.",
     ),
     "ANIMATED": Code(
-        "The material is animated, and only the exported frame was checked.",
-        "To export the animation, turn on Animation Pointer in the export dialog.",
+        "The material is animated, and the file holds one frame of it.",
+        "In the export dialog, Use Current Frame as Object Rest Transformations exports the values "
+        "that you see, and Animation Pointer their animation. Image sequences are not exported.",
+        "Fix writes the frame that you see.",
+    ),
+    "MODIFIER_LOOK": Code(
+        "A modifier sets a material, an attribute, UVs or smooth shading, and is not applied.",
+        _APPLY,
+        "Fix exports with it.",
+    ),
+    "MODIFIER_SHAPE": Code(
+        "A modifier, such as a Mirror or an Array, shapes an object and is not applied.",
+        _APPLY,
+        "Fix exports with it.",
+    ),
+    "MODIFIER_INSTANCES": Code(
+        "The instances that a modifier scatters are not exported.",
+        "Turn on Apply Modifiers and Data > Scene Graph > Geometry Nodes Instances in the export "
+        "dialog, or realize the instances.",
+        "Fix exports with them.",
+    ),
+    "VARIANTS_DROPPED": Code(
+        "A mesh has material variants, and the exporter leaves them out.",
+        "Turn on Material Variants in the glTF add-on's preferences, and apply the mesh's "
+        "modifiers in the scene.",
+        "Fix puts them back.",
+    ),
+    "HIDDEN_OBJECT": Code(
+        "An object that is hidden in Blender is exported, and viewers show it.",
+        "Under Include in the export dialog, limit it to Visible and Renderable Objects.",
+    ),
+    "NO_MATERIAL_ON_FACES": Code(
+        "Faces have no material, and glTF's default is a rough white metal.",
+        "Give them a material.",
+    ),
+    NO_MATERIALS: Code(
+        "The export has no material to check, so it counts as unchecked.",
+        "Give the objects materials, or see what Include in the export dialog leaves out.",
+    ),
+    "VIEW_TRANSFORM": Code(
+        "The scene's view transform, look or exposure is not exported. Each viewer has its own.",
+        "To see what most viewers show, set Color Management to Khronos PBR Neutral at exposure 0.",
+    ),
+    "SOLID_VIEW_COLOR": Code(
+        "A colour is set under Viewport Display, which only Solid view shows.",
+        "If it is meant to be exported, set it as the Base Color.",
+    ),
+    "OLD_DEFAULT_IOR": Code(
+        "An IOR of 1.45, Blender's former default, is exported as 1.5. That is too little to see.",
+        "Nothing needs doing.",
     ),
     "NO_SURFACE": Code(
         "The material is used only on points, lines or faces of no area.", "Nothing needs doing."

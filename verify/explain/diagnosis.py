@@ -1,41 +1,94 @@
 """Explains a measured fault by reading the node tree. It never decides whether there is one."""
 
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 
-from ...gltf.materials import Material
-from ...gltf.properties import PROPERTIES, Property
-from ...probe.closure import GLTF_PBR, PRINCIPLED
+from ...probe.closure import EMISSION, GLTF_PBR, PRINCIPLED, TRANSPARENT
 from ...probe.shader import Leaf, ShaderGraph
-from ...probe.traits import depends_on_view, varies_over_surface
-from ...probe.tree import Input, Node, upstream, upstream_nodes
+from ...probe.traits import attribute_behind, depends_on_view, is_distance, varies_over_surface
+from ...probe.tree import Input, Node, Output, upstream, upstream_nodes
 from ..compare.faults import Fault, FaultKind
 from ..match.surfaces import Surface
+from ..measure import Measured
+from .codes import Cause, listed
+from .image_causes import image_cause
 from .meaning import other_meaning, other_primaries
-
-# A node at these settings changes nothing, so skipping it is not the fault.
-_NEUTRAL: dict[str, dict[int, float]] = {
-    "BrightContrast": {1: 0, 2: 0},
-    "Gamma": {1: 1},
-    "HueSaturation": {0: 0.5, 1: 1, 2: 1},
-    "MapRange": {1: 0, 2: 1, 3: 0, 4: 1},
-}
-_FADERS = {"HueSaturation": 3, "Invert": 0, "Mix": 0, "MixRGB": 0, "RGBCurve": 0}
-_LEAVES = ("TexImage", "Value", "RGB", "VertexColor", "Attribute")
+from .modifiers import UnappliedModifiers, attribute_phrase
 
 
-@dataclass(frozen=True)
-class Cause:
-    code: str
-    node: Node | None
-    message: str
-
-
-def diagnose(fault: Fault, shader: ShaderGraph, surface: Surface) -> Cause:
+def diagnose(
+    fault: Fault, shader: ShaderGraph, part: Measured, unapplied: UnappliedModifiers
+) -> Cause:
     leaf = None if fault.leaf is None else shader.leaves[fault.leaf]
     node = leaf.node if leaf else shader.output
+    socket = node.input(fault.input) if leaf and node and fault.input in leaf.inputs else None
+    outputs = list(upstream(socket)) if socket else shader.sources
+    if cause := (
+        _misread_tree(fault, shader, leaf)
+        or _view_cause(outputs, by_angle=socket is not None)
+        or _modifier_cause(outputs, shader, part.surface, unapplied)
+        or _kind_cause(fault, shader, node)
+    ):
+        return cause
+    if not (leaf and socket):
+        return _shader_cause(fault, shader, leaf)
+    cause = _input_cause(fault, socket, shader, part)
+    is_copied = cause.code in ("VALUE_CHANGED", "CONSTANT_NOT_FOLDED", "TEXTURE_CHANGED")
+    if is_copied and (message := other_meaning(fault, leaf)):
+        return Cause("OTHER_MEANING", node, message)
+    return cause
+
+
+def _misread_tree(fault: Fault, shader: ShaderGraph, leaf: Leaf | None) -> Cause | None:
+    """The exporter reads a part of the tree that Cycles does not use."""
+    if shader.output and shader.material.output_is_skipped:
+        message = (
+            f"Cycles renders through {shader.output.title}, and the exporter does not read it."
+        )
+        return Cause("OUTPUT_SKIPPED", shader.output, message, is_whole=True)
+    first = shader.material.first_principled
+    if not (first and leaf) or fault.kind != FaultKind.VALUE:
+        return None
+    intruder = {"alpha": TRANSPARENT, "emissive_color": EMISSION}.get(fault.field)
+    for taken in (branch for branch in leaf.way if branch.node.kind == "MixShader"):
+        for other in upstream_nodes(taken.node.input(3 - taken.index)):
+            if (other is first and first is not leaf.node) or other.kind == intruder:
+                message = f"the exporter ignores {taken.node.title} and reads {other.title}."
+                return Cause("MIXED_SHADERS", taken.node, message, is_whole=True)
+    return None
+
+
+def _view_cause(outputs: list[Output], by_angle: bool) -> Cause | None:
+    """Shaders that are mixed by angle, as by a Fresnel node, may well fit a glTF material."""
+    for output in outputs:
+        node = output.node
+        if is_distance(output):
+            message = (
+                f"it changes with the {output.name} of {node.title}, which no texture can hold."
+            )
+            return Cause("DISTANCE_DEPENDENT", node, message)
+        if output.name == "Backfacing":
+            message = (
+                f"Backfacing of {node.title} gives each side its own look, and the file has one."
+            )
+            return Cause("BACKFACING", node, message)
+    for output in filter(depends_on_view, outputs if by_angle else ()):
+        message = f"{output.node.title} changes with the direction of view."
+        return Cause("VIEW_DEPENDENT", output.node, message)
+    return None
+
+
+def _modifier_cause(
+    outputs: list[Output], shader: ShaderGraph, surface: Surface, unapplied: UnappliedModifiers
+) -> Cause | None:
+    changed = unapplied.changed_attributes(shader, surface.owner.holders)
+    for output in outputs:
+        if (name := attribute_behind(output)) in changed:
+            message = attribute_phrase(name).format(listed(sorted(changed[name])))
+            return Cause("MODIFIER_LOOK", output.node, f"{message}.")
+    return None
+
+
+def _kind_cause(fault: Fault, shader: ShaderGraph, node: Node | None) -> Cause | None:
     match fault.kind:
         case FaultKind.DISPLACEMENT:
             assert shader.displacement is not None
@@ -53,19 +106,7 @@ def diagnose(fault: Fault, shader: ShaderGraph, surface: Surface) -> Cause:
         case FaultKind.FOREIGN:
             what = "a tint on a metal's edges" if fault.input == "Specular Tint" else "this input"
             return Cause("NO_COUNTERPART", node, f"glTF has no place for {what}, so it is dropped.")
-    if leaf is None or node is None or fault.input not in leaf.inputs:
-        return _shader_cause(fault, shader, leaf)
-    if fault.field in ("base_color", "alpha") and _has_stray_colors(shader, surface):
-        return Cause(
-            "VERTEX_COLORS", node, "the file tints it by vertex colours that it does not use."
-        )
-    if message := other_primaries(fault, shader):
-        return Cause("WORKING_SPACE", node, message)
-    cause = _input_cause(fault, node.input(fault.input), surface.material)
-    is_copied = cause.code in ("VALUE_CHANGED", "CONSTANT_NOT_FOLDED", "TEXTURE_CHANGED")
-    if is_copied and (message := other_meaning(fault, leaf)):
-        return Cause("OTHER_MEANING", node, message)
-    return cause
+    return None
 
 
 def _has_stray_colors(shader: ShaderGraph, surface: Surface) -> bool:
@@ -98,23 +139,30 @@ def _shader_cause(fault: Fault, shader: ShaderGraph, leaf: Leaf | None) -> Cause
     return Cause("SHADER_NOT_EXPORTED", leaf.node, f"the exporter does not carry {name} over.")
 
 
-def _input_cause(fault: Fault, socket: Input, material: Material) -> Cause:
-    outputs = list(upstream(socket))
-    nodes = list(dict.fromkeys(output.node for output in outputs))
+def _input_cause(fault: Fault, socket: Input, shader: ShaderGraph, part: Measured) -> Cause:
+    if fault.field in ("base_color", "alpha") and _has_stray_colors(shader, part.surface):
+        message = "the file tints it by vertex colours that it does not use."
+        return Cause("VERTEX_COLORS", socket.node, message)
+    if primaries := other_primaries(fault, shader):
+        return Cause("WORKING_SPACE", socket.node, primaries)
+    outputs, nodes = list(upstream(socket)), upstream_nodes(socket)
+    for node in nodes:
+        if node.image and node.image.is_film:
+            message = f"{node.title} is a film, and the file lacks the frame that Blender shows."
+            return Cause("ANIMATED", node, message)
+    if part.pose.frame != shader.material.frame and (moving := _animated(socket, nodes)):
+        message = f"{moving.title} is animated, and the file holds frame {part.pose.frame}."
+        return Cause("ANIMATED", moving, message)
     if not nodes:
         return Cause("VALUE_CHANGED", socket.node, _value_message(fault))
-    if seen := next((output.node for output in outputs if depends_on_view(output)), None):
-        return Cause("VIEW_DEPENDENT", seen, f"{seen.title} changes with the direction of view.")
     for node in nodes:
         if node.kind == "Bump":
             return Cause("BUMP", node, f"the exporter cannot turn {node.title} into a normal map.")
         if node.kind == "NormalMap" and node.settings["space"] != "TANGENT":
             return Cause("NORMAL_SPACE", node, f"{node.title} is not in tangent space.")
 
-    chain = upstream_nodes(socket, past_images=False)
-    images = [node for node in chain if node.kind == "TexImage"]
-    if images:
-        return _image_cause(fault, chain, images[0], material)
+    if cause := image_cause(fault, socket, part):
+        return cause
     patterns = [p for p in nodes if p.kind.startswith("Tex") and p.kind != "TexCoord"]
     patterns += [output.node for output in outputs if varies_over_surface(output)]
     if patterns:
@@ -126,119 +174,9 @@ def _input_cause(fault: Fault, socket: Input, material: Material) -> Cause:
     return Cause("CONSTANT_NOT_FOLDED", nodes[0], message)
 
 
-def _image_cause(fault: Fault, chain: list[Node], texture: Node, material: Material) -> Cause:
-    name = texture.title
-    steps = [node for node in chain if node.kind not in _LEAVES and not _is_neutral(node)]
-    if fault.input == "Specular IOR Level":
-        message = f"the exporter takes the alpha of {name}, if it has any, and does not double it."
-        return Cause("TEXTURE_CHANGED", texture, message)
-    if fault.field not in material.textures or fault.input.endswith(("Strength", "Sheen Weight")):
-        return Cause("TEXTURE_DROPPED", texture, f"the exporter leaves {name} out.")
-    if skipped := next((node for node in steps if not _is_understood(node)), None):
-        message = f"the exporter skips {skipped.title} and writes the image behind it."
-        return Cause("NODE_SKIPPED", skipped, message)
-    if culprit := _misplacer(texture):
-        message = f"{culprit.title} places the image in a way that glTF cannot."
-        return Cause("TEXTURE_COORDINATES", culprit, message)
-    row = PROPERTIES[fault.field]
-    if cause := _misreading(texture, row, fault):
-        return cause
-
-    image = texture.image
-    if (
-        material.textures[fault.field].is_lossy
-        and image
-        and image.file_format not in ("JPEG", "WEBP")
-    ):
-        return Cause("LOSSY_COMPRESSION", texture, f"the export's compression damages {name}.")
-    for step in steps:
-        if step.kind == "NormalMap" and step.settings["uv_map"] not in ("", _uv_map(texture)):
-            message = f"{step.title} takes its tangents from another UV map than {name} uses."
-            return Cause("TEXTURE_COORDINATES", step, message)
-        if step.kind != "SeparateColor" and (step.kind != "NormalMap" or _setting(step, 0) is None):
-            message = f"the exporter does not apply {step.title} as Cycles does."
-            return Cause("NODE_SKIPPED", step, message)
-    if row.texture == "metallicRoughnessTexture" and texture.input("Vector").source:
-        message = f"{name} shares a glTF texture with another input, and loses its own mapping."
-        return Cause("TEXTURE_COORDINATES", texture, message)
-    message = f"the file's texture does not give the values that {name} does."
-    return Cause("TEXTURE_CHANGED", texture, message)
-
-
-def _misreading(texture: Node, row: Property, fault: Fault) -> Cause | None:
-    """Why glTF gets other values than Cycles from the very same pixels."""
-    image, name = texture.image, texture.title
-    color, alpha = (output in texture.linked_outputs for output in ("Color", "Alpha"))
-    if image is None or not color:
-        return None
-    if row.channels == "A":
-        return Cause("TEXTURE_CHANGED", texture, f"the file takes the alpha of {name} instead.")
-    space = image.color_space
-    if image.encoding not in (("srgb",) if row.is_color else ("data", "linear")):
-        reading = "sRGB" if row.is_color else "plain numbers"
-        return Cause("COLOR_SPACE", texture, f"{name} is {space}, and glTF reads it as {reading}.")
-    if (
-        row.is_color
-        and not alpha
-        and image.alpha_mode == "STRAIGHT"
-        and image.has_alpha
-        and _is_darker(fault)
-    ):
-        return Cause("IMAGE_ALPHA", texture, f"Cycles darkens {name} by its alpha; glTF does not.")
-    return None
-
-
-def _uv_map(texture: Node) -> str:
-    nodes = upstream_nodes(texture.input("Vector"))
-    return next((node.settings["uv_map"] for node in nodes if node.kind == "UVMap"), "")
-
-
-def _is_darker(fault: Fault) -> bool:
-    """Whether Blender's colour is nowhere much brighter than the file's."""
-    if fault.wanted is None or fault.held is None:
-        return False
-    excess = fault.held - fault.wanted
-    return bool(excess.sum() > 0.9 * np.abs(excess).sum())
-
-
-def _setting(node: Node, index: int) -> Any:
-    return next((socket.constant for socket in node.inputs if socket.index == index), None)
-
-
-def _is_neutral(node: Node) -> bool:
-    if node.kind == "ValToRGB":
-        stops = [stop[:4] for stop in node.settings["stops"]]
-        return node.settings["interpolation"] == "LINEAR" and stops == [(0,) * 4, (1,) * 4]
-    if node.kind in _FADERS and _setting(node, _FADERS[node.kind]) == 0:
-        return True
-    values = _NEUTRAL.get(node.kind)
-    return values is not None and all(_setting(node, i) == value for i, value in values.items())
-
-
-def _is_understood(node: Node) -> bool:
-    """Whether the exporter has a use for such a node: as a factor, a channel or a normal map."""
-    settings = node.settings
-    if "MULTIPLY" in (settings.get("blend_type"), settings.get("operation")):
-        operands = [socket.source for socket in node.inputs if socket.source]
-        return sum(o.node.kind not in ("Value", "RGB", "VertexColor") for o in operands) < 2
-    return node.kind == "NormalMap" or (node.kind == "SeparateColor" and settings["mode"] == "RGB")
-
-
-def _misplacer(texture: Node) -> Node | None:
-    """The node that gives an image other coordinates than one transform of a UV map."""
-    if texture.settings["projection"] != "FLAT" or texture.settings["extension"] == "CLIP":
-        return texture
-    mappings = 0
-    for output in upstream(texture.input("Vector")):
-        node = output.node
-        if node.kind == "Mapping":
-            mappings += 1
-            is_driven = any(socket.constant is None for socket in node.inputs[1:])
-            if mappings > 1 or is_driven or any(node.input("Rotation").constant[:2]):
-                return node
-        elif output.name != "UV":
-            return node
-    return None
+def _animated(socket: Input, nodes: list[Node]) -> Node | None:
+    moving = (n for n in nodes if n.is_animated or any(own.is_animated for own in n.inputs))
+    return socket.node if socket.is_animated else next(moving, None)
 
 
 def _value_message(fault: Fault) -> str:

@@ -17,7 +17,7 @@ from ..compare.comparison import VISIBLE, formula_losses
 from ..compare.metric import Losses
 from ..options import VerifyOptions
 from ..result import Finding, Severity
-from .codes import CODES
+from .codes import finding as new_finding
 
 _POINTS = 1024
 
@@ -85,7 +85,7 @@ def _findings(
     if options.target == DEFAULT_TARGET:
         if any(texture.tex_coord for material, _ in uses for texture in material.textures.values()):
             message = f"a texture uses a later UV map, and {FIRST_UV_SET.sentence}."
-            yield _finding("OTHER_ENGINE", "note", SURFACE, message), set()
+            yield new_finding("OTHER_ENGINE", "note", message, SURFACE), set()
         return
 
     for departure, cost in _costs(uses, options.target).items():
@@ -93,13 +93,13 @@ def _findings(
         message, loss = departure.sentence + ".", min(cost.losses.worst, most)
         code = "ENGINE_IGNORES" if isinstance(departure, Ignores) else "ENGINE_MISREADS"
         if isinstance(departure, Caveat):
-            yield _finding("ENGINE_BACK_FACES", "note", inputs[0], message), set()
+            yield new_finding("ENGINE_BACK_FACES", "note", message, inputs[0]), set()
         elif loss > VISIBLE / 2:
             severity: Severity = (
                 "error" if loss > options.tolerance else "warning" if loss > VISIBLE else "note"
             )
             area = cost.losses.share_above(min(options.tolerance, loss / 2))
-            yield _finding(code, severity, inputs[0], message, loss, area), set(inputs)
+            yield new_finding(code, severity, message, inputs[0], None, loss, area), set(inputs)
 
 
 def _costs(uses: list[Use], target: str) -> dict[Departure, _Cost]:
@@ -118,9 +118,3 @@ def _losses(material: Material, departures: Sequence[Departure], points: Points)
     loaded = LoadedMaterial(material, departures)
     values = np.broadcast_to(formula_losses(material.at(points), loaded.at(points)), len(points))
     return Losses(values, np.full(len(points), 1 / len(points)))
-
-
-def _finding(
-    code: str, severity: Severity, name: str, message: str, loss: float = 0.0, area: float = 0.0
-) -> Finding:
-    return Finding(code, severity, name, (), loss, area, message, CODES[code].remedy)

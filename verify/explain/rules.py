@@ -1,7 +1,6 @@
-"""The specification's own rules for a material, which need no measurement."""
+"""The specification's own rules for a material, which need only the file."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,9 @@ import numpy as np
 from ...gltf.materials import Material
 from ...gltf.primitive import Primitive
 from ...gltf.properties import PROPERTIES, Property
-from ..result import Severity
+from ..defects import Defect, DefectKind
+from ..result import Finding
+from .codes import finding
 
 _UNLIT, _SPECULAR_GLOSSINESS = "KHR_materials_unlit", "KHR_materials_pbrSpecularGlossiness"
 _LIT = {row.owner for row in PROPERTIES.values() if row.owner.startswith("KHR_")}
@@ -27,41 +28,91 @@ _NEEDS = {
 }
 
 
-@dataclass(frozen=True)
-class Breach:
-    code: str
-    field: str | None
-    message: str
-    severity: Severity = "error"
+def rule_findings(material: Material, primitives: Sequence[Primitive]) -> Iterator[Finding]:
+    """For a file alone, whose inputs go by glTF's names."""
+    for defect in file_defects(material, primitives):
+        name = PROPERTIES[defect.field].label if defect.field else "Surface"
+        yield finding(
+            defect.kind.name, defect.severity, defect.message, name, area=1.0, fixable=False
+        )
 
 
-def breaches(material: Material, primitive: Primitive) -> Iterator[Breach]:
-    extensions = material.json.get("extensions", {}).keys()
-    yield from _ranges(material.json)
+def file_defects(material: Material, primitives: Sequence[Primitive]) -> Iterator[Defect]:
+    """`primitives` are all those that have the material."""
+    everywhere, extensions = tuple(primitives), material.json.get("extensions", {}).keys()
+    for field, message in _out_of_range(material.json):
+        yield Defect(DefectKind.OUT_OF_RANGE, material, everywhere, message, field=field)
     for name, excluded in _EXCLUDES.items():
         if name in extensions and (others := sorted(excluded & extensions)):
-            yield Breach("EXCLUDED_EXTENSION", None, f"glTF forbids {name} beside {others[0]}.")
+            message = f"glTF forbids {name} beside {others[0]}."
+            yield Defect(DefectKind.EXCLUDED_EXTENSION, material, everywhere, message)
     for name, needed in _NEEDS.items():
         if name in extensions and not needed & extensions:
             message = f"{name} does nothing without {max(needed)}."
-            yield Breach("IDLE_EXTENSION", None, message, "note")
-    if not len(primitive.triangles):
-        return
+            yield Defect(DefectKind.IDLE_EXTENSION, material, everywhere, message, "note")
+    if solid := tuple(primitive for primitive in primitives if len(primitive.triangles)):
+        yield from _attribute_defects(material, solid)
+        yield from _tangent_defects(material, solid)
+        yield from _blend_defects(material, solid)
 
+
+def _attribute_defects(material: Material, primitives: tuple[Primitive, ...]) -> Iterator[Defect]:
     for field, texture in material.textures.items():
-        if not primitive.has(f"TEXCOORD_{texture.tex_coord}") and _is_used(material, field):
+        lacking = tuple(p for p in primitives if not p.has(f"TEXCOORD_{texture.tex_coord}"))
+        if lacking and _is_used(material, field):
             message = "its texture needs a UV map, and the mesh is exported without that one."
-            yield Breach("NO_UV_MAP", field, message)
-    if not (
-        "normal" in material.textures or (primitive.has("NORMAL") and primitive.has("TANGENT"))
+            yield Defect(DefectKind.NO_UV_MAP, material, lacking, message, field=field)
+    colors = {p: p.attribute("COLOR_0") for p in primitives if p.has("COLOR_0")}
+    if beyond := tuple(p for p, values in colors.items() if values.min() < 0 or values.max() > 1):
+        worst = max(
+            (end(colors[p]) for p in beyond for end in (np.min, np.max)), key=lambda x: abs(x - 0.5)
+        )
+        message = f"its vertex colours reach {worst:.4g}, and glTF allows 0 to 1."
+        yield Defect(DefectKind.COLORS_OUT_OF_RANGE, material, beyond, message, field="base_color")
+
+
+def _tangent_defects(material: Material, primitives: tuple[Primitive, ...]) -> Iterator[Defect]:
+    lacking = tuple(p for p in primitives if not (p.has("NORMAL") and p.has("TANGENT")))
+    if not lacking or "normal" in material.textures:
+        return
+    kind = DefectKind.NO_TANGENT_SPACE
+    message = "viewers cannot orient it: the file has no tangents and no base normal map."
+    for field in material.textures.keys() & ("clearcoat_normal", "anisotropy"):
+        yield Defect(kind, material, lacking, message, field=field)
+    is_anisotropic = PROPERTIES["anisotropy"].owner in material.json.get("extensions", ())
+    if is_anisotropic and "anisotropy" not in material.textures:
+        # Only a warning: the Khronos validator accepts it, and viewers fall back on the UVs.
+        message = "viewers must guess its direction: the file has no tangents or normal map."
+        yield Defect(kind, material, lacking, message, "warning", "anisotropy")
+
+
+def _blend_defects(material: Material, primitives: tuple[Primitive, ...]) -> Iterator[Defect]:
+    """Judged by every texel, since points could miss one small soft edge."""
+    factor = _owner(material.json, PROPERTIES["alpha"]).get("baseColorFactor") or (1, 1, 1, 1)
+    colors = (p.attribute("COLOR_0")[3:] for p in primitives if p.has("COLOR_0"))
+    if (
+        material.alpha_mode != "BLEND"
+        or factor[3] < 1
+        or any((alpha < 1).any() for alpha in colors)
     ):
-        message = "viewers cannot orient it: the file has no tangents and no base normal map."
-        if "clearcoat_normal" in material.textures:
-            yield Breach("NO_TANGENT_SPACE", "clearcoat_normal", message)
-        if PROPERTIES["anisotropy"].owner in extensions:
-            # Only a warning: the Khronos validator accepts it, and viewers fall back on the UVs.
-            message = "viewers must guess its direction: the file has no tangents or normal map."
-            yield Breach("NO_TANGENT_SPACE", "anisotropy", message, "warning")
+        return
+    texels = material.textures["alpha"].texels() if "alpha" in material.textures else None
+    is_solid = is_binary = True
+    if texels is not None and texels.shape[2] in (2, 4):
+        full = texels[..., -1] == np.iinfo(texels.dtype).max
+        is_solid, is_binary = bool(full.all()), bool((full | (texels[..., -1] == 0)).all())
+    if is_binary:
+        values = "1 everywhere" if is_solid else "only ever 0 or 1"
+        message = f"it is {values} but exported as BLEND, so far faces can show through near ones."
+        yield Defect(
+            DefectKind.NEEDLESS_BLEND,
+            material,
+            primitives,
+            message,
+            "warning",
+            "alpha",
+            alpha_mode="OPAQUE" if is_solid else "MASK",
+        )
 
 
 def _is_used(material: Material, field: str) -> bool:
@@ -74,12 +125,16 @@ def _owner(json: dict[str, Any], row: Property) -> dict[str, Any]:
     return json.get(row.owner, {}) if row.owner else json
 
 
-def _ranges(json: dict[str, Any]) -> Iterator[Breach]:
-    def check(field: str, key: str, value: Any, low: float, high: float) -> Iterator[Breach]:
+def _out_of_range(json: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """Each field that is, and a message."""
+
+    def check(
+        field: str, key: str, value: Any, low: float, high: float
+    ) -> Iterator[tuple[str, str]]:
         if np.min(value) < low or np.max(value) > high:
             allowed = f"{low:g} to {high:g}" if np.isfinite(high) else f"at least {low:g}"
             shown = ", ".join(f"{number:.4g}" for number in np.atleast_1d(value))
-            yield Breach("OUT_OF_RANGE", field, f"{key} is {shown}, and glTF allows {allowed}.")
+            yield field, f"{key} is {shown}, and glTF allows {allowed}."
 
     for field, row in PROPERTIES.items():
         value = _owner(json, row).get(row.factor or "")
@@ -92,3 +147,5 @@ def _ranges(json: dict[str, Any]) -> Iterator[Breach]:
     strength = json.get("occlusionTexture", {}).get("strength", 1)
     yield from check("occlusion", "the occlusion strength", strength, 0, 1)
     yield from check("alpha", "alphaCutoff", json.get("alphaCutoff", 0), 0, np.inf)
+    thinnest = _owner(json, PROPERTIES["iridescence"]).get("iridescenceThicknessMinimum", 0)
+    yield from check("iridescence_thickness", "iridescenceThicknessMinimum", thinnest, 0, np.inf)

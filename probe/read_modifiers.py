@@ -1,0 +1,175 @@
+"""Compares an object as the viewport shows it with the same object without its modifiers."""
+
+import math
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils.bvhtree import BVHTree
+
+from ..blendfile import values
+from ..brdf.algebra import cross, dot
+from ..gltf.primitive import Primitive
+from ..gltf.scene import Instance
+from ..gltf.surface import Points, scatter
+from .modifiers import ModifierEffect, Outline
+from .posing import changing
+from .read_scene import attribute_names
+
+_POINTS = 512
+
+# Distances are shares of the object's diagonal.
+_SAME, _MOVED, _PLAIN = 1e-5, 5e-4, 2e-2
+_ACROSS = math.cos(math.radians(45))  # grass stands close to its ground, but across it
+_SMOOTHED = math.cos(math.radians(5))
+
+_SETTERS = ("DATA_TRANSFER", "DYNAMIC_PAINT", "NODES", "UV_PROJECT", "UV_WARP")
+"""Other modifiers only carry attributes along."""
+
+_COMPONENTS = {
+    "FLOAT": ("value", 1),
+    "INT": ("value", 1),
+    "BOOLEAN": ("value", 1),
+    "FLOAT2": ("vector", 2),
+    "FLOAT_VECTOR": ("vector", 3),
+    "FLOAT_COLOR": ("color", 4),
+    "BYTE_COLOR": ("color", 4),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class _Mesh:
+    """In the object's space, at the object's scale. Its attributes are given for each corner."""
+
+    instance: Instance
+    materials: np.ndarray
+    """The name, or None, for each triangle."""
+    attributes: dict[str, np.ndarray]
+
+    @cached_property
+    def points(self) -> Points:
+        return scatter(self.instance, _POINTS)
+
+    def nearest(self, points: Points) -> tuple[Points, np.ndarray]:
+        """The points of this mesh that lie nearest to these, and how far away each is."""
+        solid = np.flatnonzero(self.instance.areas())
+        primitive, scale = self.instance.primitive, self.instance.matrix[:3, :3]
+        vertices = scale @ primitive.attribute("POSITION")
+        tree = BVHTree.FromPolygons(
+            vertices.T.tolist(), primitive.triangles[solid].tolist(), all_triangles=True
+        )
+        places, _, hits, distances = zip(*map(tree.find_nearest, points.position.T), strict=True)
+        triangles = solid[list(hits)]
+        a, b, c = (vertices[:, k] - np.array(places).T for k in primitive.triangles[triangles].T)
+        weights = np.linalg.norm([cross(b, c), cross(c, a), cross(a, b)], axis=1) + 1e-30
+        return Points(self.instance, triangles, weights / weights.sum(0)), np.array(distances)
+
+    def attribute(self, name: str, points: Points) -> np.ndarray:
+        corners = self.attributes[name][self.instance.primitive.triangles[points.triangles]]
+        return np.einsum("nck,cn->kn", corners, points.weights)
+
+
+def read_effects(objects: Iterable[Any]) -> dict[str, ModifierEffect]:
+    """By `name_full`. Poses and shape keys are left aside: a file carries those by itself."""
+    objects = list(objects)
+    with changing() as change:
+        for modifier in (m for obj in objects for m in obj.modifiers if m.type == "ARMATURE"):
+            change(modifier, "show_viewport", False)
+        for obj in (obj for obj in objects if getattr(obj.data, "shape_keys", None)):
+            change(obj, "active_shape_key_index", 0)
+            change(obj, "show_only_shape_key", True)
+        depsgraph = bpy.context.evaluated_depsgraph_get()
+        return {obj.name_full: _effect(obj, obj.evaluated_get(depsgraph)) for obj in objects}
+
+
+def _effect(obj: Any, evaluated: Any) -> ModifierEffect:
+    sets = any(modifier.type in _SETTERS and modifier.show_viewport for modifier in obj.modifiers)
+    scale = np.diag([*evaluated.matrix_world.to_scale(), 1.0])
+    bare, shown = (_read_mesh(source, scale, with_attributes=sets) for source in (obj, evaluated))
+    outlines = Outline.of([bare.instance]), Outline.of([shown.instance])
+    if not (len(bare.points) and len(shown.points)):
+        share = float(len(bare.points) != len(shown.points))
+        return ModifierEffect(*outlines, share, share, frozenset(), frozenset(), frozenset())
+
+    size = max(np.linalg.norm(np.ptp(m.instance.bounds(), axis=0)) for m in (bare, shown))
+    (under, added), (over, lost) = bare.nearest(shown.points), shown.nearest(bare.points)
+    added, lost = added / size, lost / size
+    stands_out = (added > _MOVED) & (
+        abs(dot(under.face_normal, shown.points.face_normal)) < _ACROSS
+    )
+    is_kept = lost < _SAME
+    is_turned = is_kept & (dot(bare.points.normal, over.normal) < _SMOOTHED)
+    is_turned &= dot(bare.points.face_normal, over.face_normal) > 0  # not the inside of a shell
+    worn = bare.materials[bare.points.triangles]
+    return ModifierEffect(
+        *outlines,
+        moved=float(max(np.mean(added > _MOVED), np.mean(lost > _MOVED))),
+        reshaped=float(max(np.mean(added > _PLAIN), np.mean(lost > _PLAIN), stands_out.mean() / 5)),
+        materials=frozenset(_changed_materials(bare, shown, over, is_kept, under)),
+        attributes=frozenset(_changed_attributes(bare, shown, over, is_kept)),
+        smoothed=frozenset(name for name in set(worn) if is_turned[worn == name].mean() > 0.1),
+    )
+
+
+def _changed_materials(
+    bare: _Mesh, shown: _Mesh, over: Points, is_kept: np.ndarray, under: Points
+) -> Iterator[tuple[str | None, str | None]]:
+    """Those that are swapped where the surface stays, and those that the bare mesh lacks."""
+    before, after = bare.materials[bare.points.triangles], shown.materials[over.triangles]
+    is_swapped = is_kept & (before != after)
+    if is_swapped.mean() > 0.005:
+        yield from zip(before[is_swapped], after[is_swapped], strict=True)
+    sampled = shown.materials[shown.points.triangles]
+    for name in set(shown.materials) - set(bare.materials):
+        near = under.triangles[sampled == name]
+        yield from ((old, name) for old in set(bare.materials[near if len(near) else [0]]))
+
+
+def _changed_attributes(
+    bare: _Mesh, shown: _Mesh, over: Points, is_kept: np.ndarray
+) -> Iterator[str]:
+    for name, corners in shown.attributes.items():
+        if name not in bare.attributes or bare.attributes[name].shape[1] != corners.shape[1]:
+            yield name
+            continue
+        gap = abs(bare.attribute(name, bare.points) - shown.attribute(name, over)).max(axis=0)
+        # Subdivision shifts every value a little, so where the surface moves only much counts.
+        if np.mean(is_kept & (gap > 2e-3)) > 0.02 or np.median(gap) > 0.08:
+            yield name
+
+
+def _read_mesh(obj: Any, matrix: np.ndarray, *, with_attributes: bool) -> _Mesh:
+    mesh = obj.data if obj.type == "MESH" else obj.to_mesh()
+    if mesh is None or not mesh.polygons:
+        empty = Primitive({"POSITION": np.empty((3, 0), np.float32)})
+        return _Mesh(Instance((), 0, matrix, empty), np.empty(0, object), {})
+    vertices = values(mesh.loops, "vertex_index", 1, np.int32)[:, 0]
+    positions = np.nan_to_num(values(mesh.vertices, "co", 3))[vertices]
+    normals = values(mesh.corner_normals, "vector", 3)
+    primitive = Primitive({"POSITION": positions.T, "NORMAL": normals.T})
+    primitive.triangles = values(mesh.loop_triangles, "loops", 3, np.int32)
+
+    names = [slot.material and slot.material.original.name_full for slot in obj.material_slots]
+    slots = values(mesh.loop_triangles, "material_index", 1, np.int32)[:, 0]
+    materials = np.array(names or [None], object).take(slots, mode="clip")
+    layers = attribute_names(mesh) if with_attributes else {}
+    attributes = _at_corners(mesh, vertices, set(layers.values()))
+    named = {name: attributes[layer] for name, layer in layers.items() if layer in attributes}
+    return _Mesh(Instance((), 0, matrix, primitive), materials, named)
+
+
+def _at_corners(mesh: Any, vertices: np.ndarray, names: Collection[str]) -> dict[str, np.ndarray]:
+    sides = values(mesh.polygons, "loop_total", 1, np.int32)[:, 0]
+    elements = {
+        "POINT": vertices,
+        "CORNER": slice(None),
+        "FACE": np.arange(len(sides)).repeat(sides),
+    }
+    return {
+        layer.name: values(layer.data, *_COMPONENTS[layer.data_type])[elements[layer.domain]]
+        for layer in mesh.attributes
+        if layer.name in names and layer.domain in elements and layer.data_type in _COMPONENTS
+    }

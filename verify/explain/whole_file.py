@@ -1,0 +1,105 @@
+"""Findings about an export as a whole. They need no measurement."""
+
+import math
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from ...gltf.document import Document
+from ...gltf.properties import PROPERTIES
+from ...probe.closure import PRINCIPLED
+from ...probe.inventory import Inventory, ViewSettings
+from ...probe.owners import Owner
+from ...probe.shader import ShaderGraph
+from ..match.surfaces import Surface
+from ..result import NO_MATERIALS, Finding, Severity
+from .codes import finding, listed
+
+_VIEWERS_TRANSFORMS = ("Standard", "Khronos PBR Neutral")
+_OLD_IOR = 1.45
+
+
+def file_findings(
+    document: Document,
+    surfaces: Sequence[Surface],
+    unclad: Collection[Owner],
+    inventory: Inventory,
+) -> Iterator[Finding]:
+    """`unclad` are the owners of the faces that have no material, in Blender or in the file."""
+    if not surfaces:
+        what = "no exported surface has a material" if unclad else "the export holds no surfaces"
+        yield finding(NO_MATERIALS, "warning", f"{what}, so nothing was checked.")
+    yield from _on_objects(
+        "NO_MATERIAL_ON_FACES",
+        "warning",
+        "faces of {} have no material: Blender shows them pale grey, and glTF as rough metal.",
+        (owner.name or owner.node for owner in unclad),
+    )
+    names = {owner.name for owner in (*unclad, *(surface.owner for surface in surfaces))} - {""}
+    yield from _on_objects(
+        "HIDDEN_OBJECT",
+        "warning",
+        "the file shows {}, which Blender hides in the viewport or in renders.",
+        (name for name in names if inventory.objects[name].is_hidden),
+    )
+    yield from _missing_libraries(document, inventory)
+    if surfaces:
+        yield from _view_findings(inventory.view)
+        yield from _old_ior_findings(surfaces)
+
+
+def dropped_variants(objects: Iterable[str]) -> Iterator[Finding]:
+    message = "the material variants of {} are missing from the file."
+    return _on_objects("VARIANTS_DROPPED", "error", message, objects)
+
+
+def has_old_ior(shader: ShaderGraph) -> bool:
+    """Materials made before Blender 4.0 start at 1.45, and the exporter leaves that out."""
+    main = shader.main
+    if not (main and main.node and main.kind == PRINCIPLED):
+        return False
+    return math.isclose(main.node.input("IOR").constant or 0, _OLD_IOR, abs_tol=1e-4)
+
+
+def _on_objects(
+    code: str, severity: Severity, message: str, objects: Iterable[str]
+) -> Iterator[Finding]:
+    if names := tuple(sorted(set(objects))):
+        yield finding(code, severity, message.format(listed(names)), objects=names)
+
+
+def _missing_libraries(document: Document, inventory: Inventory) -> Iterator[Finding]:
+    """A placeholder has no faces, but it does get a node."""
+    in_file = {node.get("name") for node in document.json.get("nodes", ())}
+    broken = {n: o for n, o in inventory.objects.items() if o.missing_library and o.name in in_file}
+    for library in sorted({obj.missing_library or "" for obj in broken.values()}):
+        names = tuple(
+            sorted(name for name, obj in broken.items() if obj.missing_library == library)
+        )
+        message = f'"{library}" is missing, and with it the geometry of {listed(names)}.'
+        yield finding("MISSING_LIBRARY", "error", message, objects=names)
+
+
+def _view_findings(view: ViewSettings) -> Iterator[Finding]:
+    departures = {
+        f"the {view.transform} view transform": view.transform not in _VIEWERS_TRANSFORMS,
+        f'the look "{view.look}"': view.look != "None",
+        f"an exposure of {view.exposure:.3g}": view.exposure != 0,
+        f"a gamma of {view.gamma:.3g}": view.gamma != 1,
+    }
+    if found := [what for what, departs in departures.items() if departs]:
+        message = f"Blender shows the scene with {' and '.join(found)}, which no glTF file holds."
+        yield finding("VIEW_TRANSFORM", "note", message)
+
+
+def _old_ior_findings(surfaces: Sequence[Surface]) -> Iterator[Finding]:
+    extension = PROPERTIES["ior"].owner
+    pairs = {(shader, surface.material) for surface in surfaces for shader in surface.shaders[:1]}
+    names = {
+        shader.name
+        for shader, material in pairs
+        if has_old_ior(shader) and extension not in material.json.get("extensions", ())
+    }
+    if names:
+        message = (
+            f"the IOR of {listed(sorted(names))} is {_OLD_IOR}, and the file leaves it at 1.5."
+        )
+        yield finding("OLD_DEFAULT_IOR", "note", message, "IOR")
