@@ -191,7 +191,7 @@ def test_back_faces_count_where_they_can_be_seen(check, culled):
 
     Case(shader, "").build().active_material.use_backface_culling = culled
     material = check()
-    assert errors(material) == ([] if culled else [("Base Color", "VIEW_DEPENDENT")])
+    assert errors(material) == ([] if culled else [("Base Color", "BACKFACING")])
     assert material.coverage == 1
 
 
