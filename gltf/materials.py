@@ -10,7 +10,7 @@ import pygltflib
 from ..brdf.algebra import Vector, mix, normalize
 from ..brdf.parameters import Parameters
 from ..errors import BrdfError
-from . import schema
+from . import extensions, schema
 from .document import Document
 from .properties import PROPERTIES, Property
 from .surface import Points
@@ -38,6 +38,7 @@ class Material:
         if self.alpha_mode not in pygltflib.MATERIAL_ALPHAMODES:
             raise BrdfError(f"{where}.alphaMode must be OPAQUE, MASK or BLEND")
         self._extensions = schema.member(self.json, "extensions", dict, {}, where)
+        self.unknown_extensions = self._extensions.keys() - extensions.ON_MATERIALS
 
         self.textures: dict[str, Texture] = {}
         """The fields that have a texture."""

@@ -42,6 +42,10 @@ class Primitive:
         """(components, vertices) float32."""
         return self._attributes[name]
 
+    def step(self, name: str) -> float:
+        """About the step of the grid to which an attribute was rounded, or 0 if it was not."""
+        return 0.0
+
     @cached_property
     def triangles(self) -> np.ndarray:
         """(T, 3) vertex indices. Without a file to say otherwise, three vertices in a row."""
@@ -63,6 +67,14 @@ class Primitive:
     @cached_property
     def area(self) -> float:
         return float(np.sqrt(dot(self.area_vectors, self.area_vectors)).sum())
+
+    @cached_property
+    def centre(self) -> np.ndarray:
+        """(3,): the centre of gravity of its surface."""
+        areas = np.sqrt(dot(self.area_vectors, self.area_vectors))
+        positions = self.attribute("POSITION")
+        shares = np.bincount(self.triangles.ravel(), areas.repeat(3), positions.shape[1])
+        return (positions * shares).sum(axis=1) / shares.sum()
 
     @cached_property
     def bounds(self) -> np.ndarray:
@@ -118,3 +130,31 @@ class Primitive:
             normals = normalize(self.area_vectors[:, some]).astype(np.float32).repeat(3, axis=1)
         apart = np.arange(len(corners)).reshape(-1, 3)
         return corner_tangents(positions[:, corners], normals, uvs[:, corners], apart)
+
+
+class Part(Primitive):
+    """The `chosen` triangles of a primitive. `corners`, (3, 3T), gives them other positions."""
+
+    def __init__(
+        self, whole: Primitive, chosen: np.ndarray, corners: np.ndarray | None = None
+    ) -> None:
+        super().__init__({})
+        self._whole = whole
+        self.address, self.material, self.variants = whole.address, whole.material, whole.variants
+        self._vertices, first, renumbered = np.unique(
+            whole.triangles[chosen].ravel(), return_index=True, return_inverse=True
+        )
+        self.triangles = renumbered.reshape(-1, 3)
+        if corners is not None:
+            self._attributes["POSITION"] = corners[:, first].astype(np.float32)
+
+    def has(self, name: str) -> bool:
+        return self._whole.has(name)
+
+    def attribute(self, name: str) -> np.ndarray:
+        if name not in self._attributes:
+            self._attributes[name] = self._whole.attribute(name).take(self._vertices, axis=1)
+        return self._attributes[name]
+
+    def step(self, name: str) -> float:
+        return self._whole.step(name)

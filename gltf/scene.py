@@ -24,6 +24,8 @@ class Instance:
     matrix: np.ndarray
     """From the primitive's space to Blender's world axes."""
     primitive: Primitive
+    gap: float = 0.0
+    """If it was simplified: how far it may stand off its original. Infinite if too far to tell."""
 
     @cached_property
     def handedness(self) -> int:
@@ -49,6 +51,15 @@ class Instance:
         if np.abs(gram - squared_scale * np.eye(3)).max() <= 1e-5 * squared_scale:
             return float(squared_scale * self.primitive.area)
         return float(self.areas().sum())
+
+    @cached_property
+    def centre(self) -> np.ndarray:
+        """(3,): the primitive's, in the world."""
+        return self.matrix[:3, :3] @ self.primitive.centre + self.matrix[:3, 3]
+
+    def positions(self) -> np.ndarray:
+        """(3, vertices) float64, in the world."""
+        return self.matrix[:3, :3] @ self.primitive.attribute("POSITION") + self.matrix[:3, 3:]
 
     def bounds(self) -> np.ndarray:
         """(2, 3): a box in the world that holds the primitive's own box."""

@@ -8,7 +8,7 @@ import pygltflib
 
 from ..brdf.algebra import cross, normalize
 from ..errors import BrdfError
-from . import accessors, schema
+from . import accessors, rounding, schema
 from .codecs import draco
 from .document import Document
 from .primitive import Primitive
@@ -43,6 +43,7 @@ class StoredPrimitive(Primitive):
             pair for pair in zip(morph_weights, source.targets, strict=False) if pair[0]
         ]
         self._joints = joints
+        self._steps: dict[str, float] = {}
 
         self.material = source.material
         variants = schema.extension(source.extensions, "KHR_materials_variants", where)
@@ -59,6 +60,11 @@ class StoredPrimitive(Primitive):
         if name not in self._attributes:
             self._attributes[name] = self._skinned(name, self._morphed(name))
         return self._attributes[name]
+
+    def step(self, name: str) -> float:
+        if name not in self._steps:
+            self._steps[name] = self._step(name)
+        return self._steps[name]
 
     @cached_property
     def triangles(self) -> np.ndarray:
@@ -111,14 +117,25 @@ class StoredPrimitive(Primitive):
             raise self._error(f"has {values.shape[1]} of {name} for {self._vertex_count} vertices")
         return values
 
-    def _is_integer(self, name: str) -> bool:
-        accessor = self._document.get("accessors", self._source.attributes[name])
-        return accessor["componentType"] != pygltflib.FLOAT
+    def _accessor(self, name: str) -> Any:
+        return self._document.get("accessors", self._source.attributes[name], pygltflib.Accessor)
+
+    def _step(self, name: str) -> float:
+        stored = self._per_vertex(self._source.attributes, name, _widths(name))
+        if not stored.size or not (span := _span(stored)):
+            return 0.0
+        accessor = self._accessor(name)
+        if accessor.componentType != pygltflib.FLOAT:
+            step = rounding.grid_step(stored, 2.0) if accessor.normalized else 1.0
+        elif self._draco:
+            step = rounding.grid_step(stored, span)
+        else:
+            step = rounding.float_step(stored)
+        return step * _span(self.attribute(name)) / span  # a skin may hold the grid's scale
 
     def _morphed(self, name: str) -> np.ndarray:
-        widths = _WIDTHS.get(name.partition("_")[0], range(17))
-        values = self._per_vertex(self._source.attributes, name, widths)
-        if name == "NORMAL" and self._is_integer(name):
+        values = self._per_vertex(self._source.attributes, name, _widths(name))
+        if name == "NORMAL" and self._accessor(name).componentType != pygltflib.FLOAT:
             values = normalize(values)  # as every viewer's vertex shader does
         for weight, target in self._targets:
             if name in target:
@@ -155,6 +172,14 @@ class StoredPrimitive(Primitive):
                     blend += columns.take(joint, axis=2) * weight
                     total += weight
         return blend / np.maximum(total, 1e-6)  # quantised weights do not quite add up to 1
+
+
+def _widths(name: str) -> Any:
+    return _WIDTHS.get(name.partition("_")[0], range(17))
+
+
+def _span(values: np.ndarray) -> float:
+    return float(np.ptp(values.astype(np.float64), axis=1).max())
 
 
 def draco_geometry(

@@ -1,12 +1,28 @@
-"""Finds the Blender objects behind the nodes of an exported file, by their names."""
+"""Finds the Blender objects behind the nodes of an exported file."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
+from ..gltf.scene import Instance
 from .inventory import Inventory
 
 _GEOMETRY = ("MESH", "CURVE", "SURFACE", "FONT", "META")
+
+
+@dataclass(frozen=True, eq=False)
+class SceneSurface:
+    """The faces of one object, or instance of one, that have one material."""
+
+    instance: Instance
+    material: str | None
+    holder: str
+    instancer: str | None
+
+    @property
+    def name(self) -> str:
+        """The object to select in the viewport."""
+        return self.instancer or self.holder
 
 
 @dataclass(frozen=True)
@@ -49,12 +65,18 @@ class Owners:
             self._named[obj.name].append(name)
             self._children[obj.parent].append(name)
         self._known: dict[tuple[str, ...], Owner] = {}
+        self.nobody = Owner(frozenset(), frozenset())
 
     def of(self, names: tuple[str, ...]) -> Owner:
         """The owner of a node, given its name and then those of its ancestors."""
         if names not in self._known:
             self._known[names] = replace(self._find(names), node=names[0])
         return self._known[names]
+
+    def behind(self, surface: SceneSurface) -> Owner:
+        shown = {surface.holder} & self._in_scenes | {surface.name}
+        owner = Owner.among(self._inventory, shown, [surface.holder], surface.instancer)
+        return replace(owner, node=self._objects[surface.holder].name)
 
     def wearing(self, owner: Owner, material: str) -> Owner:
         """If its node named no object: narrowed to the instanced ones that have the material."""

@@ -18,11 +18,12 @@ from .distance import Distance
 from .instrument import OBJECT_NUMBER, WITNESS_AOVS, Instrumented, witness_group
 from .modifiers import ModifierEffect
 from .overlaps import disjoint_groups, on_own_triangle
-from .owners import bystanders
+from .owners import SceneSurface, bystanders
 from .portal import Portal
 from .pose import Pose
 from .posing import freeze_materials, held_at, take_pose
 from .query import Query, Reading, Sample
+from .read_geometry import read_geometry
 from .read_material import read_material
 from .read_modifiers import read_effects
 from .read_scene import read_inventory
@@ -72,6 +73,13 @@ class Prober:
             self._shaders[material] = ShaderGraph(read_material(self._materials[material]))
         return self._shaders[material]
 
+    def geometry(self, pose: Pose) -> list[SceneSurface]:
+        """All that the scenes draw in a pose, hidden objects too."""
+        self._take(pose)
+        objects = self.inventory.objects
+        self._portal.show(self._objects[name] for name, obj in objects.items() if obj.in_scene)
+        return read_geometry(self._portal.scene.view_layers[0], objects)
+
     def read(self, queries: Sequence[Query], pose: Pose) -> list[Reading]:
         if pose.placement == "file":
             return self._read(queries, pose)
@@ -83,7 +91,8 @@ class Prober:
         readings: dict[Query, Reading] = {}
         by_pixel, dressed = defaultdict(list), defaultdict(list)
         for query in queries:
-            if not any(self._can_read(shader, query, pose) for shader in query.shaders):
+            is_readable = any(self._can_read(shader, query, pose) for shader in query.shaders)
+            if not is_readable or query.gap == np.inf:
                 readings[query] = Reading()
             elif len(query.shaders) == 1 and not query.shaders[0].taps and not query.extra:
                 everywhere = np.arange(len(query.points))
@@ -218,7 +227,8 @@ class Prober:
         unseen = scenery | {self._objects[name] for name in bystanders(owners, self.inventory)}
         _set_visible(unseen, False)
 
-        offsets = [max(16 * t.ulp, t.size * (1e-3 if pose.quantized else 1e-5)) for t in queries]
+        share = 1e-3 if pose.quantized else 1e-5
+        offsets = [max(16 * q.ulp, q.size * share, 1.5 * q.gap) for q in queries]
         views = np.hstack([query.views for query in queries])
         origins = np.hstack(
             [t.points.position + t.views * d for t, d in zip(queries, offsets, strict=True)]
@@ -256,7 +266,7 @@ class Prober:
             is_own &= np.isin(instancer, [self._numbers[obj] for obj in owner.shown])
         is_there = is_own & (length > 0.1 * offset)
 
-        if not query.any_face:
+        if not (query.any_face or query.gap):
             is_there = on_own_triangle(query.points, is_there, (u, v), uv)
 
         reading = Reading()

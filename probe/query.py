@@ -50,6 +50,10 @@ class Query:
     def size(self) -> float:
         return float(np.linalg.norm(self.bounds[1] - self.bounds[0]))
 
+    @property
+    def gap(self) -> float:
+        return self.points.instance.gap
+
     @cached_property
     def ulp(self) -> float:
         """The precision with which Cycles holds these positions."""

@@ -17,9 +17,11 @@ from ..progress import Progress, silent
 from .explain.codes import settled
 from .explain.findings import CheckedMaterial, Surroundings, conclude
 from .explain.modifiers import UnappliedModifiers, find_unapplied
+from .explain.unmeasured import with_unmeasured
 from .explain.whole_file import file_findings
-from .match.surfaces import Surface, find_surfaces, posed_instances, without_twins
-from .measure import measure
+from .match.matching import match_delivered, match_fresh
+from .match.surfaces import Surface, posed_instances, without_twins
+from .measure import Measurement, measure
 from .options import VerifyOptions, ignored_on
 from .result import Finding
 
@@ -44,13 +46,12 @@ def check_export(
     export_options: Mapping[str, Any],
     options: VerifyOptions,
     progress: Progress = silent,
-    aliases: Mapping[str, str] | None = None,
     is_fresh: bool = False,
 ) -> CheckedFile:
     """One prober can check any number of files against its scene.
 
-    `aliases` gives the Blender names of materials that have other names in the file. `is_fresh`
-    says that the stock exporter has just written it from this scene, and so copied its images.
+    `is_fresh` says that the stock exporter has just written it from this scene, and so copied its
+    images.
     """
     inventory = prober.inventory
     _require_names(options.materials, inventory.materials, "material")
@@ -59,7 +60,11 @@ def check_export(
     if export_options.get("export_pointer_animation"):  # the file starts at that frame, and plays
         prober.go_to_frame(poses[0].frame)
     unapplied = unapplied_modifiers(document, prober, export_options, options)
-    surfaces = find_surfaces(document, poses[0], inventory, prober.shader, dict(aliases or {}))
+    if options.against:
+        match = match_delivered(document, poses, prober, export_options)
+    else:
+        match = match_fresh(document, poses[0], prober)
+    surfaces = match.surfaces
     around = Surroundings(inventory, unapplied, _meshes(surfaces))
     unclad = [o for o in _unclad(document, poses[0], surfaces, inventory) if _is_chosen(o, options)]
     surfaces = [surface for surface in surfaces if _is_chosen(surface.owner, options)]
@@ -73,12 +78,17 @@ def check_export(
         document, surfaces, poses, prober, formulas, progress, options.detail, is_fresh
     )
 
+    absent = match.absent_among(options.objects)
+    for name in absent:
+        measurements.setdefault(prober.shader(name), Measurement())
+
+    ignored = {*options.ignore, *ignored_on(inventory.properties)}
     checked = [conclude(key, own, around, options) for key, own in measurements.items()]
+    checked = [with_unmeasured(c, absent, not match.has_strangers, ignored) for c in checked]
     checked = [
         c for c in checked if options.materials is None or c.result.name in options.materials
     ]
     checked.sort(key=lambda c: c.result.rank)
-    ignored = {*options.ignore, *ignored_on(inventory.properties)}
     return CheckedFile(document, prober, checked, settled(findings, ignored), unapplied)
 
 

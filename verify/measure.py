@@ -97,7 +97,7 @@ def measure(
         for surface, query, reading in batch:
             _note_missed(surface, query, reading, measurements)
             for sample in reading.samples:
-                scale = scales.of(surface.instance, sample.shader)
+                scale = scales.of(surface, sample.shader)
                 examinations.append(Examination(surface, query, sample, scale, stand_in, is_fresh))
                 if measurements[sample.shader].gap is None and sample.shader not in gaps:
                     gaps[sample.shader] = model_gap(sample, formulas, stand_in)
@@ -154,7 +154,7 @@ def _readings(
         posed = None if pose is poses[0] else posed_instances(document, pose)
         for start in range(0, len(surfaces), _BATCH):
             batch = surfaces[start : start + _BATCH]
-            queries = [p.query(posed[p.position] if posed else p.instance) for p in batch]
+            queries = [surface.query(posed) for surface in batch]
             found = []
             for surface, query, reading in zip(
                 batch, queries, prober.read(queries, pose), strict=True

@@ -11,6 +11,7 @@ from ..probe.shader import ShaderGraph
 from ..probe.traits import depends_on_placement
 from .compare.footprint import default_detail, extent
 from .compare.search import SMALLEST
+from .match.surfaces import Surface
 
 _SEARCHED_COPIES = 4
 
@@ -31,16 +32,20 @@ class Scales:
         self._document, self._y_up, self._detail = document, y_up, detail
         self._copies: Counter[object] = Counter()
 
-    def of(self, instance: Instance, shader: ShaderGraph) -> Scale:
-        parts = [instance]
-        if len(self._document.get("meshes", instance.primitive.address[0])["primitives"]) > 1:
-            parts += self._parts[instance.node].values()
+    def of(self, surface: Surface, shader: ShaderGraph) -> Scale:
+        instance = surface.instance
+        parts = surface.found_on or self._object_of(instance)  # a node may be many, joined
         usual = default_detail(parts)
         detail = self._detail or usual
         if self._is_spare(instance, shader):
             return Scale(detail, None)
         _, width, length = sorted(extent(parts))
         return Scale(detail, SMALLEST * math.sqrt(width * length) * min(detail / usual, 1))
+
+    def _object_of(self, instance: Instance) -> tuple[Instance, ...]:
+        if len(self._document.get("meshes", instance.primitive.address[0])["primitives"]) == 1:
+            return (instance,)
+        return instance, *self._parts[instance.node].values()
 
     @cached_property
     def _parts(self) -> dict[int, dict[tuple[int, int], Instance]]:

@@ -321,6 +321,23 @@ CODES = {
         "through a zone or a bundle.",
         "The exporter cannot read such a node either. Rebuild the material without it.",
     ),
+    "NOT_IN_FILE": Code(
+        "The file lacks a material, or an object that has it.",
+        "Export again with all the objects, or name those that the file holds with --object.",
+    ),
+    "UNKNOWN_EXTENSION": Code(
+        "A material has an extension that the check does not know, such as specular-glossiness.",
+        "Convert the material to metallic-roughness, or ignore this code to check the rest of it.",
+    ),
+    "QUANTIZATION": Code(
+        "Mesh compression rounds UVs, normals or vertex colours so coarsely that it shows.",
+        "Give that attribute more bits. UVs share theirs over their whole range, so bring stray "
+        "islands back.",
+    ),
+    "SIMPLIFIED": Code(
+        "Simplifying the mesh has moved the material about on it.",
+        "Simplify less, or with the UVs and normals taken into account.",
+    ),
     "NOT_MEASURED": Code(
         "Some of the exported surface was not found in the Blender scene.",
         "Check that the export comes from this scene as it is now.",

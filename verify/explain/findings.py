@@ -95,8 +95,8 @@ def conclude(
 def _result(name: str, measurement: Measurement, findings: tuple[Finding, ...]) -> MaterialResult:
     losses = defaultdict(float, {surface.owner.name: 0.0 for surface in measurement.surfaces})
     for part in measurement.measured:
-        for owner in (part.surface.owner, *part.surface.twins):
-            losses[owner.name] = max(losses[owner.name], part.loss)
+        for copy in (part.surface, *part.surface.twins):
+            losses[copy.owner.name] = max(losses[copy.owner.name], part.loss)
     area = sum(part.area for part in measurement.measured)
     is_known = measurement.measured or not measurement.missed
     return MaterialResult(
@@ -111,7 +111,7 @@ def _result(name: str, measurement: Measurement, findings: tuple[Finding, ...]) 
 
 
 def _holders(surfaces: Sequence[Surface]) -> set[str]:
-    return {name for s in surfaces for owner in (s.owner, *s.twins) for name in owner.holders}
+    return {name for s in surfaces for copy in (s, *s.twins) for name in copy.owner.holders}
 
 
 def _input_of(shader: ShaderGraph | None, field: str) -> str:

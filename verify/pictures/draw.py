@@ -55,9 +55,7 @@ def results_of(
     if not parts:
         return tuple(results)
     size = min(max(math.isqrt(_PIXELS // len(parts)), SMALLEST), LARGEST)
-    surveyed = zip(
-        parts, survey_all(check.document, check.prober.inventory, list(parts.values())), strict=True
-    )
+    surveyed = zip(parts, survey_all(list(parts.values())), strict=True)
     stand_in, step = check.prober.stand_in, _BATCH_PIXELS // size**2
     for start in range(0, len(parts), step):
         progress(start / len(parts), "Drawing pictures")

@@ -1,20 +1,14 @@
 """Loss maps: where on each object the loss lies, at the points that the check measured."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from itertools import chain, islice, starmap
-from typing import Any
+from itertools import chain, islice
 
 import numpy as np
 
-from ...gltf.document import Document
-from ...gltf.scene import Instance, instances
 from ...gltf.surface import Points, scatter
-from ...probe.inventory import Inventory
-from ...probe.owners import Owner, Owners
+from ...probe.owners import Owner
 from ..match.surfaces import POINTS
 from ..measure import Measured
 from ..result import LossMap
@@ -61,31 +55,8 @@ class Survey:
         return LossMap(owner.name, rows.tobytes(), spacing)
 
 
-class Copies:
-    """Finds the copies of a surface that were not measured, because they must look the same."""
-
-    def __init__(self, document: Document, inventory: Inventory) -> None:
-        self._document, self._inventory = document, inventory
-        self._instances = cache(self._instances_by_owner)
-
-    def of(self, measured: Measured) -> Iterator[tuple[Owner, np.ndarray]]:
-        surface = measured.surface
-        for owner in dict.fromkeys(surface.twins):
-            everything, by_owner = self._instances(measured.pose.y_up)
-            own = everything[surface.position]
-            copies = by_owner[own.primitive, owner]
-            yield from ((owner, copy.matrix) for copy in copies if copy is not own)
-
-    def _instances_by_owner(self, y_up: bool) -> tuple[list[Instance], dict[Any, list[Instance]]]:
-        everything, owners = instances(self._document, y_up=y_up), Owners(self._inventory)
-        by_owner = defaultdict(list)
-        for instance in everything:
-            by_owner[instance.primitive, owners.of(instance.names)].append(instance)
-        return everything, by_owner
-
-
 def survey_all(
-    document: Document, inventory: Inventory, materials: Sequence[Sequence[Measured]]
+    materials: Sequence[Sequence[Measured]],
 ) -> Iterator[tuple[Survey, tuple[LossMap, ...]]]:
     """For each material's parts, given worst first: the first one's survey, and the loss maps.
 
@@ -93,12 +64,13 @@ def survey_all(
     """
     most = max(MAX_POINTS // _LEAST_POINTS // len(materials), 1)
     surfaces = sum(min(sum(1 + len(m.surface.twins) for m in own), most) for own in materials)
-    count, copies = min(max(MAX_POINTS // surfaces, 1), POINTS), Copies(document, inventory)
+    count = min(max(MAX_POINTS // surfaces, 1), POINTS)
 
     def maps(surveys: Iterable[Survey]) -> Iterator[LossMap]:
         for survey in surveys:
             yield survey.loss_map(survey.measured.surface.owner, survey.points.instance.matrix)
-            yield from starmap(survey.loss_map, copies.of(survey.measured))
+            for twin in survey.measured.surface.twins:
+                yield survey.loss_map(twin.owner, twin.instance.matrix)
 
     for worst, *others in materials:
         first = Survey.of(worst, count)

@@ -1,0 +1,84 @@
+"""The triangles of the scene's objects as plain data, in which to look for those of a file."""
+
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
+from hashlib import blake2b
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..gltf.primitive import Part, Primitive
+from ..gltf.scene import Instance
+from .owners import SceneSurface
+
+
+def read_geometry(layer: Any, objects: Container[str]) -> list[SceneSurface]:
+    """What these objects and their instances draw in a view layer of posed objects.
+
+    The surfaces of one object at one place have the same `Instance.node`.
+    """
+    meshes, found = _Meshes(), []
+    with _modifiers_as_rendered():
+        layer.update()
+        for number, drawn in enumerate(layer.depsgraph.object_instances):
+            obj = drawn.object  # text, curves and metaballs come a second time, as meshes
+            if obj.type != "MESH" or obj.original.name_full not in objects:
+                continue
+            holder, matrix = obj.original, np.array(drawn.matrix_world, np.float64)
+            instancer = drawn.parent.original if drawn.is_instance else holder
+            slots = [slot.material for slot in obj.material_slots] or [None]
+            for slot, primitive in meshes.by_slot(obj.data):
+                material = slots[min(slot, len(slots) - 1)]
+                found.append(
+                    SceneSurface(
+                        Instance((holder.name,), number, matrix, primitive),
+                        material and material.original.name_full,
+                        holder.name_full,
+                        None if instancer == holder else instancer.name_full,
+                    )
+                )
+    return [surface for surface in found if surface.instance.area]
+
+
+@contextmanager
+def _modifiers_as_rendered() -> Iterator[None]:
+    """A pose is for renders, and Python can evaluate only the viewport's geometry."""
+    others = [m for o in bpy.data.objects for m in o.modifiers if m.show_viewport != m.show_render]
+    for modifier in others:
+        modifier.show_viewport = modifier.show_render
+    yield
+    for modifier in others:
+        modifier.show_viewport = not modifier.show_render
+
+
+class _Meshes:
+    """Meshes of the same shape share their primitives, as they would after an optimiser."""
+
+    def __init__(self) -> None:
+        self._by_address: dict[int, list[tuple[int, Primitive]]] = {}
+        self._by_content: dict[bytes, list[tuple[int, Primitive]]] = {}
+
+    def by_slot(self, mesh: Any) -> list[tuple[int, Primitive]]:
+        if mesh.as_pointer() not in self._by_address:
+            self._by_address[mesh.as_pointer()] = self._read(mesh)
+        return self._by_address[mesh.as_pointer()]
+
+    def _read(self, mesh: Any) -> list[tuple[int, Primitive]]:
+        positions = _array(mesh.vertices, "co", np.float32, 3)
+        triangles = _array(mesh.loop_triangles, "vertices", np.int32, 3)
+        slots = _array(mesh.loop_triangles, "material_index", np.int32, 1)[:, 0]
+        key = blake2b(b"".join(a.tobytes() for a in (positions, triangles, slots))).digest()
+        if key not in self._by_content:
+            whole = Primitive({"POSITION": np.nan_to_num(positions.T)})
+            whole.triangles = triangles.astype(np.intp)
+            self._by_content[key] = [
+                (int(slot), Part(whole, np.flatnonzero(slots == slot))) for slot in np.unique(slots)
+            ]
+        return self._by_content[key]
+
+
+def _array(collection: Any, name: str, dtype: type, width: int) -> np.ndarray:
+    values = np.empty(len(collection) * width, dtype)
+    collection.foreach_get(name, values)
+    return values.reshape(-1, width)

@@ -1,0 +1,93 @@
+"""Matches the surfaces of a delivered file by where they lie, since its names prove nothing."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ...gltf import materials
+from ...gltf.document import Document
+from ...gltf.scene import Instance
+from ...probe.owners import SceneSurface
+from ...probe.pose import Pose
+from .by_name import NameMatcher
+from .originals import NOWHERE, Named, Originals
+from .pieces import Piece, cut, stray_share
+from .surfaces import Surface, posed_instances
+
+
+@dataclass(frozen=True, eq=False)
+class PosedScene:
+    surfaces: list[SceneSurface]
+
+    def object_of(self, surface: SceneSurface) -> tuple[Instance, ...]:
+        return tuple(self._objects[surface.instance.node])
+
+    @cached_property
+    def _objects(self) -> dict[int, list[Instance]]:
+        objects = defaultdict(list)
+        for surface in self.surfaces:
+            objects[surface.instance.node].append(surface.instance)
+        return objects
+
+
+def match_by_place(
+    document: Document,
+    poses: list[Pose],
+    geometry: Callable[[Pose], list[SceneSurface]],
+    names: NameMatcher,
+) -> tuple[list[Surface], list[SceneSurface]]:
+    """The file's surfaces, and those of the scene that none of them lies on.
+
+    An instance that lies on nothing is left to its names: its object may have moved since.
+    """
+    placed, first = _place(document, poses, geometry)
+    surfaces, found, scenes = [], set(), {}
+    for position, instance in enumerate(posed_instances(document, poses[0])):
+        if position not in placed:
+            surfaces += names.surfaces(position, instance, guess=False)
+            continue
+        pieces, scene = placed[position]
+        for piece in pieces:
+            surfaces += _surfaces(position, piece, scene, names)
+            if piece.original != NOWHERE:
+                original = scene.surfaces[piece.original]
+                found.add((original.name, original.material))
+                scenes[original.name] = scene
+    # An object that was exported in another pose may have other materials in it.
+    expected = (s for s in first.surfaces if scenes.get(s.name, first) is first)
+    return surfaces, [s for s in expected if (s.name, s.material) not in found]
+
+
+def _place(
+    document: Document, poses: list[Pose], geometry: Callable[[Pose], list[SceneSurface]]
+) -> tuple[dict[int, tuple[list[Piece], PosedScene]], PosedScene]:
+    """The best that any pose makes of each instance, by its index; and the first pose's scene."""
+    placed, scenes = {}, []
+    strays = {i: 1.0 for i, each in enumerate(posed_instances(document, poses[0])) if each.area}
+    for pose in dict.fromkeys(replace(p, quantized=False, placement="file") for p in poses):
+        scenes.append(scene := PosedScene(geometry(pose)))
+        originals = Originals([Named(each.instance, each.material) for each in scene.surfaces])
+        posed = posed_instances(document, pose)
+        waiting = [position for position in strays if posed[position].area]
+        drawn = [named(document, posed[position]) for position in waiting]
+        for position, pieces in zip(waiting, cut(drawn, originals), strict=True):
+            if (share := stray_share(pieces)) < strays[position]:
+                placed[position], strays[position] = (pieces, scene), share
+        if not (strays := {position: share for position, share in strays.items() if share}):
+            break
+    return placed, scenes[0]
+
+
+def named(document: Document, instance: Instance) -> Named:
+    index = instance.primitive.material
+    return Named(instance, None if index is None else materials.read(document, index).name)
+
+
+def _surfaces(position: int, piece: Piece, scene: PosedScene, names: NameMatcher) -> list[Surface]:
+    if piece.original == NOWHERE:
+        return names.wearing(position, piece.instance, names.owners.nobody, [])[:1]
+    original = scene.surfaces[piece.original]
+    owner, found = names.owners.behind(original), [original.material] if original.material else []
+    surfaces = names.wearing(position, piece.instance, owner, found)
+    return [replace(surface, found_on=scene.object_of(original)) for surface in surfaces]

@@ -1,0 +1,69 @@
+"""Matches a whole file with the open scene."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from ...gltf.document import Document
+from ...probe.inventory import Inventory
+from ...probe.owners import SceneSurface
+from ...probe.pose import Pose
+from .by_name import NameMatcher
+from .by_place import match_by_place
+from .surfaces import Surface, posed_instances
+
+if TYPE_CHECKING:
+    from ...probe.prober import Prober
+
+_SUBSETS = ("use_selection", "use_active_collection", "use_active_scene", "collection")
+"""The export options with which a file is meant to lack objects that can be seen."""
+
+
+@dataclass(frozen=True)
+class Match:
+    surfaces: list[Surface]
+    absent: Mapping[str, list[str]] = field(default_factory=dict)
+    """For each Blender material, the objects that should show it in the file and do not."""
+
+    def absent_among(self, objects: Collection[str] | None) -> Mapping[str, list[str]]:
+        if objects is None:
+            return self.absent
+        chosen = {key: [o for o in names if o in objects] for key, names in self.absent.items()}
+        return {material: names for material, names in chosen.items() if names}
+
+    @cached_property
+    def has_strangers(self) -> bool:
+        """Whether the file has surfaces of no known object, which may be the absent ones."""
+        return any(not s.owner.holders and s.area for s in self.surfaces)
+
+
+def match_fresh(document: Document, pose: Pose, prober: "Prober") -> Match:
+    """For an export that was just made of this scene."""
+    names = NameMatcher(document, prober.inventory, prober.shader)
+    drawn = enumerate(posed_instances(document, pose))
+    return Match([s for position, instance in drawn for s in names.surfaces(position, instance)])
+
+
+def match_delivered(
+    document: Document, poses: list[Pose], prober: "Prober", export_options: Mapping[str, Any]
+) -> Match:
+    """For a file that anything may have happened to."""
+    names = NameMatcher(document, prober.inventory, prober.shader)
+    surfaces, unmatched = match_by_place(document, poses, prober.geometry, names)
+    is_subset = any(map(export_options.get, _SUBSETS))
+    return Match(surfaces, _absent(unmatched, surfaces, prober.inventory, is_subset))
+
+
+def _absent(
+    unmatched: list[SceneSurface], surfaces: list[Surface], inventory: Inventory, is_subset: bool
+) -> dict[str, list[str]]:
+    present = {(s.owner.name, shader.name) for s in surfaces for shader in s.shaders}
+    exported = {surface.owner.name for surface in surfaces}
+    absent = defaultdict(set)
+    for each in unmatched:
+        is_due = each.name in exported or not (is_subset or inventory.objects[each.name].is_hidden)
+        if is_due and each.material and (each.name, each.material) not in present:
+            absent[each.material].add(each.name)
+    return {material: sorted(objects) for material, objects in absent.items()}

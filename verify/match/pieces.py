@@ -1,0 +1,166 @@
+"""Cuts what a file draws into pieces that each lie on one original, with rounding undone."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+
+from ...gltf.primitive import Part, Primitive
+from ...gltf.scene import Instance
+from ...gltf.surface import scatter
+from .nearest import grouped
+from .originals import NOWHERE, Named, Originals
+
+MILD = 0.002
+"""How far a simplified surface may stand off its original, over the root of that one's area.
+
+It is about a pixel, when the object fills a view of 512."""
+
+_FLOAT_ERROR, _ROUNDED_ERROR = 2.0**-19, 2.0**-14
+"""Of a transform, over the largest coordinate. Optimisers round those of instances too."""
+
+_GAP_POINTS, _OUTLIERS = 256, 0.03
+_SLIVERS = 1e-3
+"""So much of an instance may lie on nothing, as where rounding has turned thin triangles over."""
+
+
+@dataclass(frozen=True)
+class Piece:
+    instance: Instance
+    original: int
+    """Its index among the originals, or NOWHERE."""
+
+
+def cut(drawn: Sequence[Named], originals: Originals) -> list[list[Piece]]:
+    """The pieces of each instance. One that is just like its original stays whole, as it is."""
+    pieces = {
+        index: [Piece(drawn[index].instance, original)]
+        for index, original in _unchanged(drawn, originals)
+    }
+    copies = defaultdict(list)
+    for index, each in enumerate(drawn):
+        if index not in pieces:
+            copies[each.instance.primitive].append(index)
+    for waiting in copies.values():
+        are_alike = True
+        while waiting:
+            first = waiting.pop()
+            pieces[first] = list(_cut_one(drawn[first], originals))
+            if waiting and are_alike:
+                others = [drawn[index] for index in waiting]
+                alike = _cut_alike(drawn[first].instance, pieces[first], others, originals)
+                pieces |= {waiting[index]: found for index, found in alike.items()}
+                waiting = [index for index in waiting if index not in pieces]
+                are_alike = len(alike) > 0.01 * len(others)  # or the tries would be quadratic
+    return [pieces[index] for index in range(len(drawn))]
+
+
+def stray_share(pieces: list[Piece]) -> float:
+    """The share of their area that lies on no original."""
+    stray = sum(piece.instance.area for piece in pieces if piece.original == NOWHERE)
+    return stray / sum(piece.instance.area for piece in pieces) if pieces else 1.0
+
+
+def _reach(instance: Instance) -> float:
+    """How far rounding may have moved its vertices in the world."""
+    step = instance.primitive.step("POSITION") * np.linalg.norm(instance.matrix[:3, :3], 2)
+    return step + np.abs(instance.bounds()).max() * (_ROUNDED_ERROR if step else _FLOAT_ERROR)
+
+
+def _unchanged(drawn: Sequence[Named], originals: Originals) -> Iterator[tuple[int, int]]:
+    """Pairs with the same triangle count, area and centre, which spares a fresh export the rest."""
+    centres = np.array([each.instance.centre for each in drawn]).reshape(-1, 3).T
+    reaches = np.array([each.instance.area**0.5 for each in drawn]) * 1e-6
+    reaches += np.abs(centres).max(axis=0) * _FLOAT_ERROR / 8
+    point, candidate = originals.around(centres, reaches)
+    for index, pairs in grouped(point):
+        instance, reach = drawn[index].instance, reaches[index]
+        same = [i for i in candidate[pairs] if _is_same(instance, originals.instances[i], reach)]
+        if (original := originals.choose(drawn[index], same)) != NOWHERE:
+            yield index, original
+
+
+def _is_same(instance: Instance, original: Instance, reach: float) -> bool:
+    return (
+        not instance.primitive.step("POSITION")
+        and len(instance.primitive.triangles) == len(original.primitive.triangles)
+        and abs(instance.area - original.area) <= 1e-5 * original.area
+        and np.abs(instance.centre - original.centre).max() <= reach
+    )
+
+
+def _cut_one(drawn: Named, originals: Originals) -> Iterator[Piece]:
+    whole = drawn.instance
+    traced = originals.trace(drawn, _reach(whole))
+    for index, chosen in grouped(traced.original):
+        part = _part(whole, chosen, traced.corners[:, chosen])
+        if part.area and index != NOWHERE:
+            yield Piece(replace(part, gap=_gap(part, index, originals)), index)
+        elif part.area > _SLIVERS * whole.area:
+            yield Piece(part, NOWHERE)
+
+
+def _part(whole: Instance, chosen: np.ndarray, corners: np.ndarray) -> Instance:
+    """Some triangles, with their corners at these places in the world.
+
+    Its origin is among them, because float32 is too coarse far from the origin of a joined mesh.
+    """
+    matrix = whole.matrix.copy()
+    matrix[:3, 3] = corners[:, 0, 0]
+    local = np.linalg.pinv(matrix[:3, :3]) @ (corners.reshape(3, -1) - matrix[:3, 3:])
+    return replace(whole, matrix=matrix, primitive=Part(whole.primitive, chosen, local))
+
+
+def _gap(part: Instance, index: int, originals: Originals) -> float:
+    """`Instance.gap`, which is infinite if the simplification was more than mild."""
+    original, points = originals.instances[index], scatter(part, _GAP_POINTS)
+    limit = MILD * original.area**0.5
+    everywhere = np.ones(len(points), int)
+    hits = originals.nearest_point(points.position, everywhere * index, everywhere * limit)
+    if len(hits.asked) < (1 - _OUTLIERS) * len(points):
+        return np.inf
+    kept = len(part.primitive.triangles) / len(original.primitive.triangles)
+    is_recut = abs(kept - 1) > _OUTLIERS  # even if in the same planes
+    gap = float(np.quantile(hits.distance, 1 - _OUTLIERS))
+    return gap + 1e-12 if is_recut or gap > 1e-3 * limit else 0.0
+
+
+def _cut_alike(
+    model: Instance, pieces: list[Piece], copies: list[Named], originals: Originals
+) -> dict[int, list[Piece]]:
+    """The pieces of those copies that lie on copies of the same originals, in the same way."""
+    if any(piece.original == NOWHERE for piece in pieces):
+        return {}
+    moves = np.array([copy.instance.matrix for copy in copies]) @ np.linalg.pinv(model.matrix)
+    reaches = 2 * np.array([_reach(copy.instance) for copy in copies])
+    found: dict[int, list[Piece]] = defaultdict(list)
+    for piece in pieces:
+        on_original = originals.inverses[piece.original] @ piece.instance.matrix
+        for index, candidates in _moved(piece.original, moves, reaches, originals):
+            if (original := originals.choose(copies[index], candidates)) != NOWHERE:
+                instance = replace(
+                    copies[index].instance,
+                    matrix=originals.matrices[original] @ on_original,
+                    primitive=piece.instance.primitive,
+                    gap=piece.instance.gap * np.linalg.norm(moves[index, :3, :3], 2),
+                )
+                found[index].append(Piece(instance, original))
+    return {index: parts for index, parts in found.items() if len(parts) == len(pieces)}
+
+
+def _moved(
+    index: int, moves: np.ndarray, reaches: np.ndarray, originals: Originals
+) -> Iterator[tuple[int, list[int]]]:
+    """For each move, the originals that are where it takes this one, and have the same mesh."""
+    expected = moves @ originals.matrices[index]
+    mesh: Primitive = originals.instances[index].primitive
+    move, candidate = originals.around((expected @ [*mesh.centre, 1]).T[:3], reaches)
+    fits = originals.mesh_numbers[candidate] == originals.mesh_numbers[index]
+    error = expected[move] - originals.matrices[candidate]
+    for corner in product(*mesh.bounds.T):
+        fits &= np.linalg.norm(error @ [*corner, 1], axis=1) <= reaches[move]
+    move, candidate = move[fits], candidate[fits]
+    for number, pairs in grouped(move):
+        yield number, candidate[pairs].tolist()
