@@ -28,6 +28,7 @@ class Material:
     """Values outside the specification's ranges are read as they stand."""
 
     def __init__(self, document: Document, index: int | None) -> None:
+        self.index = index
         self.json: dict[str, Any] = {} if index is None else document.get("materials", index)
         self._where = where = document.where("materials", index or 0)
         unnamed = "Default" if index is None else f"Material_{index}"
