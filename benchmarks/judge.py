@@ -1,0 +1,119 @@
+"""Compares our verdicts with those of a judge that shares no code with them.
+
+    python benchmarks/judge.py VIEWER_FOLDER CACHE_FOLDER [--half first|second] [--list]
+
+Cycles draws each scene and three.js draws its file, and NVIDIA's FLIP (`pip install
+flip-evaluator`) scores the two pictures. The scores are kept in the cache, beside a picture of each
+pair, so a second run only asks for the verdicts again. The first half is for calibrating.
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+import flip_evaluator
+import judge_sheets as sheets
+import numpy as np
+import OpenImageIO as oiio
+from harness import print_table
+from judge_pairs import encoded
+
+from gltf_brdf import api
+
+HALVES = {"first": range(4), "second": range(4, 8), "both": range(8)}
+FILES = ("sound", "damaged")
+
+SOUND_BELOW, DAMAGED_ABOVE = 0.2, 0.3
+"""FLIP's error over the worst pixels. Between the two, a pair is borderline."""
+
+WORST_PIXELS = 12
+PIXELS_PER_DEGREE = 21
+"""An object then fills as much of the view as 512 pixels of a desktop monitor do."""
+
+
+def displayed(radiance: np.ndarray) -> np.ndarray:
+    exposed = np.pi * np.maximum(radiance[..., :3], 0)
+    return encoded(exposed / (1 + exposed**2) ** 0.5).astype(np.float32)
+
+
+def score(scene: np.ndarray, file: np.ndarray, picture: Path) -> float:
+    """Of one object under each light. Its outline is left out: the two sample that differently."""
+    covered = scene[0, ..., 3] > 0.1
+    shifts = [(y, x) for y in (-2, 0, 2) for x in (-2, 0, 2)]
+    inside = np.all([np.roll(covered, shift, (0, 1)) for shift in shifts], axis=0)
+    worst, rows = [], []
+    for pair in zip(displayed(scene), displayed(file), strict=True):
+        pair = [side * inside[..., None] for side in pair]
+        settings = {"applyMagma": False, "parameters": {"ppd": PIXELS_PER_DEGREE}}
+        errors = flip_evaluator.evaluate(*pair, "LDR", **settings)[0]
+        worst.append(np.sort(errors, axis=None)[-WORST_PIXELS:].mean())
+        rows.append(np.hstack([*pair, errors.repeat(3, axis=2)]))
+    oiio.ImageBuf(np.hstack(rows)).write(str(picture), "uint8")
+    return float(max(worst))
+
+
+def scores(viewer: Path, cache: Path, numbers: range) -> dict[str, float]:
+    """By material and file, such as "13 decal damaged"."""
+    new = [n for n in numbers if not (cache / f"{n}.json").exists()]
+    for sheet in new:
+        sheets.build(sheet, cache)
+    if new:
+        sheets.draw_files(viewer, [cache / f"{n}_{file}.glb" for n in new for file in FILES])
+    for sheet in new:
+        scene, found = _cells(cache / f"{sheet}_scene.npy"), {}
+        for file in FILES:
+            drawn = _cells(cache / f"{sheet}_{file}.npy")
+            for name, *pair in zip(sheets.names(sheet), scene, drawn, strict=True):
+                found[f"{name} {file}"] = score(*pair, cache / f"{name} {file}.png")
+        (cache / f"{sheet}.json").write_text(json.dumps(found))
+    kept = (json.loads((cache / f"{sheet}.json").read_text()) for sheet in numbers)
+    return {pair: value for found in kept for pair, value in found.items()}
+
+
+def _cells(path: Path) -> np.ndarray:
+    side, cell = sheets.SIDE, sheets.CELL
+    grid = np.load(path).reshape(-1, side, cell, side, cell, 4)
+    return grid.transpose(1, 3, 0, 2, 4, 5).reshape(side * side, -1, cell, cell, 4)
+
+
+def verdicts(cache: Path, numbers: range) -> dict[str, tuple[str, float]]:
+    found = {}
+    for sheet in numbers:
+        for file in FILES:
+            result = api.verify(cache / f"{sheet}.blend", against=cache / f"{sheet}_{file}.glb")
+            for material in result.files[0].materials:
+                found[f"{material.name} {file}"] = material.verdict, material.export_loss or 0.0
+    return found
+
+
+def judged(value: float) -> str:
+    return "sound" if value < SOUND_BELOW else "damaged" if value > DAMAGED_ABOVE else "borderline"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("viewer", type=Path)
+    parser.add_argument("cache", type=Path)
+    parser.add_argument("--half", choices=HALVES, default="second")
+    parser.add_argument("--list", action="store_true", help="every pair, not only disagreements")
+    args = parser.parse_args()
+    cache = args.cache.resolve()
+    cache.mkdir(parents=True, exist_ok=True)
+    flip, ours = scores(args.viewer, cache, HALVES[args.half]), verdicts(cache, HALVES[args.half])
+
+    outcomes = {pair: (judged(flip[pair]), ours[pair][0] == "pass") for pair in flip}
+    listed = [
+        (pair, f"{flip[pair]:.2f}", judged(flip[pair]), f"{ours[pair][1]:.1f}", ours[pair][0])
+        for pair in sorted(flip, key=flip.get)
+        if args.list or outcomes[pair] in (("sound", False), ("damaged", True))
+    ]
+    print_table(["Pair", "FLIP", "The judge", "Export loss", "Verdict"], listed)
+    counts = [
+        (label, *(list(outcomes.values()).count((label, passes)) for passes in (True, False)))
+        for label in ("sound", "borderline", "damaged")
+    ]
+    print_table(["The judge finds it", "We pass", "We fail"], counts)
+
+
+if __name__ == "__main__":
+    main()
