@@ -33,13 +33,15 @@ PIXELS_PER_DEGREE = 21
 
 def displayed(radiance: np.ndarray) -> np.ndarray:
     exposed = np.pi * np.maximum(radiance[..., :3], 0)
+    for axis in (1, 2):  # a tent filter, because four samples and eight alias differently
+        exposed = (np.roll(exposed, 1, axis) + 2 * exposed + np.roll(exposed, -1, axis)) / 4
     return encoded(exposed / (1 + exposed**2) ** 0.5).astype(np.float32)
 
 
 def score(scene: np.ndarray, file: np.ndarray, picture: Path) -> float:
     """Of one object under each light. Its outline is left out: the two sample that differently."""
     covered = scene[0, ..., 3] > 0.1
-    shifts = [(y, x) for y in (-2, 0, 2) for x in (-2, 0, 2)]
+    shifts = [(y, x) for y in (-3, 0, 3) for x in (-3, 0, 3)]
     inside = np.all([np.roll(covered, shift, (0, 1)) for shift in shifts], axis=0)
     worst, rows = [], []
     for pair in zip(displayed(scene), displayed(file), strict=True):
@@ -56,9 +58,11 @@ def scores(viewer: Path, cache: Path, numbers: range) -> dict[str, float]:
     """By material and file, such as "13 decal damaged"."""
     new = [n for n in numbers if not (cache / f"{n}.json").exists()]
     for sheet in new:
-        sheets.build(sheet, cache)
-    if new:
-        sheets.draw_files(viewer, [cache / f"{n}_{file}.glb" for n in new for file in FILES])
+        if not (cache / f"{sheet}_scene.npy").exists():
+            sheets.build(sheet, cache)
+    files = [cache / f"{sheet}_{file}.glb" for sheet in new for file in FILES]
+    if undrawn := [file for file in files if not file.with_suffix(".npy").exists()]:
+        sheets.draw_files(viewer, undrawn)
     for sheet in new:
         scene, found = _cells(cache / f"{sheet}_scene.npy"), {}
         for file in FILES:

@@ -21,7 +21,8 @@ V, U = (np.mgrid[:SIZE, :SIZE] + 0.5) / SIZE
 
 KINDS = {}
 FLAT = set()
-"""The kinds that need the flat square, whose sides are 1.7 long."""
+"""The kinds that need the flat square, whose sides are 1.7 long. On a curved surface, Cycles and
+viewers differ over a mapped normal that turns past the light or the eye."""
 
 
 def kind(build):
@@ -96,26 +97,28 @@ def as_jpeg(planes, quality):
 @kind
 def tint(g):
     color, shift = np.array(g.color(0.15, 0.6)), np.ones(4)
-    shift[g.rng.integers(3)] = g.rng.choice([g.between(0.3, 0.7), g.between(1.35, 1.65)])
-    return g.surface(Base_Color=g.pick(scene=color, sound=color * shift**0.02, damaged=color * shift))
+    shift[g.rng.integers(3)] = g.rng.choice([g.between(0.5, 0.8), g.between(1.2, 1.5)])
+    return g.surface(
+        Base_Color=g.pick(scene=color, sound=color * shift**0.08, damaged=color * shift)
+    )
 
 
 @kind
 def roughness(g):
-    own, step = g.between(0.25, 0.4), g.between(0.1, 0.35)
-    value = g.pick(scene=own, sound=own + 0.004, damaged=own + step)
+    own, step = g.between(0.25, 0.4), g.between(0.06, 0.25)
+    value = g.pick(scene=own, sound=own + 0.008, damaged=own + step)
     return g.surface(Roughness=value, Metallic=g.rng.integers(2))
 
 
 @kind
 def metallic(g):
-    value = g.pick(scene=1, sound=0.997, damaged=g.between(0, 0.7))
+    value = g.pick(scene=1, sound=0.99, damaged=g.between(0.3, 0.85))
     return g.surface(Metallic=value, Base_Color=g.color(0.4, 0.9), Roughness=g.between(0.3, 0.5))
 
 
 @kind
 def coat(g):
-    weight = g.pick(scene=1, sound=0.99, damaged=g.between(0, 0.3))
+    weight = g.pick(scene=1, sound=0.96, damaged=g.between(0, 0.5))
     return g.surface(Coat_Weight=weight, Coat_Roughness=g.between(0.2, 0.3), Roughness=0.7)
 
 
@@ -130,7 +133,7 @@ def ior(g):
 
 @kind
 def emission(g):
-    strength = g.between(0.5, 1) * g.pick(scene=1, sound=1.01, damaged=g.between(0, 0.5))
+    strength = g.between(0.5, 1) * g.pick(scene=1, sound=1.03, damaged=g.between(0.3, 0.75))
     return g.surface(Emission_Color=g.srgb(g.painting(4)), Emission_Strength=strength)
 
 
@@ -159,26 +162,26 @@ def anisotropy(g):
 @flat
 def alpha(g):
     own = g.between(0.3, 0.6)
-    return g.surface(Alpha=g.pick(scene=own, sound=own + 0.004, damaged=g.between(0.8, 1)))
+    return g.surface(Alpha=g.pick(scene=own, sound=own + 0.015, damaged=own + g.between(0.15, 0.4)))
 
 
 @kind
 def resized(g):
     planes = g.painting(g.between(5, 9), 1.5)
-    times = g.pick(scene=1, sound=2, damaged=g.rng.choice([16, 32]))
+    times = g.pick(scene=1, sound=2, damaged=g.rng.choice([8, 16]))
     return g.surface(Base_Color=g.srgb(shrunk(planes, times)))
 
 
 @kind
 def jpeg(g):
     planes = g.painting(g.between(3, 6))
-    quality = g.pick(scene=0, sound=g.rng.integers(92, 98), damaged=g.rng.integers(1, 5))
+    quality = g.pick(scene=0, sound=g.rng.integers(80, 96), damaged=g.rng.integers(3, 12))
     return g.surface(Base_Color=g.srgb(as_jpeg(planes, quality) if quality else planes))
 
 
 @kind
 def shifted(g):
-    shift = g.pick(scene=0, sound=1.0002, damaged=g.between(0.015, 0.1))
+    shift = g.pick(scene=0, sound=1.0006, damaged=g.between(0.008, 0.04))
     place = g.mapping(Location=(shift, 0, 0), Scale=(2, 2, 1))
     return g.surface(Base_Color=g.srgb(g.painting(5, 2), place))
 
@@ -206,16 +209,16 @@ def line(g):
     return _marked(g, (abs(V - g.between(0.2, 0.8)) < 0.005) & (abs(U - 0.5) < g.between(0.1, 0.4)))
 
 
-@kind
+@flat
 def green_flipped(g):
     x, y = (g.blotches(8) - 0.5 for _ in range(2))
     return g.surface(Normal=g.slopes(x, y * g.pick(scene=1, damaged=-1)))
 
 
-@kind
+@flat
 def normal_weakened(g):
     x, y = (g.blotches(10) - 0.5 for _ in range(2))
-    scale = g.pick(scene=1, sound=0.99, damaged=g.between(0, 0.4))
+    scale = g.pick(scene=1, sound=0.97, damaged=g.between(0, 0.6))
     return g.surface(Normal=g.slopes(x * scale, y * scale))
 
 
@@ -250,7 +253,9 @@ def checker(g):
         first, second = encoded(np.array(colors, np.float32))[:, :3, None, None]
         return g.surface(Base_Color=g.srgb(np.where((u + v) % 2, first, second)))
     place = g.mapping(Location=(0, 0, 0.5 / count))
-    return g.surface(Base_Color=g.out("TexChecker", {0: place, 1: colors[0], 2: colors[1], 3: count}))
+    return g.surface(
+        Base_Color=g.out("TexChecker", {0: place, 1: colors[0], 2: colors[1], 3: count})
+    )
 
 
 @kind
@@ -264,7 +269,7 @@ def color_space(g):
 @kind
 def roughness_contrast(g):
     plane = g.blotches(g.between(8, 20)) - 0.5
-    contrast = g.pick(scene=0.5, sound=0.495, damaged=g.between(0, 0.15))
+    contrast = g.pick(scene=0.5, sound=0.485, damaged=g.between(0, 0.3))
     color = g.color(0.5, 0.9)
     return g.surface(Base_Color=color, Metallic=1, Roughness=g.grey(0.45 + contrast * plane))
 
@@ -274,7 +279,7 @@ def vertex_colors(g):
     return g.surface() if g.version == "damaged" else g.surface(Base_Color=g.vertex_color())
 
 
-@kind
+@flat
 def worn_paint(g):
     """The sound file has maps that are paint or metal at each texel."""
     mask = (g.blotches(4) > 0.55).astype(float)

@@ -23,8 +23,8 @@ LIGHTS = ((0.25, 0.3, 0.92), (-0.75, -0.2, 0.63))
 _SHAPES = (
     ("uv_sphere", {"radius": 0.92, "segments": 64, "ring_count": 32}),
     ("torus", {"major_radius": 0.58, "minor_radius": 0.34, "minor_segments": 32}),
-    ("cylinder", {"radius": 0.6, "depth": 1.2, "vertices": 64}),
 )
+"""Each faces every way, so that no highlight can hide from the judge."""
 
 
 def names(sheet: int) -> list[str]:
@@ -50,19 +50,16 @@ def build(sheet: int, folder: Path) -> None:
 def _add(name: str, place: int, version: str) -> None:
     seed, kind = name.split()
     rng = np.random.default_rng([1, int(seed)])
-    shape, size = _SHAPES[rng.integers(3)]
+    shape, size = _SHAPES[rng.integers(2)]
     turn = np.array([math.pi / 2, 0, 0]) + rng.uniform(-0.5, 0.5, 3)
     if kind in FLAT:
         shape, size, turn = "plane", {"size": 1.7}, (math.pi / 2, 0, 0)
-    elif shape == "cylinder":
-        turn[0] -= 1.1  # so that its side shows
     row, column = divmod(place, SIDE)
     location = (2 * column + 1 - SIDE, 0, SIDE - 2 * row - 1)
     getattr(bpy.ops.mesh, f"primitive_{shape}_add")(location=location, rotation=turn, **size)
     obj, material = bpy.context.object, bpy.data.materials.new(name)
     obj.name = name
     obj.data.shade_smooth()
-    obj.data.set_sharp_from_angle(angle=0.8)
     obj.modifiers.new("Tangents need triangles", "TRIANGULATE")
     bpy.ops.object.modifier_apply(modifier=obj.modifiers[0].name)
     obj.data.materials.append(material)
@@ -84,15 +81,16 @@ def _by_cycles(folder: Path) -> np.ndarray:
     sun = bpy.context.object
     sun.data.angle, sun.data.energy, sun.data.use_shadow = 0, 1, False
     for obj in scene.objects:
-        obj.visible_diffuse = obj.visible_glossy = False
         if obj.type == "MESH":
+            obj.visible_diffuse = obj.visible_glossy = False
             obj.active_material.cycles.emission_sampling = "NONE"
     render, cycles = scene.render, scene.cycles
     render.engine, render.film_transparent = "CYCLES", True
     render.resolution_x = render.resolution_y = SIDE * CELL
     render.image_settings.file_format, render.filepath = "OPEN_EXR", str(folder / "cycles.exr")
-    cycles.samples, cycles.max_bounces, cycles.pixel_filter_type = 16, 0, "BOX"
+    cycles.samples, cycles.max_bounces, cycles.pixel_filter_type = 8, 0, "BOX"
     cycles.use_denoising = cycles.use_adaptive_sampling = cycles.use_light_tree = False
+    cycles.light_sampling_threshold = 0  # the default drops dim samples at random
     pictures = []
     for x, y, z in LIGHTS:
         sun.rotation_euler = Vector((x, -z, y)).to_track_quat("Z", "Y").to_euler()
@@ -111,7 +109,9 @@ def draw_files(viewer: Path, files: list[Path]) -> None:
     ]
     listing = files[0].with_name("jobs.json")
     listing.write_text(json.dumps(jobs))
-    subprocess.run(["node", viewer / "render.mjs", "--renderer=three", f"--jobs={listing}"], check=True)
+    subprocess.run(
+        ["node", viewer / "render.mjs", "--renderer=three", f"--jobs={listing}"], check=True
+    )
     for file in files:
         outputs = [Path(f"{file}.{n}") for n in range(len(LIGHTS))]
         samples = [np.fromfile(output, "<f4").reshape(size, 2, size, 2, 4) for output in outputs]
