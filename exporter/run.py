@@ -88,15 +88,17 @@ def export(path: Path, options: Mapping[str, Any]) -> None:
         next(path.parent.glob(f"{glob.escape(path.stem)}*{path.suffix.lower()}")).rename(path)
 
 
+def off_for_checking() -> dict[str, bool]:
+    return dict.fromkeys(_exporter_properties().keys() & _OFF_FOR_CHECKING, False)
+
+
 def export_for_checking(folder: Path, options: Mapping[str, Any]) -> Path:
     """Exports the same materials and surfaces as `options` would, into a scratch folder."""
-    known = _exporter_properties()
-    plain = {name: False for name in _OFF_FOR_CHECKING if name in known}
     keeps_images = (
         options.get("export_keep_originals") and options.get("export_format") == "GLTF_SEPARATE"
     )
     path = folder / ("export.gltf" if keeps_images else "export.glb")
-    export(path, {**options, **plain, "export_keep_originals": bool(keeps_images)})
+    export(path, {**options, **off_for_checking(), "export_keep_originals": bool(keeps_images)})
     return path
 
 

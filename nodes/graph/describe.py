@@ -12,18 +12,47 @@ Blocks = Callable[[Any], Hashable]
 _MAX_DEPTH = 4  # Node, curve mapping, curve, point.
 
 
-def describe(tree: Any, blocks: Blocks) -> Hashable:
+_NEW_IN_5 = {
+    ("BSDF_PRINCIPLED", "Thin Wall"): False,
+    ("BSDF_GLASS", "Thin Film Thickness"): 0.0,
+    ("BSDF_METALLIC", "Thin Film Thickness"): 0.0,
+    ("NORMAL_MAP", "convention"): "OPENGL",
+    ("NORMAL_MAP", "base"): "DISPLACED",
+}
+"""Inputs and settings that Blender 4.5 lacks, with what they are in a file that it saved."""
+
+
+def describe(tree: Any, blocks: Blocks, portable: bool = False) -> Hashable:
+    """If `portable`, a tree that Blender 4.5 saved is described alike by later ones."""
     linked = {node for link in tree.links for node in (link.from_node, link.to_node)}
     facts: list[Hashable] = []
     for node in tree.nodes:
         if node in linked or node.type in ("GROUP", "GROUP_OUTPUT"):  # The rest cannot matter.
-            facts.append((node.name, node.mute, _value(node, blocks)))
-            for socket in node.inputs or node.outputs:  # Value and Color nodes keep theirs there.
-                facts.append(_value(getattr(socket, "default_value", None), blocks))
+            kind: Any = type(node)
+            settings = [
+                (name, _value(getattr(node, name), blocks, 1)) for name in _settings_of(kind)
+            ]
+            sockets = [  # Value and Color nodes keep theirs in their outputs.
+                (socket.identifier, _value(getattr(socket, "default_value", None), blocks))
+                for socket in node.inputs or node.outputs
+            ]
+            if portable:
+                settings, sockets = _as_in_4_5(node, settings), _as_in_4_5(node, sockets)
+            facts.append((node.name, node.mute, tuple(value for _, value in settings)))
+            facts += (value for _, value in sockets)
     for link in tree.links:
         ends = link.from_node.name, link.from_socket.identifier
         facts.append((*ends, link.to_node.name, link.to_socket.identifier, link.is_muted))
     return tuple(facts)
+
+
+def _as_in_4_5(node: Any, members: list[tuple[str, Hashable]]) -> list[tuple[str, Hashable]]:
+    return [
+        (name, "RANDOM_WALK" if value == "RANDOM_WALK_LEGACY" else value)
+        for name, value in members
+        if _NEW_IN_5.get((node.type, name), ...) != value
+        if name != "Thin Film IOR" or node.type == "BSDF_PRINCIPLED"
+    ]
 
 
 def _value(value: Any, blocks: Blocks, depth: int = 0) -> Hashable:

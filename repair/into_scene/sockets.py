@@ -1,0 +1,80 @@
+"""Which input of a shader node takes each of glTF's values, so that it both shows and exports.
+
+A value with no input here is left out. Whether it is missed is for the check to say.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...gltf.properties import PROPERTIES
+from ...nodes.inputs import TOOLTIPS
+from ..edits import Value
+
+SETTINGS_FIELDS = ("occlusion", "thickness")
+"""Beside a Principled BSDF, the exporter reads these from a settings node."""
+
+TOGETHER = (("emissive_color", "emissive_strength"), ("ior", "specular", "specular_color"))
+"""Fields that Blender and glTF share out differently, so that none can be set alone."""
+
+_LITERAL = (
+    *("base_color", "alpha", "metallic", "roughness", "normal", "transmission"),
+    *("emissive_color", "emissive_strength", "sheen_color", "sheen_roughness"),
+    *("clearcoat", "clearcoat_roughness", "clearcoat_normal"),
+)
+
+_NEARLY_WHITE = 0.99995
+"""The exporter writes the IOR only beside some other extension. This tint brings one in."""
+
+
+@dataclass(frozen=True)
+class Input:
+    socket: str
+    field: str
+    """The row that says which channels of the texture it takes, and whether it is a colour."""
+    value: Value
+
+
+def inputs_for(values: Mapping[str, Value], is_group: bool) -> Iterator[Input]:
+    for field, value in values.items():
+        row = PROPERTIES[field]
+        if field in SETTINGS_FIELDS:
+            if value.texture or (field == "thickness" and value.factor):
+                yield Input(row.label, field, value)
+        elif is_group and field in TOOLTIPS:
+            is_encoded = field.startswith("anisotropy")  # its texture is no plain factor
+            yield Input(row.label, field, Value(value.factor) if is_encoded else value)
+        elif not is_group and field in _LITERAL and row.principled:
+            yield Input(row.principled, field, value)
+    if not is_group:
+        yield from _principled_only(values)
+
+
+def _principled_only(values: Mapping[str, Value]) -> Iterator[Input]:
+    if "sheen_color" in values:  # the weight is in the colour
+        yield _number("Sheen Weight", float(np.any(values["sheen_color"].factor)))
+    if "base_color" in values:  # and so is the coat's tint
+        yield Input("Coat Tint", "specular_color", Value((1.0, 1.0, 1.0)))
+    if "clearcoat" in values:
+        yield _number("Coat IOR", 1.5)
+    if "anisotropy" in values:
+        yield _number("Anisotropic", values["anisotropy"].factor)
+    if "ior" in values:
+        yield from _reflectance(values["ior"], values["specular"], values["specular_color"])
+
+
+def _reflectance(ior: Value, weight: Value, color: Value) -> Iterator[Input]:
+    """What a tint has above 1 goes into the level, from where the exporter takes it back."""
+    excess = max(float(np.max(color.factor)), 1.0)
+    tint = np.divide(color.factor, excess)
+    if not np.isclose(ior.factor, 1.5) and not color.texture:
+        tint = np.minimum(tint, _NEARLY_WHITE)
+    level = float(np.multiply(weight.factor, excess / 2))
+    yield Input("IOR", "ior", ior)
+    yield Input("Specular IOR Level", "specular", replace(weight, factor=level))
+    yield Input("Specular Tint", "specular_color", replace(color, factor=tuple(tint)))
+
+
+def _number(socket: str, value: float | tuple[float, ...]) -> Input:
+    return Input(socket, "ior", Value(value))
