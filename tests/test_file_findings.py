@@ -1,0 +1,69 @@
+"""Findings about an export as a whole, and how they end a run."""
+
+import bpy
+import pytest
+from cases import RED, material_of
+from checking import check, codes
+from reports import add, mirror_unapplied
+from scene_parts import give_variants
+from scenes import dressed, procedural, save, textured
+
+from gltf_brdf.verify.blend import verify_blend
+from gltf_brdf.verify.options import IGNORE_PROPERTY, VerifyOptions
+from gltf_brdf.verify.result import Report
+
+
+def exit_status(tmp_path, **options):
+    file = verify_blend(save(tmp_path / "a.blend"), VerifyOptions(**options))
+    return Report("", "", 0, (file,)).exit_status
+
+
+@pytest.mark.parametrize("has_mesh", [False, True])
+def test_no_materials_is_no_success(scene, tmp_path, has_mesh):
+    if has_mesh:
+        add("cube")
+    assert exit_status(tmp_path) == 2
+    assert exit_status(tmp_path, ignore=("NO_MATERIALS",)) == 0
+
+
+def test_an_error_on_the_file_can_be_ignored_on_the_scene(scene, tmp_path):
+    mirror_unapplied()
+    assert exit_status(tmp_path) == 1
+    bpy.context.scene[IGNORE_PROPERTY] = "MODIFIER_SHAPE"
+    assert exit_status(tmp_path) == 0
+
+
+@pytest.mark.parametrize("limited", [False, True])
+def test_hidden_objects_count_only_if_they_are_exported(scene, limited):
+    paint = material_of(lambda g: g.bsdf(Base_Color=RED))
+    dressed(paint, "Shown")
+    dressed(paint, "Unrendered").hide_render = True
+    guide, guides = dressed(paint, "Guide"), bpy.data.collections.new("Guides")
+    scene.collection.objects.unlink(guide)
+    scene.collection.children.link(guides)
+    guides.objects.link(guide)
+    bpy.context.view_layer.layer_collection.children[0].hide_viewport = True
+    checked = check(export_options={"use_visible": limited, "use_renderable": limited})
+    hidden = [f.objects for f in checked.findings if f.code == "HIDDEN_OBJECT"]
+    assert hidden == ([] if limited else [("Guide", "Unrendered")])
+
+
+def test_the_old_default_ior_is_noted_once(scene):
+    scene.view_settings.view_transform = "Standard"
+    for i in range(3):
+        dressed(material_of(lambda g: g.bsdf(IOR=1.45)), location=(3 * i, 0, 0))
+    assert codes(check(), "note") == ["OLD_DEFAULT_IOR"]
+
+
+@pytest.mark.parametrize("applied", [False, True])
+def test_each_variant_of_a_modified_mesh_is_checked(scene, tmp_path, applied):
+    obj = dressed(material_of(textured))
+    obj.modifiers.new("Split", "TRIANGULATE")
+    rust, new = material_of(procedural, name="Rust"), material_of(textured, name="New")
+    give_variants(obj, 0, Rusty=rust, Clean=new)
+    options = VerifyOptions(export_options={"export_apply": applied})
+    file = verify_blend(save(tmp_path / "a.blend"), options)
+    verdicts = {material.name: material.verdict for material in file.materials}
+    assert verdicts == {"Rust": "fail", "New": "pass", "Material": "pass"}
+    is_dropped = "VARIANTS_DROPPED" in [finding.code for finding in file.findings]
+    assert is_dropped == (applied and bpy.app.version >= (5, 0))
