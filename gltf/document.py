@@ -37,6 +37,10 @@ class Document:
         self._binary = binary
         self._memo: dict[Hashable, Any] = {}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickles what was read, and nothing that was derived from it."""
+        return Document, (self.path, self.json, self._binary and bytes(self._binary))
+
     def error(self, problem: str) -> BrdfError:
         return BrdfError(f"{self.path.name}: {problem}")
 

@@ -20,6 +20,8 @@ _SPREAD_BITS: Any = sum(
 )
 """Each 10-bit number with two zeros put after every bit."""
 
+_TANGENT_LOCK = threading.Lock()  # one for all, so that a primitive can be pickled
+
 
 class Primitive:
     """`attributes` go by glTF's names and conventions."""
@@ -33,7 +35,6 @@ class Primitive:
     def __init__(self, attributes: dict[str, np.ndarray]) -> None:
         self._attributes = attributes
         self._tangents: dict[int, np.ndarray] = {}
-        self._lock = threading.Lock()
 
     def has(self, name: str) -> bool:
         return name in self._attributes
@@ -96,7 +97,7 @@ class Primitive:
 
     def tangents(self, uv_set: int, chosen: np.ndarray) -> np.ndarray:
         """(4, N, 3) MikkTSpace tangent and handedness at the corners of the `chosen` triangles."""
-        with self._lock:
+        with _TANGENT_LOCK:
             if uv_set not in self._tangents:
                 if len(chosen) * _FEW < len(self.triangles):
                     around = self._touching(chosen)

@@ -53,6 +53,13 @@ class _Mesh:
     def points(self) -> Points:
         return scatter(self.instance, _POINTS)
 
+    @property
+    def digest(self) -> int:
+        primitive = self.instance.primitive
+        corners = (primitive.attribute("POSITION"), primitive.attribute("NORMAL"))
+        arrays = (self.instance.matrix, *corners, *self.attributes.values())
+        return hash((*(array.tobytes() for array in arrays), *self.attributes, *self.materials))
+
     def nearest(self, points: Points) -> tuple[Points, np.ndarray]:
         """The points of this mesh that lie nearest to these, and how far away each is."""
         solid = np.flatnonzero(self.instance.areas())
@@ -82,13 +89,22 @@ def read_effects(objects: Iterable[Any]) -> dict[str, ModifierEffect]:
             change(obj, "active_shape_key_index", 0)
             change(obj, "show_only_shape_key", True)
         depsgraph = bpy.context.evaluated_depsgraph_get()
-        return {obj.name_full: _effect(obj, obj.evaluated_get(depsgraph)) for obj in objects}
+        effects, by_content = {}, {}
+        for obj in objects:
+            bare, shown = _read_both(obj, obj.evaluated_get(depsgraph))
+            if (key := (bare.digest, shown.digest)) not in by_content:  # copies are common
+                by_content[key] = _effect(bare, shown)
+            effects[obj.name_full] = by_content[key]
+    return effects
 
 
-def _effect(obj: Any, evaluated: Any) -> ModifierEffect:
+def _read_both(obj: Any, evaluated: Any) -> Iterator[_Mesh]:
     sets = any(modifier.type in _SETTERS and modifier.show_viewport for modifier in obj.modifiers)
-    scale = np.diag([*evaluated.matrix_world.to_scale(), 1.0])
-    bare, shown = (_read_mesh(source, scale, with_attributes=sets) for source in (obj, evaluated))
+    scale = np.diag(np.round([*evaluated.matrix_world.to_scale(), 1.0], 6))
+    return (_read_mesh(source, scale, with_attributes=sets) for source in (obj, evaluated))
+
+
+def _effect(bare: _Mesh, shown: _Mesh) -> ModifierEffect:
     outlines = Outline.of([bare.instance]), Outline.of([shown.instance])
     if not (len(bare.points) and len(shown.points)):
         share = float(len(bare.points) != len(shown.points))
@@ -144,7 +160,7 @@ def _changed_attributes(
 def _read_mesh(obj: Any, matrix: np.ndarray, *, with_attributes: bool) -> _Mesh:
     mesh = obj.data if obj.type == "MESH" else obj.to_mesh()
     if mesh is None or not mesh.polygons:
-        empty = Primitive({"POSITION": np.empty((3, 0), np.float32)})
+        empty = Primitive(dict.fromkeys(("POSITION", "NORMAL"), np.empty((3, 0), np.float32)))
         return _Mesh(Instance((), 0, matrix, empty), np.empty(0, object), {})
     vertices = values(mesh.loops, "vertex_index", 1, np.int32)[:, 0]
     positions = np.nan_to_num(values(mesh.vertices, "co", 3))[vertices]

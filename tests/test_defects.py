@@ -153,4 +153,5 @@ def test_a_shader_that_a_constant_factor_switches_off(scene, other):
     dressed(material_of(shader))
     (material,) = check().materials
     found = [(f.input, f.code, f.node) for f in material.result.findings]
-    assert found == [("Surface", "MIXED_SHADERS", "Mix Shader")] * (bpy.app.version < (5, 0))
+    is_misread = other == "Emission" or bpy.app.version < (5, 0)
+    assert found == [("Surface", "MIXED_SHADERS", "Mix Shader")] * is_misread

@@ -29,6 +29,7 @@ def test_no_materials_is_no_success(scene, tmp_path, has_mesh):
 def test_an_error_on_the_file_can_be_ignored_on_the_scene(scene, tmp_path):
     mirror_unapplied()
     assert exit_status(tmp_path) == 1
+    bpy.ops.wm.revert_mainfile()
     bpy.context.scene[IGNORE_PROPERTY] = "MODIFIER_SHAPE"
     assert exit_status(tmp_path) == 0
 

@@ -72,6 +72,11 @@ def warped_and_subdivided():
     modify(modify(dressed(picture()), "SUBSURF"), "UV_WARP", scale=(3, 3))
 
 
+def one_warped_copy():
+    mesh = dressed(picture()).data
+    modify(link("Copy", mesh, (3, 0, 0)), "UV_WARP", offset=(0.3, 0))
+
+
 SHAPE, LOOK = "MODIFIER_SHAPE", "MODIFIER_LOOK"
 LOSSES = {
     "array": (lambda: modify(ball(paint()), "ARRAY", count=50), [SHAPE]),
@@ -84,6 +89,7 @@ LOSSES = {
     "rim": (with_rim, [LOOK]),
     "uv warp": (lambda: modify(dressed(picture()), "UV_WARP", offset=(0.3, 0)), [LOOK]),
     "uv warp and subdivision": (warped_and_subdivided, [LOOK]),
+    "uv warp on a copy": (one_warped_copy, [LOOK]),
     "stored uvs": (lambda: geometry_nodes(dressed(picture()), store_uvs), [LOOK]),
     "smoothing": (lambda: geometry_nodes(add("ico_sphere", paint()), smooth_by_nodes), [LOOK]),
     "edge split": (lambda: modify(add("cube", paint(), smooth=True), "EDGE_SPLIT"), [LOOK]),

@@ -2,7 +2,7 @@
 
 import bpy
 import pytest
-from cases import NORMALS, RED, material_of
+from cases import RED, material_of
 from checking import check, codes
 from reports import build
 from scenes import dressed, link, save
@@ -57,8 +57,8 @@ def test_what_has_no_effect_may_be_missing(scene):
     def shader(g):
         g.out("Attribute", attribute_name="unlinked")
         muted = g.out("Invert", {0: g.out("TexImage")}, mute=True)
-        coat = g.normal_map(g.data(NORMALS), uv_map="Old")
-        return g.bsdf(Base_Color=RED, Coat_Tint=muted, Coat_Normal=coat)
+        unused = g.out("VertexColor")
+        return g.bsdf(Base_Color=RED, Emission_Color=muted, Coat_Tint=unused)
 
     dressed(material_of(shader))
     assert codes(check()) == []

@@ -60,6 +60,8 @@ def check_export(
     if export_options.get("export_pointer_animation"):  # the file starts at that frame, and plays
         prober.go_to_frame(poses[0].frame)
     unapplied = unapplied_modifiers(document, prober, export_options, options)
+    if unapplied.are_in_file:
+        poses = poses_for({**export_options, "export_apply": True}, inventory.frame)
     if options.against:
         match = match_delivered(document, poses, prober, export_options)
     else:
@@ -70,7 +72,8 @@ def check_export(
     surfaces = [surface for surface in surfaces if _is_chosen(surface.owner, options)]
     findings = [*file_findings(document, surfaces, unclad, inventory), *unapplied.findings()]
 
-    surfaces = without_twins([s for s in surfaces if _is_asked_for(s, options)], inventory)
+    apart = {name for name, effect in unapplied.effects.items() if effect.attributes}
+    surfaces = without_twins([s for s in surfaces if _is_asked_for(s, options)], inventory, apart)
     load = cache(engine_of(options.target).read)
     surfaces = [replace(surface, material=load(surface.material)) for surface in surfaces]
     formulas = formulas_for(options.target, options.formulas)
@@ -97,10 +100,8 @@ def unapplied_modifiers(
 ) -> UnappliedModifiers:
     """It changes nothing in the scene, which can therefore still be exported again."""
     pose = Pose.of_export(export_options, prober.inventory.frame)
-    placed, applied = (
-        partial(posed_instances, document, pose),
-        None if options.against else pose.modifiers,
-    )
+    placed = partial(posed_instances, document, pose)
+    applied = None if options.against else pose.modifiers
     return find_unapplied(
         document, placed, prober.inventory, prober.modifier_effects, applied, options.objects
     )

@@ -270,7 +270,7 @@ CODES = {
     "MODIFIER_LOOK": Code(
         "A modifier sets a material, an attribute, UVs or smooth shading, and is not applied.",
         _APPLY,
-        "Fix exports with it.",
+        "Fix exports with it, or bakes what it sets.",
     ),
     "MODIFIER_SHAPE": Code(
         "A modifier, such as a Mirror or an Array, shapes an object and is not applied.",

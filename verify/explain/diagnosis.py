@@ -46,7 +46,7 @@ def _misread_tree(fault: Fault, shader: ShaderGraph, leaf: Leaf | None) -> Cause
         )
         return Cause("OUTPUT_SKIPPED", shader.output, message, is_whole=True)
     first = shader.material.first_principled
-    if not (first and leaf) or fault.kind != FaultKind.VALUE:
+    if leaf is None or fault.kind != FaultKind.VALUE:
         return None
     intruder = {"alpha": TRANSPARENT, "emissive_color": EMISSION}.get(fault.field)
     for taken in (branch for branch in leaf.way if branch.node.kind == "MixShader"):

@@ -79,7 +79,9 @@ def conclude(
         findings += _remarks(shader, findings)
         findings += (_broken_finding(reference, shader) for reference in broken)
         wearers, missed = _holders(measurement.surfaces), _holders(measurement.missed)
-        findings += around.unapplied.findings_on(shader, wearers, missed)
+        told = tuple(found.message for found in findings)
+        lost = around.unapplied.findings_on(shader, wearers, missed)
+        findings += (found for found in lost if not found.message.startswith(told))
     findings += _coverage_findings(shader, measurement, around)
 
     faulty = {f.input for f in findings if f.severity == "error"}

@@ -27,6 +27,8 @@ class UnappliedModifiers:
     """The objects whose modifiers make instances that the file lacks."""
     shape_keys: tuple[str, ...] = ()
     """The objects that Apply Modifiers would export without their shape keys."""
+    are_in_file: bool = False
+    """The file shows that it was exported with Apply Modifiers."""
 
     @property
     def export_options(self) -> dict[str, bool]:
@@ -133,15 +135,21 @@ def find_unapplied(
             carriers.add(name)
         carriers.update(set(ancestors) - _ancestors(name, inventory))
 
-    effects = {}
-    for name, effect in effects_of(() if applied else modified).items():
-        copies = own[modified[name].name]
-        parts = [part for part in copies if part.node == copies[0].node]
-        if _loses_anything(effect) and (applied is False or _is_bare(parts, effect, document)):
-            effects[name] = effect
+    known = effects_of(() if applied else modified)
+    changed = {name: effect for name, effect in known.items() if _loses_anything(effect)}
+    effects = {
+        name: effect
+        for name, effect in changed.items()
+        if applied is False or _is_bare(own[modified[name].name], effect, document)
+    }
     scatterers = [n for n, obj in modified.items() if obj.scatters and obj.name not in carriers]
     has_morphs = any("weights" in mesh for mesh in document.json.get("meshes", ()))
-    return UnappliedModifiers(effects, tuple(scatterers), tuple(keyed if has_morphs else ()))
+    return UnappliedModifiers(
+        effects,
+        tuple(scatterers),
+        tuple(keyed if has_morphs else ()),
+        are_in_file=len(effects) < len(changed) / 2,
+    )
 
 
 def _ancestors(node_name: str, inventory: Inventory) -> set[str]:
@@ -158,7 +166,9 @@ def _loses_anything(effect: ModifierEffect) -> bool:
     return bool(changes) or effect.moved > _NOTICEABLE
 
 
-def _is_bare(parts: list[Instance], effect: ModifierEffect, document: Document) -> bool:
+def _is_bare(copies: list[Instance], effect: ModifierEffect, document: Document) -> bool:
+    """Whether the file's copies of an object are more like it without its modifiers."""
+    parts = [part for part in copies if part.node == copies[0].node]
     held = Outline.of(parts)
     lead = held.distance(effect.modified) - held.distance(effect.bare)
     if abs(lead) > 1e-4:

@@ -1,6 +1,7 @@
 """A surface of an exported file, with the Blender material and object behind it."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -58,11 +59,18 @@ def posed_instances(document: Document, pose: Pose) -> list[Instance]:
     return instances(document, y_up=pose.y_up, morph=pose.morph)
 
 
-def without_twins(surfaces: list[Surface], inventory: Inventory) -> list[Surface]:
-    """Leaves out copies of a surface whose material cannot tell one copy from another."""
+def without_twins(
+    surfaces: list[Surface], inventory: Inventory, apart: Collection[str] = ()
+) -> list[Surface]:
+    """Leaves out copies of a surface whose material cannot tell one copy from another.
+
+    The objects in `apart` differ from others with their mesh, as by what their modifiers set.
+    """
     copies = defaultdict(list)
     for surface in surfaces:
-        meshes = frozenset(inventory.objects[o].data for o in surface.owner.holders)
+        meshes = frozenset(
+            o if o in apart else inventory.objects[o].data for o in surface.owner.holders
+        )
         shape = _shape(surface) if any(shader.has_interior for shader in surface.shaders) else ()
         key = surface.instance.primitive, surface.material, surface.shaders, meshes, shape
         copies[key].append(surface)
