@@ -12,6 +12,7 @@ from ..blendfile import staying_in_scene
 from ..errors import BrdfError
 from ..probe.images import problem
 from . import variants
+from .missing_groups import missing_groups_unlinked
 
 _SAVED_SETTINGS = "glTF2ExportSettings"  # written by the dialog's Remember Export Settings
 
@@ -70,7 +71,7 @@ def export(path: Path, options: Mapping[str, Any]) -> None:
         "export_loglevel": -1,  # any other value crashes the exporter of 5.2
     }
     try:
-        with staying_in_scene():  # it visits every one
+        with staying_in_scene(), missing_groups_unlinked():  # it visits every scene
             outcome = bpy.ops.export_scene.gltf(**{**options, **forced})
     except (TypeError, ValueError) as error:
         raise BrdfError(f"bad export option: {error}") from error

@@ -160,7 +160,7 @@ CODES = {
     ),
     "WRONG_UVS": Code(
         "Some faces are exported with other UVs, or another UDIM tile, than Blender uses.",
-        "Keep each UV island inside one tile and off its border, and export again.",
+        "Keep each UV island inside one UDIM tile and off its border, and export again.",
         "Fix bakes the faces anew.",
     ),
     "NO_COUNTERPART": Code(
