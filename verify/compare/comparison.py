@@ -103,7 +103,8 @@ class Comparison:
         self._closures = [frame.closure(closure.take(chosen)) for closure in closures]
         self._main = next((c for c in self._closures if main and c.index == main.index), None)
         self._without = {name: self._ask(_without(self._main, name)) for name in foreign}
-        if foreign or not main:
+        self._is_exact = sides.is_exact and not foreign
+        if not self._is_exact:
             body = reflectors(self._closures)
             like = max(body, key=lambda closure: closure.weight.mean(), default=None)
             self._original = self._ask(body)
@@ -113,7 +114,8 @@ class Comparison:
     def total(self) -> Losses:
         if not len(self._chosen):
             return Losses(np.zeros(0), self._shares)
-        if self._main and all(f.losses.worst <= VISIBLE / 2 for f in self._foreign_faults):
+        is_faint = all(fault.losses.worst <= VISIBLE / 2 for fault in self._foreign_faults)
+        if self._is_exact or (self._main and is_faint):
             return self._against_formulas(self._held)
         held = self._held
         through = lighting.BACKDROP * (1 - held.alpha)

@@ -15,7 +15,8 @@ from ...gltf.surface import Points, inset
 from ...imaging import raster
 from ...probe.closure import PRINCIPLED
 from ...probe.shader import ShaderGraph
-from ...probe.tree import Input, Node, upstream_nodes
+from ...probe.traits import varies_over_surface
+from ...probe.tree import Input, Node, upstream, upstream_nodes
 
 SMALLEST = 0.01
 """The width of the smallest thing that is sure to be found, as a share of its object's."""
@@ -26,7 +27,7 @@ _PITCH = 0.75  # a hexagonal lattice of pitch √3 / 2 meets every disc of diame
 _ROW = math.sqrt(3) / 2
 
 # fmt: off
-_GENTLE_SOURCES = frozenset(("Fresnel", "LayerWeight", "ObjectInfo", "RGB", "TexNoise", "Value"))
+_GENTLE_SOURCES = frozenset(("Fresnel", "LayerWeight", "ObjectInfo", "TexNoise"))
 _GENTLE_STEPS = frozenset((
     "Bump", "CombineColor", "Displacement", "Gamma", "HueSaturation", "Invert", "Mix", "MixRGB",
     "RGBToBW", "SeparateColor",
@@ -69,6 +70,8 @@ def sharp_inputs(shader: ShaderGraph) -> list[Input]:
 def _is_gentle(socket: Input) -> bool:
     """Whether it is made of noise, which is alike all over, by steps that single nothing out."""
     if socket.source is None or socket.source.node.kind in _GENTLE_SOURCES:
+        return True
+    if not any(map(varies_over_surface, upstream(socket))):
         return True
     node = socket.source.node
     if node.kind == "MapRange":
