@@ -2,7 +2,7 @@
 
 import bpy
 import numpy as np
-from cases import ALBEDO, BLUE, DARK, GOLD, RED, dome, material_of
+from cases import ALBEDO, GOLD, dome, material_of
 
 WIDTH = 2.0
 """Of every shape."""

@@ -98,7 +98,7 @@ class Comparison:
             return
 
         wanted = wanted.take(chosen)
-        frame = self._footprints.frame(wanted)
+        frame, self._lamp = self._footprints.frame(wanted), self._footprints.lamp(wanted)
         self._wanted, self._held = frame.parameters(wanted), frame.parameters(held.take(chosen))
         self._closures = [frame.closure(closure.take(chosen)) for closure in closures]
         self._main = next((c for c in self._closures if main and c.index == main.index), None)
@@ -133,17 +133,17 @@ class Comparison:
         return Outcome(total, faults, self._sample.points.take(worst))
 
     def _ask(self, closures: list[Closure]) -> Callable[[], Vector]:
-        return lighting.by_cycles(closures, len(self._chosen), self._stand_in)
+        return lighting.by_cycles(closures, len(self._chosen), self._stand_in, self._lamp)
 
     def _losses(self, wanted: Vector, held: Vector) -> Losses:
         return Losses(self._footprints.compare(wanted, held), self._shares)
 
     @cached_property
     def _by_formulas(self) -> Vector:
-        return lighting.by_formulas(self._wanted)
+        return lighting.by_formulas(self._wanted, lamp=self._lamp)
 
     def _against_formulas(self, other: Parameters) -> Losses:
-        return self._losses(self._by_formulas, lighting.by_formulas(other))
+        return self._losses(self._by_formulas, lighting.by_formulas(other, lamp=self._lamp))
 
     @cached_property
     def _unreflected(self) -> Vector:

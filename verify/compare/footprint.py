@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...brdf.algebra import Vector, normalize, tangent_frame
+from ...brdf.algebra import Scalar, Vector, dot, normalize, tangent_frame
 from ...brdf.parameters import Parameters, take
 from ...gltf.scene import Instance
 from ...gltf.surface import Points
@@ -18,17 +18,20 @@ from ...gltf.walk import walk
 from . import lighting
 from .metric import appearance, difference
 
-POINTS = 64
+POINTS = 96
 """In one footprint."""
 
-SIGMA = 0.45
+SIGMA = 0.33
 """The standard deviation of a footprint's Gaussian, in pixels."""
 
-SHIFT = 0.2
+SHIFT = 0.15
 """How far, in pixels, an edge or a pattern may lie from its place in Blender."""
 
-STANDARD_ERRORS = 2.0
+STANDARD_ERRORS = 1.2
 """A difference within so many standard errors may be an accident of where the points fell."""
+
+GLINT_BLUR, MOST_GLINT_BLUR = 1.0, 0.2
+"""Highlights are widened by so many times the spread of a footprint's normals, up to this α."""
 
 _PIXELS_ACROSS, _MOST_PIXELS_ACROSS = 512, 4096
 _ARMS_LENGTH_DETAIL = 0.016
@@ -119,15 +122,28 @@ class Footprints:
         """One frame for all the points of a footprint, in which relief tilts each its own way."""
         if self.size == 1:
             return lighting.Frame(wanted)
-        each = np.arange(len(self)).repeat(self.size)
-        normal = take(normalize(self.mean(wanted.normal)), each)
-        along = take(wanted.anisotropy_direction, each * self.size)
+        normal = take(normalize(self.mean(wanted.normal)), self._each)
+        along = take(wanted.anisotropy_direction, self._each * self.size)
         return lighting.Frame(replace(wanted, normal=normal, anisotropy_direction=along))
+
+    def lamp(self, wanted: Parameters) -> lighting.Lamp:
+        """Wider over fine relief, whose single glints no few points could add up."""
+        if self.size == 1:
+            return lighting.LAMP
+
+        def width(normal: Vector) -> Scalar:
+            mean = self.mean(normal)
+            spread = np.sqrt(np.maximum(1 - dot(mean, mean), 0))
+            blur = np.minimum(GLINT_BLUR * spread, MOST_GLINT_BLUR)
+            return take(np.hypot(lighting.LAMP_ALPHA, blur), self._each)
+
+        return lighting.Lamp(width(wanted.normal), width(wanted.clearcoat_normal))
 
     def losses(self, wanted: Parameters, held: Parameters) -> np.ndarray:
         """(F,): the loss of each footprint, with both sides shaded by glTF's formulas."""
-        frame = self.frame(wanted)
-        return self.compare(*(lighting.by_formulas(frame.parameters(p)) for p in (wanted, held)))
+        frame, lamp = self.frame(wanted), self.lamp(wanted)
+        sides = (lighting.by_formulas(frame.parameters(p), lamp=lamp) for p in (wanted, held))
+        return self.compare(*sides)
 
     def compare(self, wanted: Vector, held: Vector) -> np.ndarray:
         """(F,): the loss of each footprint, from the radiance at its points, (3, setups, F × K)."""
@@ -150,6 +166,11 @@ class Footprints:
         slopes = (np.einsum("...fk,fk->...f", contrast, self.weights * o) for o in _OFFSETS)
         slack = STANDARD_ERRORS * np.sqrt(np.minimum(*noise)) + SHIFT / SIGMA * np.hypot(*slopes)
         return mean, mean + gap - np.clip(gap, -slack, slack)
+
+    @property
+    def _each(self) -> np.ndarray:
+        """The footprint of each point."""
+        return np.arange(len(self)).repeat(self.size)
 
     def _grouped(self, values: np.ndarray) -> np.ndarray:
         return values.reshape(*values.shape[:-1], *self.weights.shape)

@@ -6,12 +6,12 @@ flanks, its body colour and what comes through from behind.
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ...brdf.algebra import Vector, cross, dot, normalize, tangent_frame, vector
+from ...brdf.algebra import Scalar, Vector, cross, dot, normalize, tangent_frame, vector
 from ...brdf.formulas import SPEC, Formulas
 from ...brdf.material import Shading, emission
 from ...brdf.parameters import DIRECTIONS, Parameters
@@ -92,23 +92,33 @@ class Frame:
         return closure.with_inputs({name: self.direction(closure.inputs[name]) for name in names})
 
 
-def _widened(roughness: np.ndarray, width: float) -> np.ndarray:
-    alpha = np.square(np.clip(roughness, 0, 1))
-    return (alpha * alpha + width * width).clip(0, 1) ** 0.25
+@dataclass(frozen=True)
+class Lamp:
+    """Its width is a GGX α. What it softens looks under a point of light as under the lamp."""
+
+    width: Scalar = LAMP_ALPHA
+    coat_width: Scalar | None = None
+    """For the coat's highlight, where that is to be blurred by another amount."""
+
+    def soften(self, p: Parameters) -> Parameters:
+        coat = self._widened(p.clearcoat_roughness, is_coat=True)
+        return replace(p, roughness=self._widened(p.roughness), clearcoat_roughness=coat)
+
+    def soften_closures(self, closures: Sequence[Closure]) -> list[Closure]:
+        def soft(closure: Closure) -> Closure:
+            names = closure.inputs.keys() & _MICROFACET_ROUGHNESS
+            inputs = {n: self._widened(closure.inputs[n], n != "Roughness") for n in names}
+            return closure.with_inputs(inputs)
+
+        return [c if c.kind in _NOT_MICROFACET else soft(c) for c in closures]
+
+    def _widened(self, roughness: np.ndarray, is_coat: bool = False) -> np.ndarray:
+        width = self.coat_width if is_coat and self.coat_width is not None else self.width
+        alpha = np.square(np.clip(roughness, 0, 1))
+        return (alpha * alpha + width * width).clip(0, 1) ** 0.25
 
 
-def soft_parameters(p: Parameters, width: float = LAMP_ALPHA) -> Parameters:
-    """Under a point of light, these look as the originals do under a lamp of this width."""
-    base, coat = (_widened(r, width) for r in (p.roughness, p.clearcoat_roughness))
-    return replace(p, roughness=base, clearcoat_roughness=coat)
-
-
-def soft_closures(closures: Sequence[Closure], width: float = LAMP_ALPHA) -> list[Closure]:
-    def soft(closure: Closure) -> Closure:
-        names = closure.inputs.keys() & _MICROFACET_ROUGHNESS
-        return closure.with_inputs({n: _widened(closure.inputs[n], width) for n in names})
-
-    return [closure if closure.kind in _NOT_MICROFACET else soft(closure) for closure in closures]
+LAMP = Lamp()
 
 
 def _for_all_setups(p: Parameters) -> Parameters:
@@ -121,9 +131,9 @@ def unlit_part(p: Parameters, formulas: Formulas = SPEC) -> Vector:
     return emission(p, _VIEWS, formulas) * (_EXPOSURE * p.alpha)
 
 
-def by_formulas(p: Parameters, formulas: Formulas = SPEC) -> Vector:
+def by_formulas(p: Parameters, formulas: Formulas = SPEC, lamp: Lamp = LAMP) -> Vector:
     """(3, setups, N): the radiance of a material whose directions are in a `Frame`."""
-    p = _for_all_setups(soft_parameters(p))
+    p = _for_all_setups(lamp.soften(p))
     light = _INTENSITY * (1 + _OCCLUDED * (p.occlusion - 1))
     surface = Shading(p, _LIGHTS, _VIEWS, formulas).reflected * light
     return (surface + emission(p, _VIEWS, formulas) * _EXPOSURE) * p.alpha + BACKDROP * (
@@ -131,9 +141,12 @@ def by_formulas(p: Parameters, formulas: Formulas = SPEC) -> Vector:
     )
 
 
-def by_cycles(closures: Sequence[Closure], count: int, stand_in: Reflector) -> Callable[[], Vector]:
+def by_cycles(
+    closures: Sequence[Closure], count: int, stand_in: Reflector, lamp: Lamp = LAMP
+) -> Callable[[], Vector]:
     """Asks for the light that closures in a `Frame` reflect at `count` points: (3, setups, N)."""
     points = np.tile(np.arange(count), len(_SETUPS))
     light, view = (directions[..., 0].repeat(count, axis=1) for directions in (_LIGHTS, _VIEWS))
-    answer = stand_in.reflect([c.take(points) for c in soft_closures(closures)], UP, light, view)
+    softened = [closure.take(points) for closure in lamp.soften_closures(closures)]
+    answer = stand_in.reflect(softened, UP, light, view)
     return lambda: answer().reshape(3, len(_SETUPS), count) * _INTENSITY

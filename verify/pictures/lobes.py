@@ -15,10 +15,10 @@ from ...gltf.properties import PROPERTIES
 from ...imaging.plot import HEIGHT, WIDTH, polar_svg
 from ...probe.closure import GLTF_PBR, PRINCIPLED, Closure
 from ...probe.standin import StandIn
-from ..compare.lighting import UP, soft_closures, soft_parameters
+from ..compare.lighting import UP, Lamp
 
 _VIEW_ANGLE = 40.0
-_LAMP_WIDTH = 0.01  # a mirror's lobe is too thin to measure
+_LAMP = Lamp(0.01)  # a mirror's lobe is too thin to measure
 _GLOSSY = ("BsdfAnisotropic", "BsdfMetallic", "BsdfGlass")
 _BLACK, _ALONG = (0, 0, 0), vector(1, 0, 0)
 _PAIRS, _ANGLES = slices.polar(_VIEW_ANGLE)
@@ -28,11 +28,11 @@ def plot_lobes(
     closures: list[Closure], held: Parameters, formulas: Formulas, stand_in: StandIn
 ) -> Callable[[], str]:
     """Asks Cycles for the lobes. Call the result for an SVG, with a second plot for a clearcoat."""
-    closures = soft_closures(
-        [closure.levelled().with_inputs({"Alpha": 1}) for closure in closures], _LAMP_WIDTH
+    closures = _LAMP.soften_closures(
+        [closure.levelled().with_inputs({"Alpha": 1}) for closure in closures]
     )
     held = replace(held, normal=UP, clearcoat_normal=UP, anisotropy_direction=_ALONG)
-    shading = Shading(soft_parameters(held, _LAMP_WIDTH), _PAIRS.light, _PAIRS.view, formulas)
+    shading = Shading(_LAMP.soften(held), _PAIRS.light, _PAIRS.view, formulas)
     lobes = {"Specular lobe": (list(_specular(closures)), shading.specular)}
     if (coats := list(_coats(closures))) or held.clearcoat.any():
         lobes["Clearcoat lobe"] = coats, shading.clearcoat

@@ -14,7 +14,7 @@ from ...brdf.parameters import Parameters
 from ...probe.query import Sample
 from ...probe.standin import StandIn
 from ...probe.translate import transparency
-from ..compare.lighting import soft_closures, soft_parameters
+from ..compare.lighting import Lamp
 from .view import View
 
 # The way to each lamp (right, up, towards the eye), its intensity (1 makes white paper white), and
@@ -51,7 +51,7 @@ class Studio:
         closures, normal = self.sample.closures(), nearest.normal
         eye = raised(self._eye, normal)
         answers = [
-            (stand_in.reflect(soft_closures(closures, width), normal, light, eye), intensity)
+            (stand_in.reflect(Lamp(width).soften_closures(closures), normal, light, eye), intensity)
             for light, intensity, width in self._lamps
         ]
         rest = self._unreflected(nearest, eye, formulas) + transparency(closures) * self._backdrop
@@ -61,7 +61,7 @@ class Studio:
         eye = raised(self._eye, p.normal)
         radiance = self._unreflected(p, eye, formulas) + (1 - p.alpha) * self._backdrop
         for light, intensity, width in self._lamps:
-            reflected = Shading(soft_parameters(p, width), light, eye, formulas).reflected
+            reflected = Shading(Lamp(width).soften(p), light, eye, formulas).reflected
             radiance = radiance + reflected * (intensity * p.alpha * (dot(light, p.normal) > 0))
         return radiance
 
