@@ -23,8 +23,9 @@ from gltf_brdf import api
 HALVES = {"first": range(4), "second": range(4, 8), "both": range(8)}
 FILES = ("sound", "damaged")
 
-SOUND_BELOW, DAMAGED_ABOVE = 0.2, 0.3
-"""FLIP's error over the worst pixels. Between the two, a pair is borderline."""
+SOUND_BELOW, DAMAGED_ABOVE = 0.3, 0.45
+"""FLIP's error over the worst pixels. Between the two a pair is borderline: that is where, in the
+first half, files that were meant to be sound and to be damaged get the same scores."""
 
 WORST_PIXELS = 12
 PIXELS_PER_DEGREE = 21

@@ -10,7 +10,8 @@ from io_scene_gltf2.io.exp.binary_data import BinaryData
 from ..brdf.color import luminance, srgb_to_linear
 from ..gltf.properties import PROPERTIES
 from ..nodes import idioms
-from .group_shader import Shader, extension_of, set_factor
+from ..nodes.color_spaces import encoding_of
+from .group_shader import GroupShader, extension_of, set_factor
 
 _CHANNELS = ("Red", "Green", "Blue", "Alpha")
 
@@ -30,7 +31,7 @@ def new_texture(name: str, pixels: np.ndarray, sampler: Any = None) -> Any:
     return Texture(None, None, None, sampler, image)
 
 
-def write_normal_scales(material: Any, shader: Shader) -> None:
+def write_normal_scales(material: Any, shader: GroupShader) -> None:
     """The exporter reads a Normal Map's strength only if nothing is linked to it."""
     coat = PROPERTIES["clearcoat_normal"]
     slots = {
@@ -42,7 +43,7 @@ def write_normal_scales(material: Any, shader: Shader) -> None:
             slot.scale = None if scale == 1 else scale
 
 
-def write_alpha(material: Any, shader: Shader) -> None:
+def write_alpha(material: Any, shader: GroupShader) -> None:
     """Blender 4.5 takes a group input named Alpha for an image's alpha, whatever is linked."""
     slot = material.pbr_metallic_roughness.base_color_texture
     source = idioms.image_channel(idioms.alpha_clip(shader.feed("alpha"))[0])
@@ -51,20 +52,20 @@ def write_alpha(material: Any, shader: Shader) -> None:
         slot.index = shader.texture(*map(shader.port, fields))
 
 
-def write_channels(material: Any, shader: Shader) -> None:
+def write_channels(material: Any, shader: GroupShader) -> None:
     """Moves a scalar's image into glTF's channel where the exporter would read another."""
     for field, misread in _MISREAD.items():
         row = PROPERTIES[field]
         slot = extension_of(material, row).get(row.texture)
         source = idioms.image_channel(shader.feed(field))
         if slot and source and source[1] in misread:
-            values = _texels(*source, tuple(source[0].size)[::-1]).clip(0, 1)
+            values = texels(*source, tuple(source[0].size)[::-1]).clip(0, 1)
             pixels = np.ones((4, *values.shape), np.float32)
             pixels["RGBA".index(row.channels)] = values
             slot.index = new_texture(row.label, pixels, slot.index.sampler)
 
 
-def write_anisotropy(material: Any, shader: Shader) -> None:
+def write_anisotropy(material: Any, shader: GroupShader) -> None:
     """The exporter takes any images here for two grey maps, with the rotation in turns."""
     row = PROPERTIES["anisotropy_direction"]
     rotation, turning = idioms.offset(shader.feed(row.field))
@@ -81,9 +82,9 @@ def write_anisotropy(material: Any, shader: Shader) -> None:
     if sizes := [source[0].size[:] for source in (strength_map, angle_map) if source]:
         width, height = np.max(sizes, axis=0)
         ones = np.ones((height, width), np.float32)
-        strength = _texels(*strength_map, ones.shape) if strength_map else ones
+        strength = texels(*strength_map, ones.shape) if strength_map else ones
         angle = (
-            turning.factor[0] * _texels(*angle_map, ones.shape)
+            turning.factor[0] * texels(*angle_map, ones.shape)
             if turning and angle_map
             else 0 * ones
         )
@@ -91,17 +92,17 @@ def write_anisotropy(material: Any, shader: Shader) -> None:
         slot.index = new_texture("Anisotropy", pixels.clip(0, 1), slot.index.sampler)
 
 
-def _texels(image: Any, channel: str, shape: tuple[int, ...]) -> np.ndarray:
+def texels(image: Any, channel: str, shape: tuple[int, ...]) -> np.ndarray:
     """One output of an image as Cycles reads it, top row first, enlarged to `shape`."""
     width, height = image.size
     if not width:  # its file is missing, as the exporter has said
         return np.zeros(shape, np.float32)
     flat = np.empty(len(image.pixels), np.float32)
     image.pixels.foreach_get(flat)
-    texels = flat.reshape(height, width, -1)[::-1].transpose(2, 0, 1)
-    if not image.is_float and image.colorspace_settings.name == "sRGB":
-        texels[:3] = srgb_to_linear(texels[:3])
-    values = luminance(texels) if channel == "Color" else texels[_CHANNELS.index(channel)]
+    planes = flat.reshape(height, width, -1)[::-1].transpose(2, 0, 1)
+    if not image.is_float and encoding_of(image) == "srgb":
+        planes[:3] = srgb_to_linear(planes[:3])
+    values = luminance(planes) if channel == "Color" else planes[_CHANNELS.index(channel)]
     rows, columns = (
         np.arange(new) * old // new for new, old in zip(shape, values.shape, strict=True)
     )

@@ -23,6 +23,13 @@ GROUPS = {
 """Each group's name and description. A group comes before those that it uses."""
 
 
+OLD_OCCLUSION = "Occlusion"
+"""Ambient Occlusion in version 1 of glTF PBR, which linked and edited copies still are.
+
+Blender 5.2's exporter reads few constants of a material that has any group input of this name.
+"""
+
+
 def ensure_group(name: str) -> Any:
     """The node tree of one of `GROUPS`, built if the open file does not have it yet."""
     from . import library

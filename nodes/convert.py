@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ..gltf.properties import PROPERTIES
-from . import PBR, ensure_group, identity
-from .graph.feeds import Port, read
+from . import PBR, ensure_group, identity, meaning, settings_node
+from .graph.build import add_node
+from .graph.feeds import Port, differs, read
 from .graph.links import live_link, unlink
 from .graph.rewire import add_before, carry, multiply, scale
-from .inputs import TOOLTIPS
+from .inputs import TOOLTIPS, input_of
 
 _PAIRS = {
     row.principled: row.label for row in map(PROPERTIES.get, TOOLTIPS) if row and row.principled
@@ -29,9 +29,6 @@ _UNMATCHED = {
 }
 """Principled sockets with no counterpart: the value that does nothing, and the layer's weight."""
 
-_SETTINGS_GROUP = "glTF Material Output"
-"""The stock exporter's group, which holds the occlusion of a Principled material."""
-
 
 @dataclass
 class Conversion:
@@ -45,12 +42,18 @@ class Conversion:
 
 
 def convert(
-    materials: Iterable[Any], to_gltf: bool = True, keep_grazing: bool = False
+    materials: Iterable[Any],
+    to_gltf: bool = True,
+    keep_grazing: bool = False,
+    copy_values: bool = False,
 ) -> list[Conversion]:
     """Converts the shaders of each material, those inside its own node groups too.
 
     A Specular IOR Level under 0.5 becomes Specular, from which the glTF importer makes it. With
     `keep_grazing` it goes into Specular Color, which leaves grazing reflections as they were.
+
+    Anisotropy, sheen and solid glass get the values that look the same. With `copy_values` they
+    keep their numbers, which is right for what the glTF importer made.
     """
     results = []
     for material in dict.fromkeys(materials):
@@ -60,7 +63,10 @@ def convert(
                 result.notes.append(f'"{node.name}" is linked from a library and was left alone')
                 continue
             result.notes += _lost_animation(node)
-            result.notes += _to_gltf(node, keep_grazing) if to_gltf else _to_principled(node)
+            if to_gltf:
+                result.notes += _to_gltf(node, material, keep_grazing, copy_values)
+            else:
+                result.notes += _to_principled(node, copy_values)
             result.nodes += 1
         results.append(result)
     return results
@@ -76,7 +82,7 @@ def _shaders(tree: Any, principled: bool) -> list[Any]:
     return list(dict.fromkeys(found))
 
 
-def _to_gltf(old: Any, keep_grazing: bool) -> list[str]:
+def _to_gltf(old: Any, material: Any, keep_grazing: bool, copy_values: bool) -> list[str]:
     notes = list(_unmatched(old))
     new = _successor(old, "ShaderNodeGroup")
     new.node_tree = ensure_group(PBR)
@@ -86,7 +92,13 @@ def _to_gltf(old: Any, keep_grazing: bool) -> list[str]:
     multiply(new.inputs["Sheen Color"], old.inputs["Sheen Weight"])
     scale(new.inputs["Anisotropy Rotation"], math.tau)
     notes += _split_level(new, keep_grazing)
-    _take_occlusion(new)
+    settings_node.take(new, ("occlusion",) if copy_values else ("occlusion", "thickness"))
+    if not copy_values:
+        notes += meaning.to_gltf(new)
+        if "Thin Wall" not in old.inputs or not differs(old.inputs["Thin Wall"], 0):
+            meaning.measure_thickness(new, material)
+    if differs(new.inputs["Transmission"], 0) and not differs(input_of(new, "thickness"), 0):
+        notes.append("Transmission is now through a thin wall, which does not refract")
     tangent = live_link(old.inputs["Tangent"])
     spare = tangent.from_node if tangent and tangent.from_node.type == "TANGENT" else None
     _replace(old, new)
@@ -114,15 +126,16 @@ def _split_level(node: Any, keep_grazing: bool) -> list[str]:
     return []
 
 
-def _to_principled(old: Any) -> list[str]:
+def _to_principled(old: Any, copy_values: bool) -> list[str]:
     new = _successor(old, "ShaderNodeBsdfPrincipled")
-    has_sheen, stretched = (_differs(old.inputs[name], 0) for name in ("Sheen Color", "Anisotropy"))
+    has_sheen, stretched = (differs(old.inputs[name], 0) for name in ("Sheen Color", "Anisotropy"))
     notes = []
-    if _differs(old.inputs["Specular"], 0) and _differs(old.inputs["Specular"], 1):
+    if differs(old.inputs["Specular"], 0) and differs(old.inputs["Specular"], 1):
         notes.append("Specular IOR Level does not dim grazing reflections as Specular did")
-    if _differs(old.inputs["Transmission"], 0):
+    thickness = input_of(old, "thickness")
+    if differs(old.inputs["Transmission"], 0) and not (thickness and differs(thickness, 0)):
         notes.append("Transmission now refracts, where glTF has a thin wall")
-    if read(Port(old.inputs["Occlusion"])).constant not in (None, 1):
+    if read(Port(input_of(old, "occlusion"))).constant not in (None, 1):
         notes.append("Occlusion without a texture has no counterpart on the Principled BSDF")
     for principled, label in _PAIRS.items():
         if label != "Sheen Color" or has_sheen:
@@ -131,11 +144,13 @@ def _to_principled(old: Any) -> list[str]:
     new.inputs["Sheen Weight"].default_value = float(has_sheen)
     scale(new.inputs["Anisotropic Rotation"], 1 / math.tau)
     _join_level(new)
+    if not copy_values:
+        notes += meaning.to_principled(new)
     if stretched:  # unlinked, the Principled BSDF's tangent circles the object's Z axis
         tangent = add_before(new.inputs["Tangent"], "ShaderNodeTangent")
         tangent.direction_type = "UV_MAP"
         new.id_data.links.new(tangent.outputs[0], new.inputs["Tangent"])
-    _give_occlusion(old)
+    settings_node.give(old)
     _replace(old, new)
     return notes
 
@@ -152,15 +167,13 @@ def _join_level(node: Any) -> None:
 def _unmatched(node: Any) -> Iterator[str]:
     inputs = node.inputs
     for name, (neutral, layer) in _UNMATCHED.items():
-        if _differs(inputs[name], neutral) and (layer is None or _differs(inputs[layer], 0)):
+        if differs(inputs[name], neutral) and (layer is None or differs(inputs[layer], 0)):
             yield f"{name} has no counterpart on glTF PBR"
-    if _differs(inputs["Metallic"], 0) and _differs(inputs["Specular Tint"], 1):
+    if differs(inputs["Metallic"], 0) and differs(inputs["Specular Tint"], 1):
         yield "Specular Tint no longer tints the edges of metal"
-    if _differs(inputs["Transmission Weight"], 0):
-        yield "Transmission is now through a thin wall, which does not refract"
     tangent = read(Port(inputs["Tangent"])).source
     follows_uv = tangent and getattr(tangent.socket.node, "direction_type", "") == "UV_MAP"
-    if _differs(inputs["Anisotropic"], 0) and not follows_uv:
+    if differs(inputs["Anisotropic"], 0) and not follows_uv:
         yield "Tangent has no counterpart on glTF PBR: anisotropy now follows the UV map"
 
 
@@ -180,51 +193,8 @@ def _lost_animation(node: Any) -> list[str]:
     ]
 
 
-def _settings_node(tree: Any) -> Any:
-    groups = (node for node in tree.nodes if node.type == "GROUP" and node.node_tree)
-    named = (n for n in groups if n.node_tree.name.startswith((_SETTINGS_GROUP, "glTF Settings")))
-    return next((node for node in named if "Occlusion" in node.inputs), None)
-
-
-def ensure_settings_node(shader: Any) -> Any:
-    """The exporter's settings node in a shader node's tree, added above it if there is none."""
-    tree = shader.id_data
-    if (settings := _settings_node(tree)) is None:
-        from io_scene_gltf2.blender.com.material_helpers import create_settings_group
-
-        settings = tree.nodes.new("ShaderNodeGroup")
-        existing = bpy.data.node_groups.get(_SETTINGS_GROUP)
-        settings.node_tree = existing or create_settings_group(_SETTINGS_GROUP)
-        settings.parent = shader.parent
-        settings.location = (shader.location.x, shader.location.y + 200)
-    return settings
-
-
-def _take_occlusion(node: Any) -> None:
-    settings = _settings_node(node.id_data)
-    if settings is None or not live_link(occlusion := settings.inputs["Occlusion"]):
-        return
-    node.id_data.links.new(live_link(occlusion).from_socket, node.inputs["Occlusion"])
-    defaults = settings.node_tree.interface.items_tree
-    others = (socket for socket in settings.inputs if socket != occlusion)
-    if not any(_differs(socket, defaults[socket.name].default_value) for socket in others):
-        node.id_data.nodes.remove(settings)
-
-
-def _give_occlusion(node: Any) -> None:
-    occlusion = node.inputs["Occlusion"]
-    if not read(Port(occlusion)).varying:
-        return
-    carry(occlusion, ensure_settings_node(node).inputs["Occlusion"])
-
-
-def _differs(socket: Any, neutral: Any) -> bool:
-    feed = read(Port(socket))
-    return bool(feed.varying) or not np.allclose(feed.factor, np.resize(neutral, 3))
-
-
 def _successor(old: Any, kind: str) -> Any:
-    new = old.id_data.nodes.new(kind)
+    new = add_node(old.id_data, kind)
     for name in ("parent", "location", "width", "label", "mute", "select"):
         setattr(new, name, getattr(old, name))
     return new

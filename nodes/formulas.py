@@ -10,7 +10,8 @@ from ..brdf.material import Shading
 from ..brdf.microfacet import Angles, Lobe
 from ..brdf.parameters import Parameters
 from . import CLEARCOAT_BRDF, DISTRIBUTION, FRESNEL, GROUPS, SPECULAR_BRDF, VISIBILITY
-from .graph.arithmetic import Graph, Socket
+from .graph.arithmetic import Socket
+from .graph.group import GroupGraph
 from .inputs import direction, property_input
 
 Socket.TERMS.update(
@@ -22,7 +23,7 @@ Socket.TERMS.update(
 )
 
 
-def _distribution(graph: Graph) -> None:
+def _distribution(graph: GroupGraph) -> None:
     n_dot_h, alpha = _cosine(graph, "NdotH", "the normal and the half vector"), _alpha(graph)
     given = graph.input(
         "Sine Squared",
@@ -39,7 +40,7 @@ def _distribution(graph: Graph) -> None:
     graph.output("D", "Float", GROUPS[DISTRIBUTION], value.named("D"))
 
 
-def _visibility(graph: Graph) -> None:
+def _visibility(graph: GroupGraph) -> None:
     n_dot_l = _cosine(graph, "NdotL", "the normal and the light")
     n_dot_v = _cosine(graph, "NdotV", "the normal and the view")
     alpha = _alpha(graph)
@@ -48,7 +49,7 @@ def _visibility(graph: Graph) -> None:
     graph.output("V", "Float", GROUPS[VISIBILITY], value.named("V"))
 
 
-def _fresnel(graph: Graph) -> None:
+def _fresnel(graph: GroupGraph) -> None:
     f0 = graph.input("F0", "Color", "Head-on reflectance", default_value=(0.04, 0.04, 0.04, 1))
     cosine = _cosine(graph, "Cosine", "the view and the half vector, or the normal")
     with graph.frame("F = F0 + (1 - F0)(1 - |cosine|)⁵"):
@@ -56,7 +57,7 @@ def _fresnel(graph: Graph) -> None:
     graph.output("F", "Color", GROUPS[FRESNEL], value.named("F"))
 
 
-def _specular(graph: Graph) -> None:
+def _specular(graph: GroupGraph) -> None:
     light, view, normal = _directions(graph)
     fields = ("base_color", "metallic", "roughness", "ior", "specular", "specular_color")
     values: dict = {field: property_input(graph, field) for field in fields}
@@ -67,7 +68,7 @@ def _specular(graph: Graph) -> None:
         _lobe_outputs(graph, shading.specular, "Color")
 
 
-def _clearcoat(graph: Graph) -> None:
+def _clearcoat(graph: GroupGraph) -> None:
     light, view, normal = _directions(graph)
     fields = ("clearcoat", "clearcoat_roughness", "ior")
     values: dict = {field: property_input(graph, field) for field in fields}
@@ -104,17 +105,17 @@ BUILDERS = {
 }
 
 
-def _cosine(graph: Graph, name: str, between: str) -> Socket:
+def _cosine(graph: GroupGraph, name: str, between: str) -> Socket:
     description = f"The cosine between {between}"
     return graph.input(name, "Float", description, default_value=1.0, min_value=-1, max_value=1)
 
 
-def _alpha(graph: Graph) -> Socket:
+def _alpha(graph: GroupGraph) -> Socket:
     description = "α: the square of the roughness"
     return graph.input("Alpha", "Float", description, default_value=0.25, min_value=0, max_value=1)
 
 
-def _directions(graph: Graph) -> tuple[Socket, Socket, Socket]:
+def _directions(graph: GroupGraph) -> tuple[Socket, Socket, Socket]:
     light = graph.input("Light", "Vector", "Towards the light", default_value=(0, 0, 1))
     view = graph.input("View", "Vector", "Towards the eye. Unlinked, the camera", hide_value=True)
     normal = graph.input("Normal", "Vector", "Unlinked, the vertex normal", hide_value=True)
@@ -131,7 +132,7 @@ def _label(angles: Angles) -> None:
         getattr(angles, field).named(label)
 
 
-def _lobe_outputs(graph: Graph, lobe: Lobe, kind: str) -> None:
+def _lobe_outputs(graph: GroupGraph, lobe: Lobe, kind: str) -> None:
     graph.output("BRDF", kind, "D·V·F, without the cosine of the light", lobe.brdf.named("BRDF"))
     graph.output("D", "Float", GROUPS[DISTRIBUTION], lobe.distribution)
     graph.output("V", "Float", GROUPS[VISIBILITY], lobe.visibility.named("V, above the horizon"))

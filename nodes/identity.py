@@ -5,7 +5,7 @@ from typing import Any
 
 from . import PBR
 
-VERSION = 1
+VERSION = 2
 """Raise it when a group changes. Add new sockets last: links follow the order of creation."""
 
 _NAME, _VERSION, _DIGEST = "gltf_brdf_group", "gltf_brdf_version", "gltf_brdf_digest"

@@ -23,18 +23,18 @@ def alpha_clip(alpha: Feed) -> tuple[Feed, float | None]:
     return alpha, None
 
 
-def occlusion_strength(occlusion: Feed) -> float | None:
-    """How far a Mix node takes the occlusion from white towards its texture."""
+def faded_occlusion(occlusion: Feed) -> tuple[Feed, float | None]:
+    """The map, and how far a Mix node takes the occlusion from white towards it, if one does."""
     blend = occlusion.source
     node = blend and blend.socket.node
     if not (blend and node and node.type == "MIX" and node.blend_type == "MIX"):
-        return None
+        return occlusion, None
     kind = "Color" if node.data_type == "RGBA" else "Float"
     if (amount := blend.input("Factor_Float").constant) is not None:
-        for side, strength in (("A", amount), ("B", 1 - amount)):
-            if blend.input(f"{side}_{kind}").constant == 1:
-                return min(max(strength, 0.0), 1.0)
-    return None
+        for white, other, strength in (("A", "B", amount), ("B", "A", 1 - amount)):
+            if blend.input(f"{white}_{kind}").constant == 1:
+                return blend.input(f"{other}_{kind}"), min(max(strength, 0.0), 1.0)
+    return occlusion, None
 
 
 def normal_scale(normal: Feed) -> float | None:

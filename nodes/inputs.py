@@ -4,7 +4,9 @@ from typing import Any
 
 from ..brdf.algebra import dot
 from ..gltf.properties import PROPERTIES
+from . import OLD_OCCLUSION
 from .graph.arithmetic import Graph, Socket
+from .graph.group import GroupGraph
 
 PANELS = {
     "": {
@@ -38,7 +40,9 @@ PANELS = {
         "sheen_roughness": "Spreads the sheen from the rim over the surface",
     },
     "Transmission": {
-        "transmission": "The share of light that passes through a thin wall, without bending",
+        "transmission": "The share of light that passes through the surface",
+        "thickness": "How thick the body is, in the mesh's own space. At 0 it is a thin wall that "
+        "bends no light",
     },
 }
 """The inputs of glTF PBR, panel by panel, with their tooltips."""
@@ -49,7 +53,7 @@ TOOLTIPS = {field: text for panel in PANELS.values() for field, text in panel.it
 _STARTING_VALUES = {"base_color": (0.8, 0.8, 0.8), "metallic": 0.0, "roughness": 0.5}
 
 
-def property_input(graph: Graph, field: str, panel: Any = None) -> Socket:
+def property_input(graph: GroupGraph, field: str, panel: Any = None) -> Socket:
     """Adds the input for one row of the property table."""
     row, tooltip = PROPERTIES[field], TOOLTIPS[field]
     default: Any = _STARTING_VALUES.get(field, row.default)
@@ -62,6 +66,12 @@ def property_input(graph: Graph, field: str, panel: Any = None) -> Socket:
     return graph.input(
         row.label, "Float", tooltip, panel, subtype=subtype, default_value=default, **limits
     )
+
+
+def input_of(node: Any, field: str) -> Any:
+    """A glTF PBR node's input for a field, or None if that version of the group has none."""
+    socket = node.inputs.get(PROPERTIES[field].label)
+    return socket or (node.inputs[OLD_OCCLUSION] if field == "occlusion" else None)
 
 
 def geometry(graph: Graph, output: str) -> Socket:

@@ -6,7 +6,7 @@ import bpy
 
 from ..errors import BrdfError
 from . import GROUPS, PBR, formulas, identity, pbr
-from .graph.arithmetic import Graph
+from .graph.group import GroupGraph
 
 _BUILDERS = {PBR: pbr.build, **formulas.BUILDERS}
 
@@ -21,6 +21,14 @@ def ensure_group(name: str) -> Any:
     tree = _build(name)
     merge_duplicates()  # moves the users of older versions to the new tree
     return tree
+
+
+def upgrade() -> None:
+    """Replaces the file's own older groups, keeping the links and values of their users."""
+    merge_duplicates()
+    for name in GROUPS:
+        if any(c.library is None and identity.version(c) < identity.VERSION for c in _copies(name)):
+            ensure_group(name)
 
 
 def merge_duplicates() -> None:
@@ -55,7 +63,7 @@ def _build(name: str) -> Any:
     tree.description = GROUPS[name]
     tree.color_tag = "SHADER" if name == PBR else "CONVERTER"
     tree.default_group_node_width = 240 if name == PBR else 200
-    graph = Graph(tree)
+    graph = GroupGraph(tree)
     _BUILDERS[name](graph)
     graph.finish()
     identity.stamp(tree, name)

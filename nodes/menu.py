@@ -1,4 +1,4 @@
-"""Add > glTF in the shader editor, and the clean-up after groups are appended."""
+"""Add > glTF in the shader editor, and the upgrade of groups that are loaded or appended."""
 
 from typing import Any
 
@@ -38,8 +38,9 @@ class GLTF_BRDF_OT_add_node(bpy.types.Operator):
         if group.contains_tree(tree):
             self.report({"ERROR"}, "A group cannot be added inside itself")
             return {"CANCELLED"}
-        node = tree.nodes.new("ShaderNodeGroup")
-        node.node_tree, node.width = group, group.default_group_node_width
+        from .graph.build import add_node  # numpy is not loaded until it is needed
+
+        node = add_node(tree, "Group", node_tree=group, width=group.default_group_node_width)
         node.location = context.space_data.cursor_location
         for other in tree.nodes:
             other.select = other == node
@@ -74,17 +75,22 @@ def _draw_entry(menu: Any, context: Any) -> None:
         menu.layout.menu(GLTF_BRDF_MT_add.__name__)
 
 
-def _merge_duplicates() -> None:
+def _upgrade() -> None:
     if any(map(identity.group_name, bpy.data.node_groups)):
-        from .library import merge_duplicates
+        from .library import upgrade
 
-        merge_duplicates()
+        upgrade()
+
+
+@bpy.app.handlers.persistent
+def _after_load(*_: Any) -> None:
+    _upgrade()
 
 
 @bpy.app.handlers.persistent
 def _after_append(*_: Any) -> None:
     # Blender still holds the new data-blocks here, so none may be removed until it is done.
-    bpy.app.timers.register(_merge_duplicates)
+    bpy.app.timers.register(_upgrade)
 
 
 def register() -> None:
@@ -92,9 +98,11 @@ def register() -> None:
     bpy.utils.register_class(GLTF_BRDF_MT_add)
     bpy.types.NODE_MT_add.append(_draw_entry)
     bpy.app.handlers.blend_import_post.append(_after_append)
+    bpy.app.handlers.load_post.append(_after_load)
 
 
 def unregister() -> None:
+    bpy.app.handlers.load_post.remove(_after_load)
     bpy.app.handlers.blend_import_post.remove(_after_append)
     bpy.types.NODE_MT_add.remove(_draw_entry)
     bpy.utils.unregister_class(GLTF_BRDF_MT_add)

@@ -11,22 +11,24 @@ from ..brdf.clearcoat import coat_reflectance
 from ..brdf.formulas import SPEC
 from ..brdf.material import dielectric_f0
 from ..brdf.microfacet import alpha_of, schlick_fresnel
+from ..brdf.principled import anisotropy_from_gltf
 from ..gltf.properties import PROPERTIES
-from .graph.arithmetic import Graph, Socket
+from .graph.arithmetic import Socket
+from .graph.build import set_input
+from .graph.group import GroupGraph
 from .inputs import PANELS, TOOLTIPS, direction, geometry, property_input
 
 Inputs = SimpleNamespace
 """The group's input sockets, under the names of `Parameters`."""
 
-_MOST_STRETCH = 0.9
-"""Blender's anisotropy a makes the narrow α (1 - 0.9 a) times the wide one."""
+_SINCE_VERSION_2 = ("thickness",)
 
 _WALL_IOR = 10.0
 """High, so that refraction blurs nearly as much as the microfacets lean."""
 
 
-def build(graph: Graph) -> None:
-    p = _inputs(graph)
+def build(graph: GroupGraph) -> None:
+    p, result = _interface(graph)
     with graph.frame("Normals"):
         view = geometry(graph, "Incoming")
         normal = direction(p.normal, "Normal").named("N")
@@ -57,18 +59,29 @@ def build(graph: Graph) -> None:
         surface = _mix(clear, _mix(base, coat, weight).named("Coat over Base"), p.alpha)
     with graph.frame("For the glTF exporter only: mixed in at 0, so never rendered"):
         surface = _mix(surface, _stand_in(graph, p), 0.0)
-    graph.output("BSDF", "Shader", "The material's surface", surface)
+    set_input(result, surface.output)
 
 
-def _inputs(graph: Graph) -> Inputs:
+def _interface(graph: GroupGraph) -> tuple[Inputs, Any]:
+    """The inputs, and what feeds the output.
+
+    Saved links and values follow the order in which sockets were made, so newer ones come last.
+    """
     sockets: dict[str, Socket] = {}
+    later = {}
     for title, fields in PANELS.items():
         panel = graph.tree.interface.new_panel(title, default_closed=True) if title else None
-        sockets |= {field: property_input(graph, field, panel) for field in fields}
-    return Inputs(**sockets)
+        for field in fields:
+            if field in _SINCE_VERSION_2:
+                later[field] = panel
+            else:
+                sockets[field] = property_input(graph, field, panel)
+    result = graph.output("BSDF", "Shader", "The material's surface")
+    sockets |= {field: property_input(graph, field, panel) for field, panel in later.items()}
+    return Inputs(**sockets), result
 
 
-def _specular(graph: Graph, p: Inputs, f0: Socket, normal: Socket) -> Socket:
+def _specular(graph: GroupGraph, p: Inputs, f0: Socket, normal: Socket) -> Socket:
     """Exact. A Metallic BSDF with a white edge is GGX with Schlick's Fresnel term.
 
     That term is linear in F0 and F90, so one closure, scaled by F90, serves metal and dielectric.
@@ -87,24 +100,21 @@ def _specular(graph: Graph, p: Inputs, f0: Socket, normal: Socket) -> Socket:
         return _scaled(lobe, f90)
 
 
-def _lobe_shape(graph: Graph, p: Inputs) -> dict[str, Socket]:
-    """glTF widens α along one direction; Blender keeps the geometric mean of the two."""
-    alpha = alpha_of(p.roughness)
-    wide = mix(alpha, 1.0, p.anisotropy * p.anisotropy).named("α along")
-    narrow = np.maximum(alpha, wide * (1 - _MOST_STRETCH)).named("α across")
+def _lobe_shape(graph: GroupGraph, p: Inputs) -> dict[str, Socket]:
+    roughness, anisotropy = anisotropy_from_gltf(np.sqrt(alpha_of(p.roughness)), p.anisotropy)
     u = graph.add("ShaderNodeTangent", {}, direction_type="UV_MAP").named("U")
     # Unlike a cross product, a normal map that points along V follows mirrored UVs.
     v = graph.add("ShaderNodeNormalMap", {"Color": (0.5, 1.0, 0.5)}).named("V")
     along = u * np.cos(p.anisotropy_direction) + v * np.sin(p.anisotropy_direction)
     return {
-        "Roughness": np.sqrt(np.sqrt(wide * narrow)).named("Roughness"),
-        "Anisotropy": ((1 - narrow / wide) / _MOST_STRETCH).named("Anisotropy"),
+        "Roughness": roughness.named("Roughness"),
+        "Anisotropy": anisotropy.named("Anisotropy"),
         # Cycles folds a product with 0, and then needs no tangents from the mesh.
         "Tangent": (along * (p.anisotropy > 0)).named("Tangent"),
     }
 
 
-def _body(graph: Graph, p: Inputs, f0: Socket, normal: Socket, n_dot_v: Socket) -> Socket:
+def _body(graph: GroupGraph, p: Inputs, f0: Socket, normal: Socket, n_dot_v: Socket) -> Socket:
     """The light that enters the dielectric, to be scattered back or passed through.
 
     glTF weights it by 1 - F(V·H), and no closure does. Two things stand in: V·H is guessed from
@@ -117,13 +127,14 @@ def _body(graph: Graph, p: Inputs, f0: Socket, normal: Socket, n_dot_v: Socket) 
         entering = (1 - p.specular * schlick_fresnel(max3(f0), v_dot_h)) * (1 - p.metallic)
         leaning = normal + geometry(graph, "Incoming") * (0.006 * p.specular)
         leaning = leaning.normalized().named("N, leaning to the eye")
-    with graph.frame("Diffuse, or transmission through a thin wall"):
+    with graph.frame("Diffuse, or transmission"):
         diffuse = graph.add("ShaderNodeBsdfDiffuse", {"Color": p.base_color, "Normal": leaning})
-        body = _mix(diffuse, _thin_wall(graph, p), p.transmission)
+        glass = _mix(_thin_wall(graph, p), _solid(graph, p, normal), p.thickness > 0)
+        body = _mix(diffuse, glass, p.transmission)
         return _scaled(body, entering.named("Entering"))
 
 
-def _thin_wall(graph: Graph, p: Inputs) -> Socket:
+def _thin_wall(graph: GroupGraph, p: Inputs) -> Socket:
     """Refraction about a normal that faces the eye, which blurs light without bending it."""
     # A microfacet that leans by θ turns a reflected ray by 2θ, and this one by (1 - 1/η)θ.
     roughness = p.roughness * math.sqrt(2 / (1 - 1 / _WALL_IOR))
@@ -141,7 +152,17 @@ def _thin_wall(graph: Graph, p: Inputs) -> Socket:
     ).named("Thin Wall")
 
 
-def _under_sheen(graph: Graph, p: Inputs, base: Socket, normal: Socket, n_dot_v: Socket) -> Socket:
+def _solid(graph: GroupGraph, p: Inputs, normal: Socket) -> Socket:
+    """Real refraction. Light is tinted on the way in, and may be turned back on the way out."""
+    wall = {"Roughness": p.roughness, "IOR": p.ior, "Normal": normal}
+    way_in = graph.add("BsdfRefraction", {"Color": p.base_color, **wall}, distribution="GGX")
+    way_out = graph.add("BsdfGlass", {"Color": 1, **wall}, distribution="GGX")
+    return _mix(way_in, way_out, geometry(graph, "Backfacing")).named("Solid")
+
+
+def _under_sheen(
+    graph: GroupGraph, p: Inputs, base: Socket, normal: Socket, n_dot_v: Socket
+) -> Socket:
     """A diffuse layer that reflects as much towards the eye as glTF's sheen does.
 
     The Sheen BSDF is no closer to glTF in Cycles, and EEVEE draws it several times too bright.
@@ -153,7 +174,7 @@ def _under_sheen(graph: Graph, p: Inputs, base: Socket, normal: Socket, n_dot_v:
     return _add(_scaled(base, 1 - max3(color)), sheen)
 
 
-def _stand_in(graph: Graph, p: Inputs) -> Socket:
+def _stand_in(graph: GroupGraph, p: Inputs) -> Socket:
     """A Principled BSDF, through which the stock exporter finds textures and UV maps."""
     rows = (PROPERTIES[field] for field in TOOLTIPS)
     inputs = {row.principled: getattr(p, row.field) for row in rows if row.principled}

@@ -37,6 +37,11 @@ class GLTF_BRDF_OT_convert(bpy.types.Operator):
         description="Put Specular IOR Level into Specular Color, which keeps the look. "
         "Leave it off to get the values of an imported glTF file back",
     )
+    copy_values: bpy.props.BoolProperty(  # type: ignore[valid-type]
+        name="Copy Values",
+        description="Keep the numbers of anisotropy, sheen and glass, and not their look. "
+        "Turn it on to get the values of an imported glTF file back",
+    )
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -50,7 +55,9 @@ class GLTF_BRDF_OT_convert(bpy.types.Operator):
         objects = context.selected_objects if self.scope == "SELECTED" else ()
         materials = [slot.material for obj in objects for slot in obj.material_slots]
         materials = materials or [_active_material(context)]
-        results = convert(filter(None, materials), self.to == "GLTF", self.keep_grazing)
+        results = convert(
+            filter(None, materials), self.to == "GLTF", self.keep_grazing, self.copy_values
+        )
 
         notes = [f"{result.material}: {note}" for result in results for note in result.notes]
         for note in notes:

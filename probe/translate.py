@@ -18,6 +18,7 @@ from ..brdf.principled import (
 )
 from ..gltf.properties import PROPERTIES
 from ..gltf.surface import Points
+from ..nodes import OLD_OCCLUSION
 from .closure import EMISSION, GLTF_PBR, PRINCIPLED, TRANSPARENT, Closure, column
 
 FOREIGN_INPUTS: dict[str, object] = {
@@ -41,6 +42,8 @@ def literal(closure: Closure, points: Points) -> Parameters:
         values: dict[str, Any] = {
             row.field: inputs[row.label] for row in PROPERTIES.values() if row.label in inputs
         }
+        values.setdefault("occlusion", inputs.get(OLD_OCCLUSION))
+        values.pop("thickness", None)  # it only says that the glass is solid
         angle = values.pop("anisotropy_direction")
         if np.any(values["anisotropy"]):
             u, v = points.tangent_frame(0)

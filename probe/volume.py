@@ -54,7 +54,7 @@ def transmits(closure: Closure) -> bool:
 def refracts(closure: Closure) -> bool:
     """Whether it bends the light that it transmits."""
     if closure.kind == GLTF_PBR:
-        return transmits(closure) and bool(np.any(closure.inputs.get("Thickness", 0) > 0))
+        return transmits(closure) and bool(np.any(closure.inputs.get("Volume Thickness", 0) > 0))
     is_thin = closure.kind == PRINCIPLED and np.all(closure.inputs.get("Thin Wall", 0))
     return transmits(closure) and not is_thin
 

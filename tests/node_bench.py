@@ -17,7 +17,9 @@ from gltf_brdf.gltf.properties import PROPERTIES
 from gltf_brdf.gltf.scene import instances
 from gltf_brdf.gltf.surface import scatter
 from gltf_brdf.nodes import PBR, ensure_group
-from gltf_brdf.nodes.graph.build import set_input
+from gltf_brdf.nodes.graph.build import add_node, set_input
+
+feed = set_input
 
 VIEW = vector(0, 0, 1)
 
@@ -36,22 +38,6 @@ def new_material(group=PBR, **values):
     for field, value in values.items():
         set_input(node.inputs[PROPERTIES[field].label], value)
     return material, node
-
-
-def add_node(tree, kind, inputs=None, **settings):
-    node = tree.nodes.new(f"ShaderNode{kind}")
-    for name, value in settings.items():
-        setattr(node, name, value)
-    for name, value in (inputs or {}).items():
-        feed(node.inputs[name], value)
-    return node
-
-
-def feed(socket, value):
-    if isinstance(value, bpy.types.NodeSocket):
-        socket.id_data.links.new(value, socket)
-    else:
-        set_input(socket, value)
 
 
 def add_texture(tree, color, is_data=True):

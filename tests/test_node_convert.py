@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 import pytest
 from node_bench import (
+    Domes,
     add_node,
     add_plane,
     add_texture,
@@ -61,7 +62,7 @@ def test_import_convert_export_gives_the_parameters_back(shared, tmp_path, model
     path = shared / "data" / "models" / f"{model}.glb"
     bpy.ops.import_scene.gltf(filepath=str(path))
     bpy.ops.object.select_all(action="SELECT")
-    assert bpy.ops.gltf_brdf.convert() == {"FINISHED"}
+    assert bpy.ops.gltf_brdf.convert(copy_values=True) == {"FINISHED"}
     assert all(is_gltf_pbr(shader(m)) for m in bpy.data.materials if m.users)
     bpy.ops.export_scene.gltf(filepath=str(tmp_path / "again.glb"))
     again = {material.name: material for material, _ in surfaces(tmp_path / "again.glb")}
@@ -91,6 +92,52 @@ def test_values_take_gltfs_meaning_and_come_back():
     convert([material], to_gltf=False)
     for name, value in factors(shader(material)).items():
         assert value == pytest.approx(before[name]), name
+
+
+def test_anisotropy_is_converted_by_meaning_both_ways():
+    material, _ = principled(Roughness=0.3, Anisotropic=0.8)
+    convert([material])
+    after = factors(shader(material))
+    assert (after["Roughness"][0], after["Anisotropy"][0]) == pytest.approx(
+        (0.218, 0.358), abs=1e-3
+    )
+    convert([material], to_gltf=False)
+    back = factors(shader(material))
+    assert (back["Roughness"][0], back["Anisotropic"][0]) == pytest.approx((0.3, 0.8))
+
+
+def test_anisotropy_under_a_roughness_map_renders_as_before():
+    def steel():
+        material, node = principled(Metallic=1, Anisotropic=0.7)
+        tree = material.node_tree
+        node.distribution = "GGX"
+        feed(node.inputs["Roughness"], add_texture(tree, (90, 90, 90, 255)).outputs["Color"])
+        feed(node.inputs["Tangent"], add_node(tree, "Tangent", direction_type="UV_MAP").outputs[0])
+        return material
+
+    materials = [steel(), steel()]
+    convert(materials[1:])
+    before, after = (shot.radiance for shot in Domes(materials, side=16).shoot(45))
+    assert np.abs(after - before).sum() < 0.02 * before.sum()
+
+
+def test_solid_glass_gets_its_thickness_and_attenuation(tmp_path):
+    material, _ = principled(Transmission_Weight=1)
+    tree = material.node_tree
+    tea = add_node(tree, "VolumeAbsorption", {"Color": (1, 0.5, 0), "Density": 4})
+    feed(tree.nodes["Material Output"].inputs["Volume"], tea.outputs[0])
+    bpy.ops.mesh.primitive_cube_add(size=0.5)
+    bpy.context.object.scale = (3, 3, 3)
+    bpy.context.object.data.materials.append(material)
+    (result,) = convert([material])
+    assert result.notes == []
+    assert export_materials(tmp_path)[material.name][0]["extensions"]["KHR_materials_volume"] == {
+        "thicknessFactor": pytest.approx(0.5),
+        "attenuationColor": pytest.approx([1, math.exp(-0.5), math.exp(-1)]),
+        "attenuationDistance": 0.25,
+    }
+    convert([material], to_gltf=False)
+    assert export_materials(tmp_path)[material.name][1].thickness == pytest.approx(0.5)
 
 
 def test_links_are_kept_and_a_round_trip_leaves_no_nodes_behind():
@@ -125,7 +172,7 @@ def test_a_textured_sheen_weight_multiplies_the_colour(tmp_path):
     grey = add_texture(material.node_tree, (188, 188, 188, 255), is_data=False)
     feed(node.inputs["Sheen Weight"], grey.outputs["Color"])
     add_plane(material)
-    convert([material])
+    convert([material], copy_values=True)
     _, parameters = export_materials(tmp_path)[material.name]
     assert parameters.sheen_color[:, 0] == pytest.approx((0.1, 0.2, 0.3), rel=0.01)
 
@@ -141,7 +188,7 @@ def test_a_shader_inside_a_group_is_converted_and_exports(tmp_path):
     outer = add_node(material.node_tree, "Group", {"Fuzz": 0.25}, node_tree=group)
     feed(material.node_tree.nodes["Material Output"].inputs["Surface"], outer.outputs[0])
     add_plane(material)
-    bpy.ops.gltf_brdf.convert()
+    bpy.ops.gltf_brdf.convert(copy_values=True)
     assert any(map(is_gltf_pbr, group.nodes))
     _, parameters = export_materials(tmp_path)[material.name]
     assert parameters.sheen_color == pytest.approx(0.25)
@@ -159,7 +206,7 @@ def test_keep_grazing_puts_the_level_into_the_colour():
 def test_occlusion_and_anisotropy_textures_survive_both_ways(tmp_path):
     material, node = new_material()
     tree = material.node_tree
-    feed(node.inputs["Occlusion"], add_texture(tree, (102, 102, 102, 255)).outputs["Color"])
+    feed(node.inputs["Ambient Occlusion"], add_texture(tree, (102, 102, 102, 255)).outputs["Color"])
     texel = add_texture(tree, (204, 229, 153, 255)).outputs["Color"]
     signed = {0: texel, 1: (2, 2, 1), 2: (-1, -1, 0)}
     signed = add_node(tree, "VectorMath", signed, operation="MULTIPLY_ADD").outputs[0]
@@ -169,7 +216,7 @@ def test_occlusion_and_anisotropy_textures_survive_both_ways(tmp_path):
     feed(node.inputs["Anisotropy"], product(z, 0.5))
     add_plane(material)
     for to in ("PRINCIPLED", "GLTF"):
-        bpy.ops.gltf_brdf.convert(to=to)
+        bpy.ops.gltf_brdf.convert(to=to, copy_values=True)
         _, parameters = export_materials(tmp_path)[material.name]
         turn = np.arctan2(*parameters.anisotropy_direction[1::-1])
         assert turn == pytest.approx(math.atan2(203, 153) + 0.25, abs=1e-4), to

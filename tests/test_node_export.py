@@ -252,14 +252,8 @@ def test_a_saved_file_works_without_the_addon(exported, tmp_path):
     np.testing.assert_allclose(after["Combined"][:, after["N"][2] > 0], before.radiance, rtol=1e-5)
     if bpy.app.version >= (5, 2):
         _, parameters = export_materials(tmp_path)[name]
-        kept = (
-            "base_color",
-            "metallic",
-            "roughness",
-            "specular_color",
-            "sheen_color",
-            "sheen_roughness",
-        )
+        kept = ["base_color", "metallic", "roughness", "ior", "specular_color", "transmission"]
+        kept += ["clearcoat", "sheen_color", "sheen_roughness", "anisotropy"]
         assert_holds(parameters, {field: EVERY_INPUT[field] for field in kept})
         glow = parameters.emissive_color * parameters.emissive_strength
         np.testing.assert_allclose(glow[:, 0], (0.25, 0.5, 0.75), rtol=1e-5)

@@ -1,13 +1,18 @@
 """One copy of each group in a file, and never at the cost of the user's own."""
 
 from itertools import combinations
+from pathlib import Path
 
 import bpy
+import numpy as np
 import pytest
-from node_bench import new_material
+from node_bench import add_texture, feed, new_material
 
+import gltf_brdf
 from gltf_brdf.errors import BrdfError
 from gltf_brdf.nodes import GROUPS, PBR, ensure_group, identity
+
+RELEASED = Path(__file__).parent / "data" / "0.1.0" / "repaired.blend"
 
 pytestmark = pytest.mark.usefixtures("scene")
 
@@ -81,3 +86,37 @@ def test_trees_can_be_read(name):
         assert link.from_node.location_absolute.x < link.to_node.location_absolute.x
     corners = [node.location_absolute for node in tree.nodes if node.type != "FRAME"]
     assert min((a - b).length for a, b in combinations(corners, 2)) > 100
+
+
+def test_a_file_of_version_1_keeps_its_links_and_values(tmp_path):
+    def users():
+        return [n for m in bpy.data.materials for n in m.node_tree.nodes if identity.is_gltf_pbr(n)]
+
+    def state(node):
+        return [
+            (np.ravel(s.default_value).tolist(), [k.from_socket.name for k in s.links])
+            for s in node.inputs
+        ], [link.to_socket.name for link in node.outputs[0].links]
+
+    bpy.ops.wm.open_mainfile(filepath=str(RELEASED))
+    node = users()[0]
+    tree = node.id_data
+    assert identity.version(node.node_tree) == 1
+    for number, socket in enumerate(s for s in node.inputs if s.type == "VALUE"):
+        socket.default_value += 0.01 * number
+    feed(node.inputs["Occlusion"], add_texture(tree, (9, 9, 9, 255)).outputs["Alpha"])
+    (inputs, outputs), groups = state(node), names()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "old.blend"))
+
+    gltf_brdf.register()
+    try:
+        bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "old.blend"))
+    finally:
+        gltf_brdf.unregister()
+    node = users()[0]
+    assert identity.version(node.node_tree) == 2
+    assert "Occlusion" not in node.inputs
+    assert node.inputs["Ambient Occlusion"].links[0].from_socket.name == "Alpha"
+    assert state(node) == ([*inputs, ([0], [])], outputs)
+    assert outputs == ["Surface"]
+    assert names() == groups

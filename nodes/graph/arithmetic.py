@@ -10,7 +10,6 @@ import numpy as np
 from ...brdf import algebra
 from .. import ensure_group
 from .build import add_node
-from .layout import arrange
 
 _OPERATIONS = {
     np.add: "ADD",
@@ -73,34 +72,20 @@ def _dot(a: Socket, b: Socket) -> Socket:
 
 
 class Graph:
-    """A node group under construction. The same node with the same inputs is made only once."""
+    """Adds nodes to a tree. The same node with the same inputs is made only once."""
 
     def __init__(self, tree: Any) -> None:
         self.tree = tree
-        self._inputs = tree.nodes.new("NodeGroupInput")
-        self._outputs = tree.nodes.new("NodeGroupOutput")
         self._frame = None
         self._made: dict[tuple[Any, ...], Any] = {}
 
-    def input(
-        self, name: str, kind: str, description: str, panel: Any = None, **settings: Any
-    ) -> Socket:
-        """Adds an input of the type NodeSocket`kind`."""
-        item = self.tree.interface.new_socket(
-            name, description=description, socket_type=f"NodeSocket{kind}", parent=panel
-        )
-        identifier = item.identifier
-        for key, value in settings.items():
-            # Setting a subtype changes the item's Python type, so it is looked up again.
-            setattr(self.tree.interface.items_tree[item.index], key, value)
-        output = next(s for s in self._inputs.outputs if s.identifier == identifier)
-        return Socket(self, output, kind in ("Vector", "Color"))
+    @property
+    def nodes(self) -> list[Any]:
+        """Those that it has added."""
+        return list(self._made.values())
 
-    def output(self, name: str, kind: str, description: str, value: Socket) -> None:
-        self.tree.interface.new_socket(
-            name, description=description, in_out="OUTPUT", socket_type=f"NodeSocket{kind}"
-        )
-        self.tree.links.new(value.output, self._outputs.inputs[name])
+    def socket(self, output: Any) -> Socket:
+        return Socket(self, output, output.type in ("VECTOR", "RGBA"))
 
     @contextmanager
     def frame(self, label: str) -> Iterator[None]:
@@ -121,25 +106,8 @@ class Graph:
         self, kind: str, inputs: dict[Any, Any], output: int | str = 0, **settings: Any
     ) -> Socket:
         """One output of `node(...)`."""
-        socket = self.node(kind, inputs, **settings).outputs[output]
-        return Socket(self, socket, socket.type in ("VECTOR", "RGBA"))
+        return self.socket(self.node(kind, inputs, **settings).outputs[output])
 
     def math(self, operation: str, *operands: Any) -> Socket:
         kind = "ShaderNodeVectorMath" if any(map(_is_vector, operands)) else "ShaderNodeMath"
         return self.add(kind, dict(enumerate(operands)), operation=operation)
-
-    def finish(self) -> None:
-        """Drops what no output needs and lays out the rest."""
-        sources: dict[Any, list[Any]] = {}
-        for link in self.tree.links:
-            sources.setdefault(link.to_node, []).append(link.from_node)
-        needed, waiting = set(), [self._outputs]
-        while waiting:
-            if (node := waiting.pop()) not in needed:
-                needed.add(node)
-                waiting += sources.get(node, [])
-        for node in set(self._made.values()) - needed:
-            self.tree.nodes.remove(node)
-        arrange(self.tree)
-        for node in self.tree.nodes:
-            node.select = False

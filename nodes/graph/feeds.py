@@ -71,6 +71,12 @@ def read(port: links.NestedSocket) -> Feed:
     return feed
 
 
+def differs(socket: Any, neutral: Any) -> bool:
+    """Whether anything but this constant reaches an input."""
+    feed = read(Port(socket))
+    return bool(feed.varying) or not np.allclose(feed.factor, np.resize(neutral, 3))
+
+
 def _value_of(socket: Any) -> Feed:
     return Feed(np.resize(np.array(getattr(socket, "default_value", 0), float), 3))
 

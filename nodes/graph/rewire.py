@@ -106,8 +106,13 @@ def _insert(socket: Any, operation: str) -> Any:
 
 def add_before(socket: Any, kind: str) -> Any:
     """A new, collapsed node to the left of an input."""
+    node = add_node(socket.id_data, kind)
+    place_before(node, socket)
+    return node
+
+
+def place_before(node: Any, socket: Any, columns: int = 1) -> None:
     user = socket.node
     row = list(user.inputs).index(socket)
-    node = add_node(socket.id_data, kind, parent=user.parent, hide=True, select=False)
-    node.location = (user.location.x - _STEP, user.location.y - 35 * row)
-    return node
+    node.parent, node.hide, node.select = user.parent, True, False
+    node.location = (user.location.x - _STEP * columns, user.location.y - 35 * row)

@@ -8,7 +8,7 @@ import numpy as np
 from ...brdf.algebra import Scalar, Vector, saturate
 from ...brdf.parameters import Parameters
 from ...gltf.thickness import Thickness, thickness_of
-from ...probe.closure import PRINCIPLED, Closure, scatters
+from ...probe.closure import GLTF_PBR, PRINCIPLED, Closure, scatters
 from ...probe.query import Sample
 from ...probe.volume import Medium, medium_of, refracts
 from .faults import SURFACE, Fault, FaultKind
@@ -38,8 +38,10 @@ def interior_faults(sample: Sample, wanted: Parameters, held: Parameters) -> Ite
         losses = _volume_losses(medium_of(volumes), body.typical, wanted, exported)
         yield Fault(FaultKind.VOLUME, SURFACE, volumes[0].index if volumes else None, losses)
     if lens:
-        name = next((n for n in ("Transmission Weight", "Thickness") if n in lens.inputs), SURFACE)
-        yield Fault(FaultKind.THICKNESS, name, lens.index, _bending_losses(body, wanted, depth))
+        name = {PRINCIPLED: "Transmission Weight", GLTF_PBR: "Volume Thickness"}.get(lens.kind)
+        yield Fault(
+            FaultKind.THICKNESS, name or SURFACE, lens.index, _bending_losses(body, wanted, depth)
+        )
 
 
 def _subsurface(closure: Closure, radius: float) -> Fault:
