@@ -5,8 +5,8 @@ from typing import Any
 
 import bpy
 
-from ..nodes.convert import ensure_settings_node
 from ..nodes.graph.links import by_identifier, live_link, own_tree, unlink
+from ..nodes.settings_node import ensure_settings_node
 from ..probe.closure import PRINCIPLED
 from ..probe.shader import Shader
 from .originals import MADE

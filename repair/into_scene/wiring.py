@@ -11,9 +11,9 @@ import pygltflib
 from ...gltf.properties import PROPERTIES
 from ...gltf.textures import Transform
 from ...nodes.color_spaces import in_working_space
-from ...nodes.convert import ensure_settings_node
 from ...nodes.graph.build import add_node, set_input
 from ...nodes.graph.links import unlink
+from ...nodes.settings_node import ensure_settings_node
 from ..edits import Image, TextureInfo
 from .additions import MaterialCopy
 from .marks import MADE
