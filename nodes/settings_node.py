@@ -12,7 +12,7 @@ from .graph.rewire import carry
 from .inputs import input_of
 
 _NAMES = ("glTF Material Output", "glTF Settings")
-_INPUTS = {"occlusion": "Occlusion", "thickness": "Thickness"}
+SETTINGS_INPUTS = {"occlusion": "Occlusion", "thickness": "Thickness"}
 
 
 def ensure_settings_node(shader: Any) -> Any:
@@ -33,7 +33,7 @@ def take(node: Any, fields: Iterable[str]) -> None:
         return
     defaults = settings.node_tree.interface.items_tree
     for field in fields:
-        socket = settings.inputs.get(_INPUTS[field])
+        socket = settings.inputs.get(SETTINGS_INPUTS[field])
         if socket and _belongs(field, socket):
             carry(socket, input_of(node, field))
             unlink(socket)
@@ -44,7 +44,7 @@ def take(node: Any, fields: Iterable[str]) -> None:
 
 def give(node: Any) -> None:
     """Copies a glTF PBR node's occlusion and thickness to the settings node."""
-    for field, name in _INPUTS.items():
+    for field, name in SETTINGS_INPUTS.items():
         socket = input_of(node, field)
         if socket and _belongs(field, socket) and name in (to := ensure_settings_node(node)).inputs:
             carry(socket, to.inputs[name])
@@ -60,4 +60,4 @@ def _belongs(field: str, socket: Any) -> bool:
 def _find(tree: Any) -> Any:
     groups = (node for node in tree.nodes if node.type == "GROUP" and node.node_tree)
     named = (node for node in groups if node.node_tree.name.startswith(_NAMES))
-    return next((node for node in named if _INPUTS["occlusion"] in node.inputs), None)
+    return next((node for node in named if SETTINGS_INPUTS["occlusion"] in node.inputs), None)

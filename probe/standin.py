@@ -151,7 +151,8 @@ def closure_material(closure: Closure) -> tuple[Any, Any]:
     else:
         node = tree.nodes.new(f"ShaderNode{closure.kind}")
     for name, value in closure.settings:
-        setattr(node, name, value)
+        if value:  # a choice that only a later Blender has reads as nothing
+            setattr(node, name, value)
     for socket in node.inputs:
         if socket.enabled and socket.name in closure.inputs.keys() - DIRECTION_INPUTS:
             first = closure.inputs[socket.name][..., 0].tolist()

@@ -13,7 +13,7 @@ from ...gltf.textures import Transform
 from ...nodes.color_spaces import in_working_space
 from ...nodes.graph.build import add_node, set_input
 from ...nodes.graph.links import unlink
-from ...nodes.settings_node import ensure_settings_node
+from ...nodes.settings_node import SETTINGS_INPUTS, ensure_settings_node
 from ..edits import Image, TextureInfo
 from .additions import MaterialCopy
 from .marks import MADE
@@ -70,7 +70,7 @@ def _socket(shader: Any, one: Input) -> Any:
     settings = ensure_settings_node(shader)
     if settings.node_tree not in known:
         settings.node_tree[MADE] = True
-    return settings.inputs[one.socket]
+    return settings.inputs[SETTINGS_INPUTS[one.field]]
 
 
 class _Wirer:
