@@ -4,7 +4,7 @@ import bpy
 import pytest
 from cases import RED, material_of
 from checking import check, codes
-from reports import add, mirror_unapplied
+from reports import add, build, mirror_unapplied, move_uvs
 from scene_parts import give_variants
 from scenes import dressed, procedural, save, textured
 
@@ -47,6 +47,13 @@ def test_hidden_objects_count_only_if_they_are_exported(scene, limited):
     checked = check(export_options={"use_visible": limited, "use_renderable": limited})
     hidden = [f.objects for f in checked.findings if f.code == "HIDDEN_OBJECT"]
     assert hidden == ([] if limited else [("Guide", "Unrendered")])
+
+
+@pytest.mark.parametrize("stretch", [1.0, 1.5])
+def test_faces_that_lie_in_no_udim_tile(tmp_path, stretch):
+    build("udim_tile_border", tmp_path)
+    move_uvs(bpy.context.object.data.uv_layers[0], lambda u, v: (stretch * u, v))
+    assert ("FACES_DROPPED" in codes(check())) == (stretch > 1)
 
 
 def test_the_old_default_ior_is_noted_once(scene):

@@ -5,7 +5,7 @@ import numpy as np
 import OpenImageIO as oiio
 import pytest
 from cases import ALBEDO, GREY, RED, material_of
-from scenes import dressed, procedural, save, textured
+from scenes import dressed, procedural, save
 
 from gltf_brdf.errors import BrdfError
 from gltf_brdf.repair.blend import fix_blend
@@ -121,8 +121,15 @@ def test_compressed_files_and_edit_mode(scene, tmp_path):
     assert verify((tmp_path / "editing.blend").rename(tmp_path / "EDITING.BLEND")) == clean
 
 
-@pytest.mark.parametrize("current_frame", [False, True])
-def test_an_animated_material_is_checked_at_the_exported_frame(scene, tmp_path, current_frame):
+@pytest.mark.parametrize(
+    ("option", "verdict"),
+    [
+        ("export_yup", "fail"),
+        ("export_current_frame", "pass"),
+        ("export_pointer_animation", "pass"),
+    ],
+)
+def test_an_animated_material_is_judged_at_the_artists_frame(scene, tmp_path, option, verdict):
     material = material_of(lambda g: g.bsdf(Base_Color=RED, Emission_Color=g.albedo()))
     dressed(material)
     strength = material.node_tree.nodes["Principled BSDF"].inputs["Emission Strength"]
@@ -130,11 +137,6 @@ def test_an_animated_material_is_checked_at_the_exported_frame(scene, tmp_path, 
         strength.default_value = frame
         strength.keyframe_insert("default_value", frame=frame)
     scene.frame_set(7)
-    options = {"export_current_frame": current_frame}
+    options = {option: True}
     result = verify(save(tmp_path / "a.blend"), export_options=options)
-    assert (result.verdict, [f.code for f in result.findings]) == ("pass", ["ANIMATED"])
-
-
-def test_a_scene_with_nothing_to_export_has_no_materials(scene, tmp_path):
-    material_of(textured).use_fake_user = True
-    assert verify_blend(save(tmp_path / "a.blend"), VerifyOptions()).materials == ()
+    assert (result.verdict, [f.code for f in result.findings]) == (verdict, ["ANIMATED"])

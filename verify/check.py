@@ -18,7 +18,7 @@ from .explain.codes import settled
 from .explain.findings import CheckedMaterial, Surroundings, conclude
 from .explain.modifiers import UnappliedModifiers, find_unapplied
 from .explain.unmeasured import with_unmeasured
-from .explain.whole_file import file_findings
+from .explain.whole_file import dropped_faces, file_findings
 from .match.matching import match_delivered, match_fresh
 from .match.surfaces import Surface, posed_instances, without_twins
 from .measure import Measurement, measure
@@ -71,6 +71,7 @@ def check_export(
     unclad = [o for o in _unclad(document, poses[0], surfaces, inventory) if _is_chosen(o, options)]
     surfaces = [surface for surface in surfaces if _is_chosen(surface.owner, options)]
     findings = [*file_findings(document, surfaces, unclad, inventory), *unapplied.findings()]
+    findings += dropped_faces(surfaces, partial(prober.geometry, poses[0]))
 
     apart = {name for name, effect in unapplied.effects.items() if effect.attributes}
     surfaces = without_twins([s for s in surfaces if _is_asked_for(s, options)], inventory, apart)

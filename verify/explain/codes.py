@@ -289,6 +289,10 @@ CODES = {
         "modifiers in the scene.",
         "Fix puts them back.",
     ),
+    "FACES_DROPPED": Code(
+        "The exporter leaves out faces whose UVs lie in no tile of a UDIM image.",
+        "Move their UVs into a tile, or add the tiles that they need.",
+    ),
     "HIDDEN_OBJECT": Code(
         "An object that is hidden in Blender is exported, and viewers show it.",
         "Under Include in the export dialog, limit it to Visible and Renderable Objects.",

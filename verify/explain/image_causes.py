@@ -96,14 +96,15 @@ def _placement(texture: Node) -> tuple[Any, ...]:
 
 def _has_wrong_uvs(texture: Node, fault: Fault, part: Measured) -> bool:
     """Known only for an image that is read straight from the UV map for rendering."""
-    if texture.image and texture.image.source == "TILED":
-        return True
     sample, held = part.sample, part.surface.material.textures[fault.field]
     is_plain = _placement(texture) == ("",) and held.transform == Transform()
-    if sample.uv is None or not is_plain or not texture.image or held.size != texture.image.size:
+    if sample.uv is None or not is_plain or not texture.image:
         return False
-    texels = (sample.points.uv(held.tex_coord) - sample.uv) * np.array(held.size)[:, None]
-    return bool(np.any(np.abs(texels) > 0.5))
+    uv = sample.points.uv(held.tex_coord)
+    if texture.image.source == "TILED":  # each tile's faces are moved into the unit square together
+        return bool(np.abs(uv - 0.5).max() > 0.501 or np.ptp(uv - sample.uv, axis=1).max() > 1e-3)
+    texels = (uv - sample.uv) * np.array(held.size)[:, None]
+    return held.size == texture.image.size and bool(np.abs(texels).max() > 0.5)
 
 
 def _misreading(texture: Node, row: Property, fault: Fault) -> Cause | None:

@@ -1,13 +1,14 @@
 """Findings about an export as a whole. They need no measurement."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from ...gltf.document import Document
 from ...gltf.properties import PROPERTIES
 from ...probe.closure import PRINCIPLED
 from ...probe.inventory import Inventory, ViewSettings
-from ...probe.owners import Owner
+from ...probe.owners import Owner, SceneSurface
 from ...probe.shader import ShaderGraph
 from ..match.surfaces import Surface
 from ..result import NO_MATERIALS, Finding, Severity
@@ -44,6 +45,23 @@ def file_findings(
     if surfaces:
         yield from _view_findings(inventory.view)
         yield from _old_ior_findings(surfaces)
+
+
+def dropped_faces(
+    surfaces: Sequence[Surface], in_scene: Callable[[], Sequence[SceneSurface]]
+) -> Iterator[Finding]:
+    """The exporter splits a mesh by UDIM tile, and leaves out the faces that lie in none."""
+    shaders = {shader for surface in surfaces for shader in surface.shaders}
+    tiled = {s for s in shaders if any(n.image and n.image.source == "TILED" for n in s.nodes)}
+    names = {s.owner.name for s in surfaces if tiled.intersection(s.shaders) and not s.instance.gap}
+    shown, held = defaultdict[str, float](float), defaultdict[str, float](float)
+    for each in in_scene() if names else ():
+        shown[each.name] += each.instance.area if each.material else 0
+    for surface in surfaces:
+        held[surface.owner.name] += 0 if surface.is_variant else surface.instance.area
+    message = "faces of {} lie outside their image's UDIM tiles, and are missing from the file."
+    lacking = (name for name in names if held[name] < 0.998 * shown[name])
+    return _on_objects("FACES_DROPPED", "error", message, lacking)
 
 
 def dropped_variants(objects: Iterable[str]) -> Iterator[Finding]:
