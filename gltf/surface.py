@@ -74,9 +74,11 @@ class Points:
 
     def mapped_normal(self, tangent_space: Vector, uv_set: int) -> Vector:
         """The normal that a normal map's decoded texels stand for."""
-        tangent, bitangent = self._mesh_frame(uv_set)
-        x, y, z = tangent_space
-        return self._normal_to_world(tangent * x + bitangent * y + self._mesh_normal * z)
+        return self._mapped(tangent_space, self._mesh_frame(uv_set))
+
+    def derived_normal(self, tangent_space: Vector, uv_set: int) -> Vector:
+        """As `mapped_normal`, with tangents made from the UVs even if the mesh stores some."""
+        return self._mapped(tangent_space, self._frame_between(self._derived_tangents(uv_set)))
 
     def normal_map_axes(self, uv_set: int) -> list[Vector]:
         """What a normal map's X, Y and Z each add to the normal, before it is normalised."""
@@ -124,15 +126,23 @@ class Points:
 
     def _mesh_frame(self, uv_set: int) -> tuple[Vector, Vector]:
         if uv_set not in self._frames:
-            if self._primitive.has("TANGENT") and self._primitive.has("NORMAL"):
-                corners = self._at_corners("TANGENT")
-            else:
-                table = self._primitive.tangents(uv_set, self.triangles)
-                corners = [table[..., i].copy() for i in range(3)]
-            blended = _blend(corners, self._weights32)
-            tangent, sign = blended[:3], blended[3]
-            self._frames[uv_set] = tangent, cross(self._mesh_normal, tangent) * sign
+            is_stored = self._primitive.has("TANGENT") and self._primitive.has("NORMAL")
+            corners = self._at_corners("TANGENT") if is_stored else self._derived_tangents(uv_set)
+            self._frames[uv_set] = self._frame_between(corners)
         return self._frames[uv_set]
+
+    def _derived_tangents(self, uv_set: int) -> list[np.ndarray]:
+        table = self._primitive.tangents(uv_set, self.triangles)
+        return [table[..., i].copy() for i in range(3)]
+
+    def _frame_between(self, corners: list[np.ndarray]) -> tuple[Vector, Vector]:
+        blended = _blend(corners, self._weights32)
+        tangent, sign = blended[:3], blended[3]
+        return tangent, cross(self._mesh_normal, tangent) * sign
+
+    def _mapped(self, tangent_space: Vector, frame: tuple[Vector, Vector]) -> Vector:
+        (x, y, z), (tangent, bitangent) = tangent_space, frame
+        return self._normal_to_world(tangent * x + bitangent * y + self._mesh_normal * z)
 
     def _normal_to_world(self, normal: Vector) -> Vector:
         return normalize(_transform(_unit_scale(self.instance.normal_matrix), normal))

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..nodes.graph.build import add_node, set_input
 from ..nodes.graph.links import live_link, own_tree, unlink
-from .shader import TEST_NORMAL, ShaderGraph, Tap, TestNormal
+from .shader import TEST_NORMAL, ShaderGraph, Tap, TestNormal, TestUVs
 from .traits import is_distance
 from .tree import Input, Node
 
@@ -125,6 +125,8 @@ class Instrumented:
         if isinstance(tap, TestNormal):
             color = {"Color": [0.5 + 0.5 * x for x in TEST_NORMAL]}
             return add_node(root, "NormalMap", color, uv_map=tap.uv_map).outputs[0]
+        if isinstance(tap, TestUVs):
+            return add_node(root, "UVMap", uv_map=tap.uv_map).outputs[0]
         if isinstance(tap, str):
             return add_node(root, "NewGeometry").outputs[tap]
         if tap.has_default_coordinates:

@@ -22,7 +22,14 @@ class TestNormal:
     uv_map: str
 
 
-Tap = Input | TestNormal | str
+@dataclass(frozen=True)
+class TestUVs:
+    """The UV map from which a `TestNormal` takes its tangents."""
+
+    uv_map: str
+
+
+Tap = Input | TestNormal | TestUVs | str
 """What to measure: an input, a tangent frame, or the Geometry node's output of this name."""
 
 Value = np.ndarray | int
@@ -44,7 +51,9 @@ _SETTINGS = ("distribution", "component", "fresnel_type", "subsurface_method", "
 
 def is_normal(tap: Tap) -> bool:
     """Cycles turns these round on a back face."""
-    return tap.name in NORMAL_INPUTS if isinstance(tap, Input) else tap != "Tangent"
+    if isinstance(tap, Input):
+        return tap.name in NORMAL_INPUTS
+    return tap != "Tangent" and not isinstance(tap, TestUVs)
 
 
 @dataclass(frozen=True)
@@ -87,6 +96,7 @@ class ShaderGraph:
         maps = (o.node.settings for o in self.sources if o.node.kind == "NormalMap")
         uv_map = next((m["uv_map"] for m in maps if m["space"] == "TANGENT"), None)
         self.test_normal = None if uv_map is None else self._tap(TestNormal(uv_map))
+        self.test_uvs = None if uv_map is None else self._tap(TestUVs(uv_map))
 
     @property
     def name(self) -> str:

@@ -1,4 +1,4 @@
-"""Seeded objects with one small thing each, which a file exported `without` it must not pass for."""
+"""Seeded objects with one small thing each, and a file of them that lacks it."""
 
 import bpy
 import numpy as np

@@ -189,3 +189,24 @@ def test_a_reference_holds_the_small_things_and_prices_as_a_check_does(scene, tm
         exported = part.surface.material.at(reference.points)
         assert reference.loss_between(reference.wanted, reference.wanted) == 0
         assert reference.loss_between(reference.wanted, exported) == pytest.approx(part.loss, 0.25)
+
+
+@pytest.mark.parametrize("shape", ["monkey", "stretched"])
+def test_where_tangents_part_ways_an_upside_down_normal_map_still_fails(scene, tmp_path, shape):
+    def mapped(planes):
+        return lambda g: g.bsdf(Roughness=0.3, Normal=g.normal_map(g.data(planes)))
+
+    if shape == "monkey":
+        bpy.ops.mesh.primitive_monkey_add()
+        bpy.ops.object.shade_smooth()
+    else:
+        dome(6).scale = (2, 0.5, 3)
+    slots = scene.objects[0].data.materials
+    slots.append(None)
+    files = {"flipped.glb": (NORMALS[0], 1 - NORMALS[1], NORMALS[2]), "sound.glb": NORMALS}
+    for name, planes in files.items():
+        slots[0] = material_of(mapped(planes))
+        bpy.ops.export_scene.gltf(filepath=str(tmp_path / name))
+    prober = Prober()
+    checks = (check_export(load(tmp_path / name), prober, {}, VerifyOptions()) for name in files)
+    assert [checked.materials[0].result.verdict for checked in checks] == ["fail", "pass"]

@@ -24,36 +24,37 @@ ROUNDING = math.radians(0.4)
 TANGENT_SLACK = math.radians(10)
 """How far the tangents that a viewer makes from triangles may be from those of Cycles."""
 
+NORMAL_SLACK = math.radians(15)
+"""How far Cycles' own vertex normals may be from the file's, as they are under uneven scale."""
+
 
 def closest_reading(material: Material, sample: Sample, wanted: Parameters) -> Parameters:
     """The material's parameters, each moved towards `wanted` as far as can be forgiven."""
     points = sample.points
     held = _either_reading(material, points, plain_emission(material.at(points)), wanted)
-    twists = {
-        field: _twist(sample, texture.tex_coord)
+    slack = {
+        field: _frame_error(sample, texture.tex_coord, getattr(wanted, field))
         for field, texture in material.textures.items()
         if PROPERTIES[field].is_normal
     }
-    return forgiven(held, wanted, points, twists)
+    return forgiven(held, wanted, points, slack)
 
 
 def forgiven(
-    held: Parameters, wanted: Parameters, points: Points, twists: Mapping[str, Scalar] = {}
+    held: Parameters, wanted: Parameters, points: Points, slack: Mapping[str, Scalar] = {}
 ) -> Parameters:
-    """`held` with its directions turned towards `wanted` by what rounding and tangents explain."""
+    """`held` with its directions turned towards `wanted`, by rounding and any further `slack`."""
     turned: dict[str, Any] = {}
     for field in ("normal", "clearcoat_normal"):
         direction, goal = getattr(held, field), getattr(wanted, field)
         if direction is not goal and direction is not points.normal:
-            tilt = cross(goal, points.normal)
-            twist = np.minimum(twists.get(field, 0.0), TANGENT_SLACK)
-            turned[field] = _nudge(direction, goal, ROUNDING + twist * np.sqrt(dot(tilt, tilt)))
+            turned[field] = nudged(direction, goal, ROUNDING + slack.get(field, 0.0))
     if np.any(held.anisotropy):
         # A stretch has no front and back, and only its part across the shading normal counts.
         along, goal = held.anisotropy_direction, wanted.anisotropy_direction
         along = np.where(dot(along, goal) < 0, -along, along)
         along = normalize(along + wanted.normal * dot(wanted.normal, goal - along))
-        turned["anisotropy_direction"] = _nudge(along, goal, TANGENT_SLACK)
+        turned["anisotropy_direction"] = nudged(along, goal, TANGENT_SLACK)
     return plain_emission(replace(held, **turned))
 
 
@@ -75,21 +76,35 @@ def _either_reading(
     return replace(held, **values)
 
 
-def _twist(sample: Sample, uv_set: int) -> Scalar:
-    """The angle by which Cycles and a viewer may disagree on a normal map's tangents.
+def _frame_error(sample: Sample, uv_set: int, normal: Vector) -> Scalar:
+    """How far apart Cycles and a viewer may turn one and the same texel of a normal map.
 
-    A viewer makes them from one primitive's triangles, and Cycles from a whole mesh's faces.
-    They part ways at seams and on coarse meshes, which no material can help.
+    A viewer makes tangents from one primitive's triangles, and Cycles from a whole mesh's faces.
+    From the same UVs they can part ways wholly at poles and on curves, which no file can help.
     """
-    if sample.shader.test_normal is None:
+    shader, points = sample.shader, sample.points
+    if shader.test_normal is None or shader.test_uvs is None:
         return 0.0
-    step = sample.tapped[sample.shader.test_normal]
-    step = step - sample.points.mapped_normal(column(TEST_NORMAL), uv_set)
-    return 2 * np.sqrt(dot(step, step)) / math.hypot(*TEST_NORMAL[:2])  # other texels go further
+    step = sample.tapped[shader.test_normal] - points.derived_normal(column(TEST_NORMAL), uv_set)
+    twist = 2 * np.sqrt(dot(step, step)) / math.hypot(*TEST_NORMAL[:2])  # other texels go further
+    tilt = cross(normal, points.normal)
+    error = np.minimum(twist, TANGENT_SLACK) * np.sqrt(dot(tilt, tilt))
+    error += np.minimum(shader.normal_mismatch(sample.tapped, points.normal), NORMAL_SLACK)
+    (u, v, _), (file_u, file_v) = sample.tapped[shader.test_uvs], points.uv(uv_set)
+    if twist.max() > TANGENT_SLACK and _is_rescaled(u, file_u) and _is_rescaled(-v, file_v):
+        error[twist > TANGENT_SLACK] = math.pi
+    return error
 
 
-def _nudge(direction: Vector, goal: Vector, angle: Scalar) -> Vector:
+def _is_rescaled(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether only a shift and a positive factor, as an optimiser applies, lie between the two."""
+    first, second = ((v - v.mean()) / max(v.std(), 1e-9) for v in (first, second))
+    return bool(np.quantile(np.abs(first - second), 0.99) < 0.01)
+
+
+def nudged(direction: Vector, goal: Vector, angle: Scalar) -> Vector:
+    """`direction` turned towards `goal` by at most `angle`, which is above 0."""
     step = goal - direction
     length = np.sqrt(dot(step, step))
-    nudged = normalize(direction + step * (angle / np.maximum(length, angle)))
-    return np.where(length <= angle, goal, nudged)
+    turned = normalize(direction + step * (angle / np.maximum(length, angle)))
+    return np.where(length <= angle, goal, turned)

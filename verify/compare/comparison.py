@@ -99,7 +99,8 @@ class Comparison:
 
         wanted = wanted.take(chosen)
         frame, self._lamp = self._footprints.frame(wanted), self._footprints.lamp(wanted)
-        self._wanted, self._held = frame.parameters(wanted), frame.parameters(held.take(chosen))
+        held = self._footprints.steadied(held.take(chosen), wanted)
+        self._wanted, self._held = frame.parameters(wanted), frame.parameters(held)
         self._closures = [frame.closure(closure.take(chosen)) for closure in closures]
         self._main = next((c for c in self._closures if main and c.index == main.index), None)
         self._without = {name: self._ask(_without(self._main, name)) for name in foreign}

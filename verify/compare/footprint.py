@@ -7,6 +7,7 @@ Over a footprint only the missing one is.
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from ...gltf.scene import Instance
 from ...gltf.surface import Points
 from ...gltf.walk import walk
 from . import lighting
+from .allowance import nudged
 from .metric import appearance, difference
 
 POINTS = 96
@@ -30,8 +32,11 @@ SHIFT = 0.15
 STANDARD_ERRORS = 1.2
 """A difference within so many standard errors may be an accident of where the points fell."""
 
-GLINT_BLUR, MOST_GLINT_BLUR = 1.0, 0.2
-"""Highlights are widened by so many times the spread of a footprint's normals, up to this α."""
+MOST_GLINT_BLUR = 0.2
+"""Highlights are widened by the spread of a footprint's normals, up to this α."""
+
+HIGHLIGHT_SHIFT, MOST_TURN = 1.5, math.radians(3)
+"""An error in a normal may move a highlight by so many pixels, if it is within this angle."""
 
 _PIXELS_ACROSS, _MOST_PIXELS_ACROSS = 512, 4096
 _ARMS_LENGTH_DETAIL = 0.016
@@ -131,17 +136,28 @@ class Footprints:
         if self.size == 1:
             return lighting.LAMP
 
-        def width(normal: Vector) -> Scalar:
-            mean = self.mean(normal)
-            spread = np.sqrt(np.maximum(1 - dot(mean, mean), 0))
-            blur = np.minimum(GLINT_BLUR * spread, MOST_GLINT_BLUR)
-            return take(np.hypot(lighting.LAMP_ALPHA, blur), self._each)
+        base, coat = (
+            np.hypot(lighting.LAMP_ALPHA, np.minimum(self._spread(normal), MOST_GLINT_BLUR))
+            for normal in (wanted.normal, wanted.clearcoat_normal)
+        )
+        return lighting.Lamp(base, coat)
 
-        return lighting.Lamp(width(wanted.normal), width(wanted.clearcoat_normal))
+    def steadied(self, held: Parameters, wanted: Parameters) -> Parameters:
+        """Where normals turn fast, a slight error only moves a highlight by a pixel or so."""
+        if self.size == 1:
+            return held
+        turned: dict[str, Any] = {}
+        for field in ("normal", "clearcoat_normal"):
+            direction, goal = getattr(held, field), getattr(wanted, field)
+            rate = np.minimum(self._spread(direction), self._spread(goal)) / SIGMA
+            turned[field] = nudged(
+                direction, goal, np.clip(HIGHLIGHT_SHIFT * rate, 1e-6, MOST_TURN)
+            )
+        return replace(held, **turned)
 
     def losses(self, wanted: Parameters, held: Parameters) -> np.ndarray:
         """(F,): the loss of each footprint, with both sides shaded by glTF's formulas."""
-        frame, lamp = self.frame(wanted), self.lamp(wanted)
+        frame, lamp, held = self.frame(wanted), self.lamp(wanted), self.steadied(held, wanted)
         sides = (lighting.by_formulas(frame.parameters(p), lamp=lamp) for p in (wanted, held))
         return self.compare(*sides)
 
@@ -166,6 +182,11 @@ class Footprints:
         slopes = (np.einsum("...fk,fk->...f", contrast, self.weights * o) for o in _OFFSETS)
         slack = STANDARD_ERRORS * np.sqrt(np.minimum(*noise)) + SHIFT / SIGMA * np.hypot(*slopes)
         return mean, mean + gap - np.clip(gap, -slack, slack)
+
+    def _spread(self, normal: Vector) -> Scalar:
+        """At each point, the RMS angle between its footprint's normals and their mean."""
+        offsets = normal - take(self.mean(normal), self._each)
+        return take(np.sqrt(self.mean(dot(offsets, offsets))), self._each)
 
     @property
     def _each(self) -> np.ndarray:
