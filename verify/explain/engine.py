@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...brdf.formulas import SPEC
 from ...engines import DEFAULT_TARGET, engine_of
 from ...engines.godot import FIRST_UV_SET
 from ...engines.loader import Caveat, Departure, Ignores, LoadedMaterial, specified
@@ -12,14 +13,15 @@ from ...gltf.materials import Material
 from ...gltf.properties import PROPERTIES
 from ...gltf.scene import Instance
 from ...gltf.surface import Points, scatter
+from ..compare import lighting
 from ..compare.blame import SURFACE
 from ..compare.comparison import VISIBLE, formula_losses
-from ..compare.metric import Losses
+from ..compare.metric import Losses, appearance, difference
 from ..options import VerifyOptions
 from ..result import Finding, Severity
 from .codes import finding as new_finding
 
-_POINTS = 1024
+_POINTS, _GAP_POINTS = 1024, 64
 
 Use = tuple[Material, Instance]
 """A material of the file, and a surface that has it."""
@@ -49,6 +51,17 @@ def loader_findings(uses: Iterable[Use], options: VerifyOptions) -> tuple[float,
         largest = max(findings, key=lambda finding: finding.loss)
         findings = [replace(f, severity="error") if f is largest else f for f in findings]
     return loss, findings
+
+
+def shading_gap(uses: Iterable[Use], options: VerifyOptions) -> float:
+    """For a file alone: how far the target's formulas are from the specification's, at worst."""
+    engine, gaps = engine_of(options.target), [0.0]
+    for material, instance in _distinct(uses):
+        p = engine.read(material).at(scatter(instance, _GAP_POINTS))
+        p = lighting.Frame(p).parameters(p)
+        looks = (appearance(lighting.by_formulas(p, f)) for f in (SPEC, engine.formulas))
+        gaps.append(float(difference(*looks).max()))
+    return max(gaps)
 
 
 def with_loader_findings(

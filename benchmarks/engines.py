@@ -1,0 +1,222 @@
+"""Compares what `--target` predicts with what the real engines draw.
+
+    python benchmarks/engines.py VIEWER_FOLDER CACHE_FOLDER [--count 120] [--seed N] [TARGET ...]
+
+The viewer's folder holds render.mjs, godot.sh and their npm packages. Each seeded material is put
+on twelve flat squares, tilted and lit as in the check. The engines' pictures stay in the cache.
+"""
+
+import argparse
+import hashlib
+import json
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from harness import print_table
+
+from gltf_brdf.brdf.algebra import vector
+from gltf_brdf.brdf.material import Shading, emission
+from gltf_brdf.engines import DEFAULT_TARGET, TARGETS, engine_of
+from gltf_brdf.gltf import document, materials, scene
+from gltf_brdf.gltf.surface import Points
+from gltf_brdf.verify.compare import lighting
+from gltf_brdf.verify.compare.metric import Losses, appearance, difference
+from gltf_brdf.verify.explain.engine import loader_findings, shading_gap
+from gltf_brdf.verify.options import DEFAULT_TOLERANCE, VerifyOptions
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from engine_materials import Recipe
+from gltf_files import File, material
+
+SIDE, TILE = 6, 24
+"""A sheet has so many materials along each side, and a material so many pixels."""
+
+APART = 4 * SIDE
+"""Between the sheet's copies for one setup and the next."""
+
+EYE = vector(0, 0, 1)
+CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1.0]])
+SETUPS = range(lighting._VIEWS.shape[1])
+
+
+def turned(setup):
+    """The rotation that brings a setup's eye to +Z, where the viewer's camera is."""
+    view = lighting._VIEWS[:, setup, 0].astype(float)
+    side = np.cross([0, 0, 1], view)
+    side /= np.linalg.norm(side)
+    return np.array([np.cross(side, view), side, view])
+
+
+def light_of(setup):
+    return turned(setup) @ lighting._LIGHTS[:, setup, 0]
+
+
+def squares(recipe, cell):
+    """One for each setup. On the screen each fills its cell, whatever its tilt."""
+    parts = []
+    for setup in SETUPS:
+        tangent, bitangent, normal = turned(setup).T
+        corners = np.c_[CORNERS, -(CORNERS @ normal[:2]) / normal[2]]
+        centre = np.array([2 * (cell % SIDE) + 1 + setup * APART, -2 * (cell // SIDE) - 1, 0])
+        flat = np.c_[corners @ tangent, corners @ bitangent]
+        parts.append(
+            {"POSITION": corners + centre, "NORMAL": [normal] * 4}
+            | recipe.attributes(flat, [[*tangent, 1]] * 4)
+            | {"indices": np.array([0, 1, 2, 0, 2, 3]) + 4 * setup}
+        )
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def write_sheet(seeds, folder):
+    file = File()
+    for cell, seed in enumerate(seeds):
+        recipe = Recipe(file, seed)
+        file.show(squares(recipe, cell), recipe.json | {"name": str(seed)})
+    wall = np.c_[CORNERS * APART * (len(SETUPS) + 1), [-8] * 4]  # for glass to show
+    black = material((0, 0, 0), unlit={})
+    file.show({"POSITION": wall, "NORMAL": [[0, 0, 1]] * 4, "indices": [0, 1, 2, 0, 2, 3]}, black)
+    used = sorted(set(re.findall(r'"((?:KHR|EXT)_\w+)"', json.dumps(file.json))))
+    file.json["extensionsUsed"] = used
+    if "EXT_texture_webp" in used:
+        file.json["extensionsRequired"] = ["EXT_texture_webp"]
+    return file.save(folder / f"{hashlib.sha1(file.glb()).hexdigest()[:12]}.glb")
+
+
+def write_sheets(seeds, folder):
+    """Glass has sheets of its own, or it would show its opaque neighbours."""
+    glass = [seed for seed in seeds if Recipe(File(), seed).is_glass]
+    groups = [seed for seed in seeds if seed not in glass], glass
+    return [
+        write_sheet(group[start : start + SIDE**2], folder)
+        for group in groups
+        for start in range(0, len(group), SIDE**2)
+    ]
+
+
+def draw(viewer, target, sheets):
+    """For each sheet, (3, setups, pixels, pixels) with the lamp on, and the same with it off."""
+    jobs = [
+        {
+            "file": str(sheet),
+            "out": str(sheet.with_suffix(f".{target}.{setup}.{lamp}.f32")),
+            "light": (light_of(setup) * lamp).tolist(),
+            "size": SIDE * TILE,
+            "extent": SIDE,
+            "center": [SIDE + setup * APART, -SIDE, 0],
+        }
+        for sheet in sheets
+        for lamp in (1, 0)
+        for setup in SETUPS
+    ]
+    if missing := [job for job in jobs if not Path(job["out"]).exists()]:
+        listed = sheets[0].with_name(f"{target}.json")
+        listed.write_text(json.dumps(missing))
+        web = ["node", viewer / "render.mjs", "--renderer", target, "--jobs"]
+        command = [viewer / "godot.sh"] if target == "godot" else web
+        subprocess.run([*command, listed], check=True, stdout=sys.stderr)
+    pictures = np.array([np.fromfile(job["out"], "<f4") for job in jobs])
+    shape = len(sheets), 2, len(SETUPS), SIDE * TILE, SIDE * TILE, 4
+    return np.moveaxis(pictures.reshape(shape)[..., :3], -1, 2)
+
+
+def pixel_centres(instance):
+    """The points that the pictures show, setup by setup and row by row."""
+    y, x = (np.mgrid[:TILE, :TILE].reshape(2, -1) + 0.5) / TILE
+    y = 1 - y
+    weights = np.where(y > x, [1 - y, x, y - x], [1 - x, x - y, y])
+    triangles = np.concatenate([2 * setup + (y > x) for setup in SETUPS])
+    return Points(instance, triangles, np.tile(weights, len(SETUPS)))
+
+
+def predicted(engine, specified, points):
+    """The radiance that the lamp causes, and the rest: (3, setups, pixels) each."""
+    p = engine.read(specified).at(points)
+    light = np.repeat([light_of(setup) for setup in SETUPS], TILE**2, axis=0).T
+    parts = Shading(p, light, EYE, engine.formulas).reflected, emission(p, EYE, engine.formulas)
+    return [np.broadcast_to(x * p.alpha, light.shape).reshape(3, len(SETUPS), -1) for x in parts]
+
+
+def loss_between(first, second, counts):
+    looks = [
+        appearance(lit * lighting._INTENSITY + unlit * lighting._EXPOSURE)
+        for lit, unlit in (first, second)
+    ]
+    values = difference(looks[0], np.where(counts, looks[1], looks[0]))
+    return Losses(values, np.full(len(values), 1 / len(values))).worst
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    error: float
+    """Between the predicted picture and the engine's."""
+    damage: float
+    """Between the specification's picture and the engine's."""
+    loader_loss: float
+    gap: float
+
+
+def compare(target, sheet, pictures):
+    file, options = document.load(sheet), VerifyOptions(target=target)
+    for cell, instance in enumerate(scene.instances(file, y_up=False)[:-1]):
+        specified, points = materials.read(file, cell), pixel_centres(instance)
+        row, column = (slice(TILE * i, TILE * (i + 1)) for i in divmod(cell, SIDE))
+        on, off = pictures[..., row, column].reshape(2, 3, len(SETUPS), -1)
+        p = engine_of(target).read(specified).at(points)
+        # Engines light a mapped normal that faces away from the eye, and the formulas do not.
+        counts = np.minimum(p.normal[2], p.clearcoat_normal[2]).reshape(len(SETUPS), -1) > 0.1
+        error, damage = (
+            loss_between(predicted(engine_of(name), specified, points), (on - off, off), counts)
+            for name in (target, DEFAULT_TARGET)
+        )
+        uses = [(specified, instance)]
+        loss, _ = loader_findings(uses, options)
+        yield Outcome(specified.name, error, damage, loss, shading_gap(uses, options))
+
+
+def row_of(target, outcomes):
+    errors = np.array([outcome.error for outcome in outcomes])
+    different = [o for o in outcomes if o.damage > DEFAULT_TOLERANCE]
+    passing = [o for o in different if o.loader_loss <= DEFAULT_TOLERANCE]
+    untold = [o.damage for o in passing if o.gap <= DEFAULT_TOLERANCE]
+    alike = [o for o in outcomes if o.damage <= DEFAULT_TOLERANCE]
+    return [
+        engine_of(target).title,
+        f"{np.mean(errors <= 1):.1%}",
+        f"{np.median(errors):.2f}",
+        f"{errors.max():.1f}",
+        len(different),
+        len(different) - len(passing),
+        len(passing) - len(untold),
+        f"{len(untold)} (at most {max(untold):.1f})" if untold else 0,
+        sum(o.loader_loss > DEFAULT_TOLERANCE for o in alike),
+    ]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("viewer", type=Path)
+    parser.add_argument("cache", type=Path)
+    parser.add_argument("targets", nargs="*", default=list(TARGETS)[1:])
+    parser.add_argument("--count", type=int, default=120)
+    parser.add_argument("--seed", type=int, default=9000, help="the first material's")
+    args = parser.parse_intermixed_args()
+
+    args.cache.mkdir(parents=True, exist_ok=True)
+    sheets = write_sheets(range(args.seed, args.seed + args.count), args.cache.resolve())
+    rows = []
+    for target in args.targets:
+        drawn = zip(sheets, draw(args.viewer, target, sheets), strict=True)
+        outcomes = [outcome for pair in drawn for outcome in compare(target, *pair)]
+        print(target, *(f"{o.name}: {o.error:.1f}" for o in outcomes if o.error > 1), sep="   ")
+        rows.append(row_of(target, outcomes))
+    header = ["Engine", "Within 1", "Median", "Worst", "Visibly different", "Fail", "Model gap"]
+    print_table([*header, "Neither", "Fail but alike"], rows)
+
+
+if __name__ == "__main__":
+    main()
