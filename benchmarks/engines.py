@@ -86,41 +86,63 @@ def write_sheet(seeds, folder):
     return file.save(folder / f"{hashlib.sha1(file.glb()).hexdigest()[:12]}.glb")
 
 
-def write_sheets(seeds, folder):
+def grouped(seeds):
     """Glass has sheets of its own, or it would show its opaque neighbours."""
     glass = [seed for seed in seeds if Recipe(File(), seed).is_glass]
     groups = [seed for seed in seeds if seed not in glass], glass
     return [
-        write_sheet(group[start : start + SIDE**2], folder)
+        group[start : start + SIDE**2]
         for group in groups
         for start in range(0, len(group), SIDE**2)
     ]
 
 
 def draw(viewer, target, sheets):
-    """For each sheet, (3, setups, pixels, pixels) with the lamp on, and the same with it off."""
-    jobs = [
-        {
+    """For each sheet, (lamp on and off, 3, setups, pixels, pixels), or None if it crashes."""
+
+    def job(sheet, setup, lamp, name):
+        return {
             "file": str(sheet),
-            "out": str(sheet.with_suffix(f".{target}.{setup}.{lamp}.f32")),
+            "out": str(sheet.with_suffix(f".{target}.{name}.f32")),
             "light": (light_of(setup) * lamp).tolist(),
             "size": SIDE * TILE,
             "extent": SIDE,
             "center": [SIDE + setup * APART, -SIDE, 0],
         }
-        for sheet in sheets
-        for lamp in (1, 0)
-        for setup in SETUPS
-    ]
-    if missing := [job for job in jobs if not Path(job["out"]).exists()]:
+
+    jobs = {s: [job(s, i, on, f"{i}.{on}") for on in (1, 0) for i in SETUPS] for s in sheets}
+    if new := [sheet for sheet in sheets if not sheet.with_suffix(f".{target}.tried").exists()]:
         listed = sheets[0].with_name(f"{target}.json")
-        listed.write_text(json.dumps(missing))
+        # Babylon.js has not set glass up by its first frame.
+        listed.write_text(json.dumps([j for s in new for j in (job(s, 0, 1, "first"), *jobs[s])]))
         web = ["node", viewer / "render.mjs", "--renderer", target, "--jobs"]
         command = [viewer / "godot.sh"] if target == "godot" else web
-        subprocess.run([*command, listed], check=True, stdout=sys.stderr)
-    pictures = np.array([np.fromfile(job["out"], "<f4") for job in jobs])
-    shape = len(sheets), 2, len(SETUPS), SIDE * TILE, SIDE * TILE, 4
-    return np.moveaxis(pictures.reshape(shape)[..., :3], -1, 2)
+        subprocess.run([*command, listed], check=False, stdout=sys.stderr)
+        for sheet in new:
+            sheet.with_suffix(f".{target}.tried").touch()
+
+    def read(sheet):
+        if not all(Path(job["out"]).exists() for job in jobs[sheet]):
+            return None
+        pictures = np.nan_to_num([np.fromfile(job["out"], "<f4") for job in jobs[sheet]])
+        shape = 2, len(SETUPS), SIDE * TILE, SIDE * TILE, 4
+        return np.moveaxis(pictures.reshape(shape)[..., :3], -1, 1)
+
+    return [read(sheet) for sheet in sheets]
+
+
+def drawn_sheets(viewer, target, groups, folder):
+    """Each sheet with its pictures. One that crashes is halved, down to a black picture of one."""
+    sheets, halves = [write_sheet(seeds, folder) for seeds in groups], []
+    for seeds, sheet, pictures in zip(groups, sheets, draw(viewer, target, sheets), strict=True):
+        if pictures is not None:
+            yield sheet, pictures
+        elif len(seeds) == 1:
+            yield sheet, np.zeros((2, 3, len(SETUPS), TILE, TILE))
+        else:
+            halves += [seeds[::2], seeds[1::2]]
+    if halves:
+        yield from drawn_sheets(viewer, target, halves, folder)
 
 
 def pixel_centres(instance):
@@ -207,10 +229,10 @@ def main():
     args = parser.parse_intermixed_args()
 
     args.cache.mkdir(parents=True, exist_ok=True)
-    sheets = write_sheets(range(args.seed, args.seed + args.count), args.cache.resolve())
+    groups = grouped(range(args.seed, args.seed + args.count))
     rows = []
     for target in args.targets:
-        drawn = zip(sheets, draw(args.viewer, target, sheets), strict=True)
+        drawn = drawn_sheets(args.viewer, target, groups, args.cache.resolve())
         outcomes = [outcome for pair in drawn for outcome in compare(target, *pair)]
         print(target, *(f"{o.name}: {o.error:.1f}" for o in outcomes if o.error > 1), sep="   ")
         rows.append(row_of(target, outcomes))

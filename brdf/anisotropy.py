@@ -16,9 +16,13 @@ def anisotropic_terms(
     roughness: Scalar,
     strength: Scalar,
     min_alpha_across: float = MIN_ALPHA,
+    mesh_normal: Vector | None = None,
 ) -> tuple[Scalar, Scalar]:
-    """D and V. V is not clamped as in the extension's sample code, so strength 0 is plain GGX."""
-    across = normalize(cross(normal, direction))
+    """D and V. V is not clamped as in the extension's sample code, so strength 0 is plain GGX.
+
+    With `mesh_normal`, the lobe's axes lie in the mesh's plane, and not in the mapped normal's.
+    """
+    across = normalize(cross(normal if mesh_normal is None else mesh_normal, direction))
     alpha = alpha_of(roughness)
     alpha_t, alpha_b = mix(alpha, 1.0, strength * strength), np.maximum(alpha, min_alpha_across)
 

@@ -12,6 +12,7 @@ class Formulas:
     """The coat's Fresnel term takes V·H, not Nc·V."""
     coat_follows_ior: bool = False
     """The coat's F0 comes from the material's IOR, not from 1.5."""
+    coat_dims_emission: bool = True
     shading: Callable[[], type] | None = None
     """Gives the subclass of `Shading` that overrides the terms in which a renderer departs from the
     text. It is a function so that the sets can be listed without importing numpy."""

@@ -1,6 +1,7 @@
 """KHR_materials_iridescence: the Fresnel term of a thin film (Belcour and Barla 2017)."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -31,21 +32,31 @@ def _sensitivity(path_nm: Scalar, shift: Vector) -> Vector:
     return np.stack([x * xyz[0] + y * xyz[1] + z * xyz[2] for x, y, z in _XYZ_TO_RGB])
 
 
-def film_fresnel(f0: Vector, cosine: Scalar, ior: Scalar, thickness_nm: Scalar) -> Vector:
-    """Reflectance of a film in air over a base of reflectance `f0`, which must be below 1."""
-    cos2_inside = 1 - (1 - cosine * cosine) / (ior * ior)
+def film_fresnel(
+    f0: Vector,
+    cosine: Scalar,
+    ior: Scalar,
+    thickness_nm: Scalar,
+    outside: Scalar = 1.0,
+    fresnel: Callable[[Vector, Scalar], Vector] = schlick_fresnel,
+) -> Vector:
+    """Reflectance of a film over a base of reflectance `f0`, which must be below 1.
+
+    `outside` is the IOR above the film, and `fresnel` the curve at each of its faces.
+    """
+    cos2_inside = 1 - (1 - cosine * cosine) * (outside / ior) ** 2
     cos_inside = np.sqrt(np.maximum(cos2_inside, 0.0))
     root = np.sqrt(f0)
     base_ior = (1 + root) / (1 - root)
 
-    top = schlick_fresnel(f0_of(ior), cosine)
-    bottom = schlick_fresnel(f0_of(base_ior, ior), cos_inside)
+    top = fresnel(f0_of(ior, outside), cosine)
+    bottom = fresnel(f0_of(base_ior, ior), cos_inside)
     through = 1 - top
     round_trip = np.clip(top * bottom, 1e-5, 0.9999)
     returned = through * through * bottom / (1 - round_trip)
 
     path = 2 * ior * thickness_nm * cos_inside
-    shift = math.pi * ((ior >= 1) + (base_ior < ior).astype(bottom.dtype))
+    shift = math.pi * ((ior >= outside) + (base_ior < ior).astype(bottom.dtype))
     film = top + returned
     for m in (1, 2):
         amplitude = (returned - through) * round_trip ** (m / 2)

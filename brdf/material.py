@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +25,8 @@ def emission(p: Parameters, view: Vector, formulas: Formulas = SPEC) -> Vector:
     """Radiance towards the eye with no light on the surface."""
     if p.unlit:
         return p.base_color
-    dimming = coat_reflectance(p.clearcoat, dot(p.clearcoat_normal, view), p.ior, formulas)
+    coat = p.clearcoat if formulas.coat_dims_emission else 0.0
+    dimming = coat_reflectance(coat, dot(p.clearcoat_normal, view), p.ior, formulas)
     return p.emissive_color * (p.emissive_strength * (1 - dimming))
 
 
@@ -108,10 +110,10 @@ class Shading:
         distribution, visibility = self.stretched_terms(roughness)
         return Lobe(distribution, self.angles.reflects(visibility), fresnel)
 
-    def stretched_terms(self, roughness: Scalar, **limits: float) -> tuple[Scalar, Scalar]:
+    def stretched_terms(self, roughness: Scalar, **options: Any) -> tuple[Scalar, Scalar]:
         p = self.p
         directions = p.normal, p.anisotropy_direction, self.light, self.view
-        return anisotropic_terms(*directions, roughness, p.anisotropy, **limits)
+        return anisotropic_terms(*directions, roughness, p.anisotropy, **options)
 
     @cached_property
     def fresnel(self) -> Vector:
@@ -192,9 +194,10 @@ class Shading:
     def film(self, f0: Vector, angles: Angles) -> Vector:
         return self.film_at(f0 + 1e-4, angles.v_dot_h)
 
-    def film_at(self, f0: Vector, cosine: Scalar) -> Vector:
+    def film_at(self, f0: Vector, cosine: Scalar, **options: Any) -> Vector:
+        p = self.p
         f0 = np.minimum(f0, 0.9999)  # an F0 of 1 is an infinite IOR
-        return film_fresnel(f0, cosine, self.p.iridescence_ior, self.p.iridescence_thickness)
+        return film_fresnel(f0, cosine, p.iridescence_ior, p.iridescence_thickness, **options)
 
     @property
     def film_weight(self) -> Scalar:

@@ -1,6 +1,7 @@
 """The Khronos Sample Renderer (npm @khronosgroup/gltf-viewer 1.1.0) under punctual lights."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from .microfacet import (
 class SampleViewerShading(Shading):
     sheen_albedo = 0.0  # the npm package lacks the table for it
 
-    def stretched_terms(self, roughness: Scalar, **limits: float) -> tuple[Scalar, Scalar]:
+    def stretched_terms(self, roughness: Scalar, **options: Any) -> tuple[Scalar, Scalar]:
         distribution, visibility = super().stretched_terms(roughness, min_alpha_across=1e-3)
         return distribution, np.minimum(visibility, 1.0)
 

@@ -1,12 +1,22 @@
 """Babylon.js 9.33.1: its glTF loader and PBRMaterial."""
 
+import math
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from ..brdf.algebra import Scalar, Vector
-from ..brdf.microfacet import Lobe
+from ..brdf.algebra import TINY, Scalar, Vector, mix, saturate
+from ..brdf.clearcoat import COAT_IOR
+from ..brdf.color import linear_to_srgb, luminance, srgb_to_linear
+from ..brdf.material import emission
+from ..brdf.microfacet import Angles, Lobe, sine_squared
+from ..brdf.parameters import Parameters
+from ..gltf.materials import Material
+from ..gltf.surface import Points
 from .engine import Engine
+from .loader import Misreads
+from .normal_maps import guesses_tangents
 from .terms import RealTimeShading, kelemen_lobe, schlick
 
 
@@ -17,13 +27,29 @@ def _floored(roughness: Scalar) -> Scalar:
 
 class BabylonShading(RealTimeShading):
     @cached_property
+    def reflected(self) -> Vector:
+        """A highlight makes a blended surface more opaque, as it would at an intensity of 1."""
+        p, reflected = self.p, super().reflected
+        if p.unlit or np.all(p.alpha == 1) or np.any(p.diffuse_transmission):
+            return reflected
+        highlight = luminance(self.specular.brdf * self.attenuation) * np.abs(self.angles.n_dot_l)
+        gain = saturate(p.alpha + highlight * highlight) / np.maximum(p.alpha, TINY) * (p.alpha > 0)
+        return reflected * gain + emission(p, self.view, self.formulas) * (gain - 1)
+
+    def film(self, f0: Vector, angles: Angles) -> Vector:
+        """The film lies under the coat, which bends the view."""
+        outside = mix(1.0, COAT_IOR, self.p.clearcoat)
+        cosine = np.sqrt(1 - sine_squared(angles.n_dot_v) / (outside * outside))
+        return self.film_at(f0, cosine, outside=outside)
+
+    @cached_property
     def _filmed_f0(self) -> Vector:
         return self.filmed(self.f0, self.f0, self.angles)
 
     @cached_property
     def fresnel(self) -> Vector:
-        bare = schlick(self.f0, self.p.specular, self.angles.v_dot_h)
-        return self.filmed(bare, self._filmed_f0, self.angles)
+        p, f0 = self.p, self._filmed_f0
+        return mix(schlick(f0, p.specular, self.angles.v_dot_h), f0, p.iridescence)
 
     @cached_property
     def specular(self) -> Lobe:
@@ -34,6 +60,12 @@ class BabylonShading(RealTimeShading):
     @cached_property
     def entering(self) -> Vector:
         return 1 - self.f0_under_film
+
+    @cached_property
+    def transmitted(self) -> Vector:
+        """Neither metal nor a coat stops it."""
+        share = self.p.diffuse_transmission * (self.angles.n_dot_l < 0) / math.pi
+        return self.p.diffuse_transmission_color * (share / np.maximum(self.attenuation, TINY))
 
     @cached_property
     def clearcoat(self) -> Lobe:
@@ -47,11 +79,34 @@ class BabylonShading(RealTimeShading):
         return 1 - self.coat_fresnel
 
 
+def _decode_coat(p: Parameters, material: Material, points: Points) -> Parameters:
+    factor = np.float32(material.factor("clearcoat"))
+    return replace(p, clearcoat=factor * srgb_to_linear(p.clearcoat / max(factor, TINY)))
+
+
+def _encode_coat(p: Parameters) -> Parameters:
+    """A map that reaches white, under the largest weight as its factor."""
+    if np.ptp(p.clearcoat) == 0:
+        return p
+    return replace(p, clearcoat=p.clearcoat.max() * linear_to_srgb(p.clearcoat / p.clearcoat.max()))
+
+
 ENGINE = Engine(
     "babylon",
     "Babylon.js",
     "9.33.1",
     BabylonShading,
+    (
+        Misreads(
+            "Babylon.js decodes the map of a coat's weight as sRGB, which thins the coat",
+            ("clearcoat",),
+            lambda material, _: "clearcoat" in material.textures,
+            _decode_coat,
+        ),
+        guesses_tangents("Babylon.js"),
+    ),
+    coat_dims_emission=False,
     uv_sets=6,
     needs_tangents=True,
+    compensate=_encode_coat,
 )

@@ -1,10 +1,12 @@
 """What is known of one engine."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..brdf.formulas import Formulas
 from ..brdf.material import Shading
+from ..brdf.parameters import Parameters
 from ..gltf.materials import Material
 from ..gltf.primitive import Primitive
 from .loader import Departure, Ignores, LoadedMaterial
@@ -18,6 +20,7 @@ class Engine:
     version: str
     """The one that was measured."""
     shading: type[Shading]
+    coat_dims_emission: bool = field(default=True, kw_only=True)
     loader: tuple[Departure, ...] = ()
     """Where it departs from the specification in reading a material, in the order of effect."""
 
@@ -31,6 +34,10 @@ class Engine:
     reads_webp: bool = True
     needs_tangents: bool = False
     """Without TANGENT, a normal map or anisotropy does not follow MikkTSpace."""
+    avoids: Callable[[Parameters], set[str]] = lambda p: set()
+    """The extensions that it reads, but not beside the others which these values need."""
+    compensate: Callable[[Parameters], Parameters] = lambda p: p
+    """The values to write, so that it arrives at the given ones."""
 
     @property
     def title(self) -> str:
@@ -38,17 +45,25 @@ class Engine:
 
     @cached_property
     def formulas(self) -> Formulas:
-        return Formulas(self.name, f"What {self.title} computes", shading=lambda: self.shading)
+        return Formulas(
+            self.name,
+            f"What {self.title} computes",
+            coat_dims_emission=self.coat_dims_emission,
+            shading=lambda: self.shading,
+        )
 
     @cached_property
     def ignored(self) -> frozenset[str]:
         """The fields of `Parameters` that never have any effect."""
-        return frozenset(f for d in self.loader if isinstance(d, Ignores) for f in d.fields)
+        always = (d for d in self.loader if isinstance(d, Ignores) and not d.beside)
+        return frozenset(name for departure in always for name in departure.fields)
 
     def read(self, material: Material) -> Material:
         """The material as this engine's loader makes it."""
         return LoadedMaterial(material, self.loader) if self.loader else material
 
-    def departures(self, material: Material, primitive: Primitive) -> dict[Departure, set[str]]:
+    def departures(
+        self, material: Material, primitive: Primitive
+    ) -> dict[Departure, tuple[str, ...]]:
         """Those that bear on a material of the file, each with the fields that it may change."""
         return LoadedMaterial(material, self.loader).changed_fields(primitive)

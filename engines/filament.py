@@ -1,14 +1,42 @@
 """Filament 1.53.4 from npm: gltfio with its ready-made shaders. Native builds may differ."""
 
-from dataclasses import replace
+from dataclasses import astuple, fields, replace
 from functools import cached_property
 
 import numpy as np
+import pygltflib
 
 from ..brdf.algebra import mix
-from ..brdf.microfacet import Lobe, alpha_of, schlick_fresnel
+from ..brdf.material import dielectric_f0
+from ..brdf.microfacet import Lobe, alpha_of, f0_of, schlick_fresnel
+from ..brdf.parameters import Parameters
+from ..gltf import images
+from ..gltf.materials import Material
+from ..gltf.primitive import Primitive
+from ..gltf.surface import Points
+from ..gltf.textures import Texture, Transform
 from .engine import Engine
-from .loader import Ignores, Misreads, uses
+from .loader import (
+    ANISOTROPY,
+    COAT,
+    DIFFUSE_TRANSMISSION,
+    EMISSIVE_STRENGTH,
+    FILM,
+    IOR,
+    SHEEN,
+    SPECULAR,
+    TRANSMISSION,
+    VOLUME,
+    Ignores,
+    Maps,
+    Misreads,
+    Remaps,
+    at_defaults,
+    fields_of,
+    in_use,
+    specified,
+    uses,
+)
 from .terms import RealTimeShading, fast_visibility, kelemen_lobe
 
 _MIN_ROUGHNESS = 0.089
@@ -32,23 +60,150 @@ class FilamentShading(RealTimeShading):
         return kelemen_lobe(self.coat_angles, roughness, self.coat_fresnel)
 
 
+class _TurnedFirst(Transform):
+    @property
+    def linear(self) -> np.ndarray:
+        return np.diag(self.scale) @ Transform(rotation=self.rotation).linear
+
+
+def _turn_first(maps: Maps) -> Maps:
+    def turned(texture: Texture) -> Texture:
+        transform = texture.transform
+        if not transform.rotation or transform.scale[0] == transform.scale[1]:
+            return texture
+        return replace(texture, transform=_TurnedFirst(*astuple(transform)))
+
+    return {field: turned(texture) for field, texture in maps.items()}
+
+
+def _two_uv_sets(maps: Maps) -> Maps:
+    """The table of properties has the maps in the order in which they claim a set."""
+    kept = list(dict.fromkeys(texture.tex_coord for texture in maps.values()))[:2]
+    return {field: texture for field, texture in maps.items() if texture.tex_coord in kept}
+
+
+class _Undecoded(Texture):
+    def texels(self) -> np.ndarray:
+        return np.zeros((1, 1, 4), np.uint8)
+
+
+def _without_webp(maps: Maps) -> Maps:
+    def loaded(texture: Texture) -> Texture:
+        document = texture.document
+        if "WebP" not in images.format_of(document, texture.image):
+            return texture
+        for entry in document.json["textures"]:
+            webp = entry.get("extensions", {}).get("EXT_texture_webp", {})
+            if webp.get("source") == texture.image and "source" in entry:  # it has a fallback
+                return replace(texture, image=entry["source"])
+        return _Undecoded(*(getattr(texture, field.name) for field in fields(texture)))
+
+    return {field: loaded(texture) for field, texture in maps.items()}
+
+
+def _has_no_shader(material: Material, primitive: Primitive) -> bool:
+    if uses(material, COAT) or not uses(material, SHEEN):
+        return False
+    if uses(material, TRANSMISSION):
+        return not specified(material).textures.keys().isdisjoint(fields_of(SHEEN))
+    return uses(material, IOR) or material.alpha_mode != pygltflib.OPAQUE
+
+
+def _has_tinted_sheen(material: Material, primitive: Primitive) -> bool:
+    return uses(material, SHEEN) and "specular_color" in material.textures
+
+
+def _untextured_tint(p: Parameters, material: Material, points: Points) -> Parameters:
+    return replace(p, specular_color=np.float32(material.factor("specular_color"))[:, None])
+
+
+def _reflects_nothing(material: Material, primitive: Primitive) -> bool:
+    if uses(material, COAT):
+        return uses(material, SPECULAR)
+    return not uses(material, SPECULAR) and any(
+        uses(material, e) for e in (IOR, SHEEN, TRANSMISSION)
+    )
+
+
+def _has_two_normals(material: Material, primitive: Primitive) -> bool:
+    maps = material.textures
+    return uses(material, COAT) and ("normal" in maps or "clearcoat_normal" in maps)
+
+
+def _avoids(p: Parameters) -> set[str]:
+    if in_use(p, TRANSMISSION):
+        return {COAT, SHEEN}
+    if in_use(p, COAT):
+        return {IOR, SPECULAR, SHEEN}
+    return {SHEEN} if (p.alpha < 1).any() else set()
+
+
+def _compensate(p: Parameters) -> Parameters:
+    p = replace(p, emissive_strength=np.sqrt(p.emissive_strength))
+    if not in_use(p, TRANSMISSION):  # only glass needs its IOR
+        color = dielectric_f0(p.ior, p.specular_color) / f0_of(Parameters().ior)
+        p = at_defaults(replace(p, specular_color=color), ["ior"]) if in_use(p, IOR) else p
+    if (in_use(p, SHEEN) or in_use(p, TRANSMISSION)) and not in_use(p, SPECULAR):
+        p = replace(p, specular=p.specular * 0.99)  # any other value than 1 writes the extension
+    return p
+
+
 ENGINE = Engine(
     "filament",
     "Filament",
     "1.53.4",
     FilamentShading,
     (
-        Ignores("Filament ignores anisotropy", "KHR_materials_anisotropy"),
-        Ignores("Filament ignores a thin film", "KHR_materials_iridescence"),
-        Ignores("Filament ignores diffuse transmission", "KHR_materials_diffuse_transmission"),
+        Ignores("Filament ignores anisotropy", ANISOTROPY),
+        Ignores("Filament ignores a thin film", FILM),
+        Ignores("Filament ignores diffuse transmission", DIFFUSE_TRANSMISSION),
+        Ignores("Filament ignores the IOR under a coat", IOR, beside=COAT),
+        Ignores("Filament ignores sheen under a coat", SHEEN, beside=COAT),
+        Ignores("Filament draws coated glass opaque", TRANSMISSION, beside=COAT),
+        Ignores("Filament ignores a volume under a coat", VOLUME, beside=COAT),
+        Ignores("Filament ignores sheen on glass", SHEEN, beside=TRANSMISSION),
+        Remaps("Filament drops a texture that needs a third UV map", _two_uv_sets),
+        Remaps(
+            "Filament cannot decode WebP, and draws black or stray colours in its place",
+            _without_webp,
+        ),
+        Remaps("Filament turns a texture before it stretches it", _turn_first),
+        Misreads(
+            "Filament gives a coat the normal of the base",
+            ("clearcoat_normal", "normal"),
+            _has_two_normals,
+            lambda p, *_: replace(p, clearcoat_normal=p.normal),
+        ),
         Misreads(
             "Filament applies the emission strength twice",
             ("emissive_strength", "emissive_color"),
-            lambda material, _: uses(material, "KHR_materials_emissive_strength"),
+            lambda material, _: uses(material, EMISSIVE_STRENGTH),
             lambda p, *_: replace(p, emissive_strength=p.emissive_strength**2),
         ),
+        Misreads(
+            "Filament draws no highlight on a material that has an IOR, sheen or transmission but "
+            "no specular level, or both a coat and a specular level",
+            ("specular", "specular_color", "ior"),
+            _reflects_nothing,
+            lambda p, *_: replace(p, specular=np.zeros(1, np.float32)),
+        ),
+        Misreads(
+            "Filament ignores a map of the specular tint beside sheen",
+            ("specular_color",),
+            _has_tinted_sheen,
+            _untextured_tint,
+        ),
+        Misreads(
+            "Filament crashes on a file that has sheen together with an IOR, alpha or glass",
+            ("sheen_color", "alpha"),
+            _has_no_shader,
+            lambda p, *_: replace(p, alpha=np.zeros(1, np.float32)),
+        ),
     ),
+    coat_dims_emission=False,
     uv_sets=2,
     rotates_textures=False,
     reads_webp=False,
+    avoids=_avoids,
+    compensate=_compensate,
 )

@@ -9,7 +9,20 @@ from ..brdf.algebra import Scalar, Vector, mix
 from ..brdf.microfacet import Lobe, alpha_of, schlick_fresnel
 from ..gltf.textures import Sampler, Transform
 from .engine import Engine
-from .loader import Ignores, Maps, Remaps
+from .loader import (
+    ANISOTROPY,
+    COAT,
+    DIFFUSE_TRANSMISSION,
+    FILM,
+    IOR,
+    SHEEN,
+    SPECULAR,
+    TRANSMISSION,
+    VOLUME,
+    Ignores,
+    Maps,
+    Remaps,
+)
 from .normal_maps import blends_normal_scale, reverses_bumps_behind
 from .terms import RealTimeShading, fast_visibility, ggx_albedo, schlick
 
@@ -72,15 +85,15 @@ ENGINE = Engine(
     "4.6.3",
     GodotShading,
     (
-        Ignores("Godot ignores the IOR", "KHR_materials_ior"),
-        Ignores("Godot ignores the specular level and tint", "KHR_materials_specular"),
-        Ignores("Godot ignores the coat", "KHR_materials_clearcoat"),
-        Ignores("Godot ignores sheen", "KHR_materials_sheen"),
-        Ignores("Godot ignores anisotropy", "KHR_materials_anisotropy"),
-        Ignores("Godot ignores a thin film", "KHR_materials_iridescence"),
-        Ignores("Godot ignores transmission, and draws glass opaque", "KHR_materials_transmission"),
-        Ignores("Godot ignores diffuse transmission", "KHR_materials_diffuse_transmission"),
-        Ignores("Godot ignores volumes", "KHR_materials_volume"),
+        Ignores("Godot ignores the IOR", IOR),
+        Ignores("Godot ignores the specular level and tint", SPECULAR),
+        Ignores("Godot ignores the coat", COAT),
+        Ignores("Godot ignores sheen", SHEEN),
+        Ignores("Godot ignores anisotropy", ANISOTROPY),
+        Ignores("Godot ignores a thin film", FILM),
+        Ignores("Godot ignores transmission, and draws glass opaque", TRANSMISSION),
+        Ignores("Godot ignores diffuse transmission", DIFFUSE_TRANSMISSION),
+        Ignores("Godot ignores volumes", VOLUME),
         FIRST_UV_SET,
         Remaps("Godot ignores the rotation of a texture", _unrotated),
         Remaps("Godot places every texture as it does the base colour's", _one_transform),

@@ -1,10 +1,8 @@
 """The kinds of departure that a loader makes, and a material read with some of them."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
-
-import numpy as np
 
 from ..brdf.parameters import Parameters
 from ..gltf.materials import Material
@@ -12,6 +10,17 @@ from ..gltf.primitive import Primitive
 from ..gltf.properties import PROPERTIES
 from ..gltf.surface import Points
 from ..gltf.textures import Texture
+
+ANISOTROPY = PROPERTIES["anisotropy"].owner
+COAT = PROPERTIES["clearcoat"].owner
+DIFFUSE_TRANSMISSION = PROPERTIES["diffuse_transmission"].owner
+EMISSIVE_STRENGTH = PROPERTIES["emissive_strength"].owner
+FILM = PROPERTIES["iridescence"].owner
+IOR = PROPERTIES["ior"].owner
+SHEEN = PROPERTIES["sheen_color"].owner
+SPECULAR = PROPERTIES["specular"].owner
+TRANSMISSION = PROPERTIES["transmission"].owner
+VOLUME = PROPERTIES["thickness"].owner
 
 Maps = Mapping[str, Texture]
 """A material's textures, by field."""
@@ -23,6 +32,24 @@ _DEFAULTS = Parameters()
 class Departure:
     sentence: str
     """What the engine does, for an artist: "Godot reads only the first UV map"."""
+    advice: str = field(default="", kw_only=True)
+    """What the artist can do about it, short of doing without."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ignores(Departure):
+    """Leaves an extension's fields at their defaults."""
+
+    extension: str
+    beside: str = ""
+    """It does so only in a material that has this extension too."""
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return fields_of(self.extension)
+
+    def applies(self, material: Material) -> bool:
+        return uses(material, self.extension) and (not self.beside or uses(material, self.beside))
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,24 +64,14 @@ class Misreads(Departure):
     """Gives some fields other values, in the materials that it applies to."""
 
     fields: tuple[str, ...]
+    """The one that an artist would look at comes first."""
     applies: Callable[[Material, Primitive], bool]
     change: Callable[[Parameters, Material, Points], Parameters]
 
 
 @dataclass(frozen=True, eq=False)
-class Ignores(Departure):
-    """Leaves an extension's fields at their defaults."""
-
-    extension: str
-
-    @property
-    def fields(self) -> tuple[str, ...]:
-        return fields_of(self.extension)
-
-
-@dataclass(frozen=True, eq=False)
 class Caveat(Departure):
-    """Shows only where a check does not look, so it is told but not measured."""
+    """Shows only on back faces, where a check does not look, so it is told but not measured."""
 
     fields: tuple[str, ...]
     applies: Callable[[Material, Primitive], bool]
@@ -68,15 +85,17 @@ def uses(material: Material, extension: str) -> bool:
     return extension in (material.json.get("extensions") or {})
 
 
-def at_defaults(p: Parameters, fields: Sequence[str]) -> Parameters:
-    values: dict[str, Any] = {field: getattr(_DEFAULTS, field) for field in fields}
+def at_defaults(p: Parameters, fields: Iterable[str]) -> Parameters:
+    values: dict[str, Any] = {name: getattr(_DEFAULTS, name) for name in fields}
     if "clearcoat_normal" in values:
         values["clearcoat_normal"] = p.normal  # so that the two share their angles
     return replace(p, **values)
 
 
-def is_default(p: Parameters, field: str) -> bool:
-    return bool(np.all(getattr(p, field) == getattr(_DEFAULTS, field)))
+def in_use(p: Parameters, extension: str) -> bool:
+    """Whether these values need the extension."""
+    leading = (name for name in fields_of(extension) if not PROPERTIES[name].gate)
+    return any((getattr(p, name) != getattr(_DEFAULTS, name)).any() for name in leading)
 
 
 class LoadedMaterial(Material):
@@ -85,16 +104,17 @@ class LoadedMaterial(Material):
     def __init__(self, specified: Material, departures: Sequence[Departure]) -> None:
         vars(self).update(vars(specified))
         self.specified, self._departures = specified, departures
-        self._remapped: dict[Departure, set[str]] = {}
+        self._changed: dict[Departure, tuple[str, ...]] = {}
         for departure in departures:
             before = self.textures
-            if isinstance(departure, Ignores):
+            if isinstance(departure, Ignores) and departure.applies(specified):
                 self.textures = {f: t for f, t in before.items() if f not in departure.fields}
+                self._changed[departure] = departure.fields
             elif isinstance(departure, Remaps):
-                self.textures = dict(departure.change(before))
-                self._remapped[departure] = {f for f in before if self.textures.get(f) != before[f]}
+                self.textures = after = dict(departure.change(before))
+                self._changed[departure] = tuple(f for f in before if after.get(f) != before[f])
 
-    def changed_fields(self, primitive: Primitive) -> dict[Departure, set[str]]:
+    def changed_fields(self, primitive: Primitive) -> dict[Departure, tuple[str, ...]]:
         changed = {d: self._changed_by(d, primitive) for d in self._departures}
         return {departure: fields for departure, fields in changed.items() if fields}
 
@@ -107,13 +127,10 @@ class LoadedMaterial(Material):
                 p = departure.change(p, self, points)
         return p
 
-    def _changed_by(self, departure: Departure, primitive: Primitive) -> set[str]:
-        match departure:
-            case Ignores() if uses(self, departure.extension):
-                return set(departure.fields)
-            case Misreads() | Caveat() if departure.applies(self, primitive):
-                return set(departure.fields)
-        return self._remapped.get(departure, set())
+    def _changed_by(self, departure: Departure, primitive: Primitive) -> tuple[str, ...]:
+        if isinstance(departure, Misreads | Caveat) and departure.applies(self, primitive):
+            return departure.fields
+        return self._changed.get(departure, ())
 
 
 def specified(material: Material) -> Material:

@@ -1,16 +1,28 @@
 """PlayCanvas 2.24.3: its GLB parser and StandardMaterial."""
 
 import math
+from copy import copy
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
+import pygltflib
 
 from ..brdf.algebra import Scalar, Vector, max3, saturate
 from ..brdf.microfacet import Angles, Lobe
+from ..brdf.parameters import Parameters
+from ..gltf.materials import Material
+from ..gltf.primitive import Primitive
+from ..gltf.surface import Points
 from .engine import Engine
-from .loader import Misreads, uses
-from .normal_maps import blends_normal_scale, reverses_bumps_behind
+from .loader import (
+    SPECULAR,
+    TRANSMISSION,
+    Misreads,
+    specified,
+    uses,
+)
+from .normal_maps import blends_normal_scale, guesses_tangents, reverses_bumps_behind
 from .terms import RealTimeShading, schlick
 
 
@@ -26,6 +38,11 @@ class PlayCanvasShading(RealTimeShading):
     sheen_albedo = 0.157
 
     @cached_property
+    def reflected(self) -> Vector:
+        """The coat takes the base's cosine."""
+        return self.brdf * np.abs(self.angles.n_dot_l)
+
+    @cached_property
     def specular(self) -> Lobe:
         p, angles, f0 = self.p, self.angles, self.f0
         f90 = np.maximum((1 - p.roughness) ** 2 * max3(f0), f0)
@@ -36,10 +53,34 @@ class PlayCanvasShading(RealTimeShading):
 
     @cached_property
     def clearcoat(self) -> Lobe:
-        return _blinn_phong(self.coat_angles, self.p.clearcoat_roughness, self.coat_fresnel / 4)
+        """Over anisotropy, the coat is stretched too."""
+        p, fresnel = self.p, self.coat_fresnel / 4
+        if np.any(p.anisotropy):
+            coat = replace(p, normal=p.clearcoat_normal)
+            stretched = PlayCanvasShading(coat, self.light, self.view, self.formulas)
+            return stretched.microfacets(p.clearcoat_roughness, fresnel / math.pi)
+        return _blinn_phong(self.coat_angles, p.clearcoat_roughness, self.angles.reflects(fresnel))
 
     def sheen_visibility(self, alpha: Scalar) -> Scalar:
         return super().sheen_visibility(alpha) / math.pi
+
+
+def _roughness_to_the(power: float, p: Parameters) -> Parameters:
+    if not p.anisotropy.any():
+        return p
+    return replace(
+        p, roughness=p.roughness**power, clearcoat_roughness=p.clearcoat_roughness**power
+    )
+
+
+def _blends_glass(material: Material, primitive: Primitive) -> bool:
+    return uses(material, TRANSMISSION) and material.alpha_mode == pygltflib.OPAQUE
+
+
+def _unused_alpha(p: Parameters, material: Material, points: Points) -> Parameters:
+    blended = copy(specified(material))
+    blended.alpha_mode = pygltflib.BLEND
+    return replace(p, alpha=blended.at(points).alpha)
 
 
 ENGINE = Engine(
@@ -50,13 +91,29 @@ ENGINE = Engine(
     (
         Misreads(
             "PlayCanvas squares the roughness of an anisotropic material",
-            ("roughness", "anisotropy"),
-            lambda material, _: uses(material, "KHR_materials_anisotropy"),
-            lambda p, *_: replace(p, roughness=p.roughness * p.roughness),
+            ("roughness", "clearcoat_roughness"),
+            lambda material, _: bool(material.factor("anisotropy")),
+            lambda p, *_: _roughness_to_the(2, p),
+        ),
+        Misreads(
+            "PlayCanvas fades glass by the base colour's alpha, even if the material is opaque",
+            ("alpha",),
+            _blends_glass,
+            _unused_alpha,
+            advice="Save the image without its alpha channel.",
+        ),
+        Misreads(
+            "PlayCanvas multiplies vertex colours into the specular tint",
+            ("specular_color",),
+            lambda material, primitive: uses(material, SPECULAR) and primitive.has("COLOR_0"),
+            lambda p, _, points: replace(p, specular_color=p.specular_color * points.color[:3]),
         ),
         blends_normal_scale("PlayCanvas"),
+        guesses_tangents("PlayCanvas", coat_has_own_frame=False),
         reverses_bumps_behind("PlayCanvas"),
     ),
+    coat_dims_emission=False,
     uv_sets=8,
     needs_tangents=True,
+    compensate=partial(_roughness_to_the, 0.5),
 )

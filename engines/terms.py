@@ -91,6 +91,10 @@ class RealTimeShading(Shading):
     def coat_fresnel(self) -> Scalar:
         return self.p.clearcoat * schlick_fresnel(COAT_F0, self.angles.v_dot_h)
 
+    def stretched_terms(self, roughness: Scalar, **options: Any) -> tuple[Scalar, Scalar]:
+        """Its axes ignore the normal map. The coat's normal is the mesh's, unless it is mapped."""
+        return super().stretched_terms(roughness, mesh_normal=self.p.clearcoat_normal)
+
     def film(self, f0: Vector, angles: Angles) -> Vector:
         return self.film_at(f0, angles.n_dot_v)
 

@@ -14,29 +14,36 @@ from ..gltf.materials import Material
 from ..gltf.primitive import Primitive
 from ..gltf.surface import Points
 from .engine import Engine
-from .loader import Ignores, Misreads
-from .normal_maps import from_tangent_space, tangent_space
+from .loader import (
+    DIFFUSE_TRANSMISSION,
+    Ignores,
+    Misreads,
+)
+from .normal_maps import from_tangent_space, guesses_tangents, screen_axes, tangent_space
 from .terms import COAT_F0, RealTimeShading
 
 _MIN_ROUGHNESS = 0.045
 
 
-class ThreeShading(RealTimeShading):
-    def _schlick(self, f0: Any, f90: Any) -> Any:
-        """With a spherical Gaussian for the fifth power (Karis 2013)."""
-        cosine = self.angles.v_dot_h
-        return mix(f0, f90, np.exp2(-(5.55473 * cosine + 6.98316) * cosine))
+def _schlick(f0: Any, cosine: Scalar, f90: Any = 1.0) -> Any:
+    """With a spherical Gaussian for the fifth power (Karis 2013)."""
+    return mix(f0, f90, np.exp2(-(5.55473 * cosine + 6.98316) * cosine))
 
+
+class ThreeShading(RealTimeShading):
     @cached_property
     def _f90(self) -> Scalar:
         return mix(self.p.specular, 1.0, self.p.metallic)
 
     @cached_property
     def fresnel(self) -> Vector:
-        p, bare = self.p, self._schlick(self.f0, self._f90)
+        p, bare = self.p, _schlick(self.f0, self.angles.v_dot_h, self._f90)
         if not np.any(p.iridescence):
             return bare
-        films = (self.film(f0, self.angles) for f0 in (self.f0_under_film, p.base_color))
+        cosine = saturate(self.angles.n_dot_v)
+        films = (
+            self.film_at(f0, cosine, fresnel=_schlick) for f0 in (self.f0_under_film, p.base_color)
+        )
         return mix(bare, mix(*films, p.metallic), p.iridescence)
 
     @cached_property
@@ -47,12 +54,13 @@ class ThreeShading(RealTimeShading):
 
     @cached_property
     def entering(self) -> Vector:
-        return 1 - self._schlick(self.f0_under_film, self._f90)
+        return 1 - _schlick(self.f0_under_film, self.angles.v_dot_h, self._f90)
 
     @cached_property
     def clearcoat(self) -> Lobe:
         roughness = np.maximum(self.p.clearcoat_roughness, _MIN_ROUGHNESS)
-        return ggx_lobe(self.coat_angles, roughness, self.p.clearcoat * self._schlick(COAT_F0, 1.0))
+        fresnel = self.p.clearcoat * _schlick(COAT_F0, self.angles.v_dot_h)
+        return ggx_lobe(self.coat_angles, roughness, fresnel)
 
     @property
     def attenuation(self) -> Scalar:
@@ -75,12 +83,15 @@ class ThreeShading(RealTimeShading):
 
 def _has_lone_coat_normal(material: Material, primitive: Primitive) -> bool:
     maps = material.textures
-    return primitive.has("TANGENT") and "clearcoat_normal" in maps and "normal" not in maps
+    keeps_tangents = "normal" in maps or material.factor("anisotropy")
+    return primitive.has("TANGENT") and "clearcoat_normal" in maps and not keeps_tangents
 
 
 def _invert_green(p: Parameters, material: Material, points: Points) -> Parameters:
-    uv_set = material.textures["clearcoat_normal"].tex_coord
-    (x, y, z), axes = tangent_space(p.clearcoat_normal, points, uv_set)
+    """It drops the file's tangents, but leaves out the flip that its own frame needs."""
+    texture = material.textures["clearcoat_normal"]
+    (x, y, z), _ = tangent_space(p.clearcoat_normal, points, texture.tex_coord)
+    axes = screen_axes(points, texture)
     return replace(p, clearcoat_normal=from_tangent_space((x, -y, z), axes))
 
 
@@ -90,13 +101,15 @@ ENGINE = Engine(
     "0.188.0",
     ThreeShading,
     (
-        Ignores("three.js ignores diffuse transmission", "KHR_materials_diffuse_transmission"),
+        Ignores("three.js ignores diffuse transmission", DIFFUSE_TRANSMISSION),
         Misreads(
             "three.js inverts the green of a coat's normal map unless the base has one too",
             ("clearcoat_normal",),
             _has_lone_coat_normal,
             _invert_green,
+            advice="Give the base a normal map, even a flat one.",
         ),
+        guesses_tangents("three.js"),
     ),
     uv_sets=4,
     needs_tangents=True,

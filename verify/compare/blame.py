@@ -24,11 +24,12 @@ COMPARED = [
 
 _SAME = 1e-4
 
-_PRODUCTS = {
+PRODUCTS = {
     "emissive_color": ("Emission Strength", "Emission Color"),
     "sheen_color": ("Sheen Weight", "Sheen Tint"),
     "specular_color": ("Specular IOR Level", "Specular Tint"),
 }
+"""The fields that a Principled BSDF holds as a weight and a colour."""
 
 
 @dataclass(frozen=True)
@@ -100,14 +101,14 @@ def swaps(
         elif field == "specular":  # the grazing reflection alone
             f0 = wanted.specular * wanted.specular_color
             values["specular_color"] = f0 / np.maximum(theirs, 1e-3)
-        elif field in _PRODUCTS:
+        elif field in PRODUCTS:
             if field == "specular_color":  # the head-on reflection alone
                 theirs = theirs * held.specular
                 values = {field: theirs / np.maximum(wanted.specular, 1e-3)}
                 if not distance(theirs, wanted.specular * wanted.specular_color).any():
                     continue
             product = theirs / 2 if field == "specular_color" else theirs
-            inputs = _factors(*_PRODUCTS[field], closure, product, is_linked)
+            inputs = _factors(*PRODUCTS[field], closure, product, is_linked)
         elif field == "anisotropy_direction" and not is_linked("Anisotropic Rotation"):
             inputs = ("Tangent",)
         yield Swap(field, inputs, replace(wanted, **values))

@@ -250,7 +250,7 @@ CODES = {
     ),
     "ENGINE_MISREADS": Code(
         "The target's loader reads something otherwise than the specification says.",
-        "Build the material without it for this engine.",
+        "Avoid that for this engine.",
         "Fix, with the same target, writes it in a form that the engine reads rightly.",
     ),
     "ENGINE_BACK_FACES": Code(

@@ -1,6 +1,6 @@
 """What a target's loader loses of a file's material, as findings that say what that engine does."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,14 +12,15 @@ from ...engines.loader import Caveat, Departure, Ignores, LoadedMaterial, specif
 from ...gltf.materials import Material
 from ...gltf.properties import PROPERTIES
 from ...gltf.scene import Instance
-from ...gltf.surface import Points, scatter
+from ...gltf.surface import scatter
 from ..compare import lighting
-from ..compare.blame import SURFACE
+from ..compare.blame import PRODUCTS
 from ..compare.comparison import VISIBLE, formula_losses
+from ..compare.faults import SURFACE
 from ..compare.metric import Losses, appearance, difference
 from ..options import VerifyOptions
 from ..result import Finding, Severity
-from .codes import finding as new_finding
+from .codes import finding
 
 _POINTS, _GAP_POINTS = 1024, 64
 
@@ -29,27 +30,25 @@ Use = tuple[Material, Instance]
 
 @dataclass(frozen=True)
 class _Cost:
-    """What one departure does to one surface."""
+    """What one departure does alone, on the surface where it does most."""
 
-    fields: set[str]
-    losses: Losses
+    departure: Departure
+    fields: tuple[str, ...]
+    loss: float
+    area: float
 
 
 def loader_findings(uses: Iterable[Use], options: VerifyOptions) -> tuple[float, list[Finding]]:
     """For a file alone: the loss between a material as specified and as loaded, and its causes."""
     uses, engine = _distinct(uses), engine_of(options.target)
-    loss = max(
-        (
-            _losses(material, engine.loader, scatter(instance, _POINTS)).worst
-            for material, instance in uses
-            if engine.departures(material, instance.primitive)
-        ),
-        default=0.0,
-    )
-    findings = [f for f, _ in _findings(uses, options, loss, lambda field: PROPERTIES[field].label)]
-    if loss > options.tolerance and findings:  # small losses can add up: the largest answers
-        largest = max(findings, key=lambda finding: finding.loss)
-        findings = [replace(f, severity="error") if f is largest else f for f in findings]
+    touched = (use for use in uses if engine.departures(use[0], use[1].primitive))
+    loss = max((_losses(*use, engine.loader).worst for use in touched), default=0.0)
+    costs = sorted(_costs(uses, options), key=lambda cost: -cost.loss)
+    findings = _notes(uses, options)
+    for cost in costs:
+        answers = cost is costs[0] and loss > options.tolerance  # small losses can add up
+        name = PROPERTIES[cost.fields[0]].label
+        findings += _findings(replace(cost, loss=min(cost.loss, loss)), name, answers, options)
     return loss, findings
 
 
@@ -73,61 +72,69 @@ def with_loader_findings(
 ) -> list[Finding]:
     """Findings that were measured on the loaded material, with the loader blamed for its part.
 
-    A finding stays beside the loader's if its input loses more than the loader can explain.
+    One stays beside the loader's if its input loses more than a misreading can explain.
     """
-    found = list(_findings(_distinct(uses), options, export_loss, input_of))
-    findings, explained = [], set()
-    for finding, inputs in found:
-        same = [f for f in measured if f.input in inputs and finding.loss]
-        explained |= {f for f in same if f.loss < finding.loss + options.tolerance}
-        answers = any(f.severity == "error" and f in explained for f in same)
-        findings.append(replace(finding, severity="error") if answers else finding)
-    return [*findings, *(finding for finding in measured if finding not in explained)]
+    uses = _distinct(uses)
+    findings, explained = _notes(uses, options), set()
+    for cost in _costs(uses, options):
+        inputs = {name for f in cost.fields for name in (input_of(f), *PRODUCTS.get(f, ()))}
+        same = [found for found in measured if found.input in inputs - {SURFACE} and found.loss]
+        if isinstance(cost.departure, Ignores) and same:
+            worst = max([*same, cost], key=lambda entry: entry.loss)
+            cost = replace(cost, loss=worst.loss, area=worst.area)
+        cost = replace(cost, loss=min(cost.loss, export_loss))
+        if cost.loss > VISIBLE / 2:
+            same = [found for found in same if found.loss < cost.loss + options.tolerance]
+            explained.update(same)
+        answers = any(found.severity == "error" and found in explained for found in same)
+        findings += _findings(cost, input_of(cost.fields[0]), answers, options)
+    return [*findings, *(found for found in measured if found not in explained)]
 
 
 def _distinct(uses: Iterable[Use]) -> list[Use]:
     """One copy of each surface that has any area, with its material as the file specifies it."""
     copies = {(specified(material), instance.primitive): instance for material, instance in uses}
-    return [(material, copy) for (material, _), copy in copies.items() if copy.areas().any()]
+    return [(material, copy) for (material, _), copy in copies.items() if copy.area]
 
 
-def _findings(
-    uses: list[Use], options: VerifyOptions, most: float, input_of: Callable[[str], str]
-) -> Iterator[tuple[Finding, set[str]]]:
-    """Each departure that matters, with the inputs that it changes. None loses more than `most`."""
-    if options.target == DEFAULT_TARGET:
-        if any(texture.tex_coord for material, _ in uses for texture in material.textures.values()):
-            message = f"a texture uses a later UV map, and {FIRST_UV_SET.sentence}."
-            yield new_finding("OTHER_ENGINE", "note", message, SURFACE), set()
-        return
-
-    for departure, cost in _costs(uses, options.target).items():
-        inputs = [input_of(field) for field in PROPERTIES if field in cost.fields]
-        message, loss = departure.sentence + ".", min(cost.losses.worst, most)
-        code = "ENGINE_IGNORES" if isinstance(departure, Ignores) else "ENGINE_MISREADS"
-        if isinstance(departure, Caveat):
-            yield new_finding("ENGINE_BACK_FACES", "note", message, inputs[0]), set()
-        elif loss > VISIBLE / 2:
-            severity: Severity = (
-                "error" if loss > options.tolerance else "warning" if loss > VISIBLE else "note"
-            )
-            area = cost.losses.share_above(min(options.tolerance, loss / 2))
-            yield new_finding(code, severity, message, inputs[0], None, loss, area), set(inputs)
+def _notes(uses: list[Use], options: VerifyOptions) -> list[Finding]:
+    """Without a target, the one departure that sound files most often run into."""
+    maps = (texture for material, _ in uses for texture in material.textures.values())
+    if options.target != DEFAULT_TARGET or not any(texture.tex_coord for texture in maps):
+        return []
+    message = f"a texture uses a later UV map, and {FIRST_UV_SET.sentence}."
+    return [finding("OTHER_ENGINE", "note", message)]
 
 
-def _costs(uses: list[Use], target: str) -> dict[Departure, _Cost]:
-    """Each departure alone, on the surface where it is worst."""
+def _costs(uses: list[Use], options: VerifyOptions) -> list[_Cost]:
     worst: dict[Departure, _Cost] = {}
     for material, instance in uses:
-        departures = engine_of(target).departures(material, instance.primitive)
+        departures = engine_of(options.target).departures(material, instance.primitive)
         for departure, fields in departures.items():
-            cost = _Cost(fields, _losses(material, [departure], scatter(instance, _POINTS)))
-            known = worst.get(departure, cost)
-            worst[departure] = max(known, cost, key=lambda c: c.losses.worst)
-    return worst
+            losses = _losses(material, instance, [departure])
+            area = losses.share_above(min(options.tolerance, losses.worst / 2))
+            if departure not in worst or losses.worst > worst[departure].loss:
+                worst[departure] = _Cost(departure, fields, losses.worst, area)
+    return list(worst.values())
 
 
-def _losses(material: Material, departures: Sequence[Departure], points: Points) -> Losses:
-    loaded = LoadedMaterial(material, departures)
-    values = np.broadcast_to(formula_losses(material.at(points), loaded.at(points)), len(points))
+def _losses(material: Material, instance: Instance, departures: Sequence[Departure]) -> Losses:
+    points = scatter(instance, _POINTS)
+    readings = material.at(points), LoadedMaterial(material, departures).at(points)
+    values = np.broadcast_to(formula_losses(*readings), len(points))
     return Losses(values, np.full(len(points), 1 / len(points)))
+
+
+def _findings(cost: _Cost, name: str, answers: bool, options: VerifyOptions) -> list[Finding]:
+    """One, or none for what cannot be seen. `answers` says that it is why its material fails."""
+    departure, loss = cost.departure, cost.loss
+    message = f"{departure.sentence}."
+    if isinstance(departure, Caveat):
+        return [finding("ENGINE_BACK_FACES", "note", message, name)]
+    if loss <= VISIBLE / 2 and not answers:
+        return []
+    fails = answers or loss > options.tolerance
+    severity: Severity = "error" if fails else "warning" if loss > VISIBLE else "note"
+    code = "ENGINE_IGNORES" if isinstance(departure, Ignores) else "ENGINE_MISREADS"
+    message = f"{message} {departure.advice}".strip()
+    return [finding(code, severity, message, name, None, loss, cost.area)]

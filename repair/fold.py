@@ -1,0 +1,130 @@
+"""Folds what a target does not read into the nearest material that it does read.
+
+Each lost layer has a strength at each texel. Base colour, roughness and metalness move in
+proportion to those strengths, by gains that are searched for on a few texels and hold for all.
+So a value that was constant stays constant unless the lost layer itself varies.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..brdf.algebra import Scalar, Vector, max3, mix, saturate
+from ..brdf.color import luminance
+from ..brdf.material import dielectric_f0
+from ..brdf.parameters import Parameters
+from ..engines.engine import Engine
+from ..engines.loader import at_defaults, fields_of
+from ..verify.compare.comparison import formula_losses
+
+_F0 = 0.04
+_SAMPLES, _ROUNDS = 24, 4
+_STEPS = np.array([0, -1, 1, -0.5, 0.5, -0.25, 0.25], np.float32)
+_WORTH_IT = 0.03
+"""A gain must lower the loss by this share, or its value is better left as the artist made it."""
+
+_CLEAREST = 0.85
+"""The most that blended glass lets through. What is left has to carry its reflections."""
+
+Move = tuple[str, Callable[[Parameters], np.ndarray]]
+"""A field, and how far it moves at a gain of 1."""
+
+
+def fold(p: Parameters, engine: Engine) -> Parameters:
+    """The values to write for this engine, at any number of texels.
+
+    What does not change is the same array as in `p`. Alpha falls below 1 where glass is folded.
+    """
+    lost = engine.ignored.union(*map(fields_of, engine.avoids(p)))
+    if p.unlit:
+        return p
+    if "transmission" in lost and p.transmission.any():
+        p = _blended_glass(p)
+    if moves := [move for move in _moves(lost) if move[1](p).any()]:
+        count = max(value.shape[-1] for value in p.arrays().values())
+        chosen = np.random.default_rng(0).choice(count, min(count, _SAMPLES), replace=False)
+        p = _moved(p, lost, moves, _best_gains(p.take(chosen), len(chosen), lost, moves))
+    return engine.compensate(at_defaults(p, lost))
+
+
+def _moves(lost: frozenset[str]) -> list[Move]:
+    """No move brightens the body colour to stand in for a highlight: the eye would see that."""
+
+    def excess(p: Parameters) -> Scalar:
+        """The head-on reflectance that is lost, in units of plain plastic's. It may be negative."""
+        f0 = [
+            luminance(dielectric_f0(q.ior, q.specular_color)) * q.specular
+            for q in (p, at_defaults(p, lost))
+        ]
+        return np.round((f0[0] - f0[1]) / _F0, 4)
+
+    def sheen(p: Parameters) -> Scalar:
+        return max3(p.sheen_color)
+
+    layers: dict[str, list[Move]] = {
+        "clearcoat": [
+            ("roughness", lambda p: p.clearcoat * (p.clearcoat_roughness - p.roughness)),
+            ("metallic", lambda p: p.clearcoat * (1 - p.metallic) / 4),
+        ],
+        "specular": [
+            ("roughness", lambda p: np.tanh(excess(p)) / 2),
+            ("base_color", lambda p: np.maximum(excess(p), 0) * _F0),
+            ("metallic", lambda p: np.maximum(excess(p), 0) * (1 - p.metallic) / 8),
+        ],
+        "sheen_color": [
+            ("base_color", lambda p: p.sheen_color / 4),
+            ("base_color", lambda p: sheen(p) * p.base_color / 2),
+            ("roughness", lambda p: sheen(p) / 2),
+        ],
+        "anisotropy": [("roughness", lambda p: p.anisotropy * (1 - p.roughness) / 2)],
+        "diffuse_transmission": [("base_color", lambda p: p.diffuse_transmission * p.base_color)],
+    }
+    return [move for field, moves in layers.items() if field in lost for move in moves]
+
+
+def _moved(p: Parameters, lost: frozenset[str], moves: list[Move], gains: np.ndarray) -> Parameters:
+    values: dict[str, Any] = {}
+    for (field, reach), gain in zip(moves, gains, strict=True):
+        if gain.any():
+            values[field] = values.get(field, getattr(p, field)) + gain * reach(p)
+    return at_defaults(replace(p, **{f: saturate(value) for f, value in values.items()}), lost)
+
+
+def _best_gains(p: Parameters, count: int, lost: frozenset[str], moves: list[Move]) -> np.ndarray:
+    """Coordinate descent on the mean loss. All the steps along one gain are shaded at once."""
+    repeated = p.take(np.tile(np.arange(count), len(_STEPS)))
+    gains = np.zeros(len(moves), np.float32)
+    for scale in 0.6 ** np.arange(_ROUNDS):
+        for index in range(len(moves)):
+            tried = np.repeat(gains[:, None], len(_STEPS), axis=1)
+            tried[index] += scale * _STEPS
+            folded = _moved(repeated, lost, moves, tried.repeat(count, axis=1))
+            losses = formula_losses(repeated, folded).reshape(len(_STEPS), count).mean(axis=1)
+            if not gains[index]:
+                losses[0] *= 1 - _WORTH_IT
+            gains = tried[:, losses.argmin()]
+    return gains
+
+
+def _blended_glass(p: Parameters) -> Parameters:
+    """Alpha in place of transmission, by meaning: lamps alone cannot tell glass from black paint.
+
+    Blending fades reflections too, so metalness restores them. It cannot tint what lies behind,
+    so the glass's own colour is laid over that.
+    """
+    clear = p.transmission * (1 - p.metallic)
+    cover = 1 - _CLEAREST * clear * luminance(p.base_color)
+    haze = mix(p.base_color + max3(-p.base_color), p.base_color, p.roughness * p.roughness) / 2
+    diffuse: Vector = (1 - p.metallic) * mix(p.base_color, haze, p.transmission) / cover
+    specular: Vector = mix(_F0, p.base_color, p.metallic) / cover
+    base_color = saturate(diffuse + specular - _F0 * (1 - clear))
+    metallic = (luminance(specular) - _F0) / np.maximum(luminance(base_color) - _F0, 1e-3)
+    is_glass = clear > 0
+    return replace(
+        at_defaults(p, ["transmission"]),
+        alpha=p.alpha * cover,
+        base_color=np.where(is_glass, base_color, p.base_color),
+        metallic=np.where(is_glass, saturate(metallic), p.metallic),
+    )
