@@ -17,6 +17,7 @@ import numpy as np
 from .. import nodes
 from ..batching import batches
 from ..brdf.algebra import Vector, cross, dot, normalize, tangent_frame
+from ..nodes.graph.build import add_node, set_input
 from .closure import DIRECTION_INPUTS, GLTF_PBR, TRANSPARENT, Closure
 from .portal import UNIT_QUAD, Portal, data_image, lookup_node, new_material, quads, square_side
 
@@ -146,19 +147,15 @@ def closure_material(closure: Closure) -> tuple[Any, Any]:
     material.cycles.use_bump_map_correction = False  # it bends the BRDF by several per cent
     tree = material.node_tree
     if closure.kind == GLTF_PBR:
-        node = tree.nodes.new("ShaderNodeGroup")
-        node.node_tree = nodes.ensure_group(GLTF_PBR)
-    else:
-        node = tree.nodes.new(f"ShaderNode{closure.kind}")
-    for name, value in closure.settings:
-        if value:  # a choice that only a later Blender has reads as nothing
-            setattr(node, name, value)
+        node = add_node(tree, "Group", node_tree=nodes.ensure_group(GLTF_PBR))
+    else:  # a choice that only a later Blender has reads as nothing
+        node = add_node(
+            tree, closure.kind, **{k: choice for k, choice in closure.settings if choice}
+        )
     for socket in node.inputs:
         if socket.enabled and socket.name in closure.inputs.keys() - DIRECTION_INPUTS:
             first = closure.inputs[socket.name][..., 0].tolist()
-            if socket.type == "BOOLEAN":
-                first = first > 0
-            socket.default_value = [*first, 1] if socket.type == "RGBA" else first
+            set_input(socket, first > 0 if socket.type == "BOOLEAN" else first)
     tree.links.new(node.outputs[0], tree.get_output_node("ALL").inputs["Surface"])
     return material, node
 

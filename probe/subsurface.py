@@ -1,13 +1,14 @@
 """Measures light that travels below a surface, on a ball as thick as the real object."""
 
-from dataclasses import replace
+import math
+from functools import lru_cache
 
 import bmesh
 import bpy
 import numpy as np
 
 from ..brdf.algebra import Vector
-from .closure import DIRECTION_INPUTS, PRINCIPLED, Closure
+from .closure import DIRECTION_INPUTS, PRINCIPLED, Closure, column
 from .portal import Portal
 from .standin import add_sun, closure_material
 
@@ -18,11 +19,20 @@ _RAYS = 4096  # each is about 110 % off, so their mean is within 2 %
 def ball_radiance(closure: Closure, radius: float) -> tuple[Vector, Vector]:
     """A sunlit ball from its day side to its night side, with and without scattering, each (3, 6).
 
-    Only the closure's first point counts.
+    Only the closure's first point counts. Many copies of an object share a few renders.
     """
-    inputs = {name: v for name, v in closure.inputs.items() if name not in DIRECTION_INPUTS}
-    scale = "Subsurface Scale" if closure.kind == PRINCIPLED else "Scale"
-    closure = replace(closure, inputs=inputs).with_inputs({"Alpha": 1, "Emission Strength": 0})
+    radius = 1.1 ** round(math.log(radius, 1.1))
+    inputs = {n: v[..., :1] for n, v in closure.inputs.items() if n not in DIRECTION_INPUTS}
+    values = tuple((name, *value.ravel().tolist()) for name, value in inputs.items())
+    return _render(closure.kind, closure.settings, values, radius)
+
+
+@lru_cache(maxsize=256)
+def _render(kind: str, settings: tuple, values: tuple, radius: float) -> tuple[Vector, Vector]:
+    inputs = {name: column(value if len(value) > 1 else value[0]) for name, *value in values}
+    scale = "Subsurface Scale" if kind == PRINCIPLED else "Scale"
+    closure = Closure(kind, inputs, column(1), settings)
+    closure = closure.with_inputs({"Alpha": 1, "Emission Strength": 0})
 
     portal = Portal()
     portal.scene.cycles.max_bounces = portal.scene.cycles.diffuse_bounces = 1
