@@ -29,7 +29,7 @@ class Distance:
         exponent = math_node("MULTIPLY_ADD", steepness, 0, math.log10(_MIDDLING))
         self._decades = exponent.inputs[1]
         distance = math_node("POWER", 10, exponent.outputs[0]).outputs[0]
-        tree.links.new(distance, tree.nodes.new("NodeGroupOutput").inputs[0])
+        add_node(tree, "NodeGroupOutput", {0: distance})
 
     def vary(self, varies: bool) -> None:
         self._decades.default_value = _DECADES * varies

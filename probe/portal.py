@@ -16,6 +16,7 @@ import OpenImageIO as oiio
 
 from ..brdf.algebra import Vector
 from ..errors import BrdfError
+from ..nodes.graph.build import add_node
 
 _CYCLES = {
     "device": "CPU",
@@ -57,9 +58,7 @@ def data_image(values: np.ndarray, side: int) -> Any:
 
 
 def lookup_node(tree: Any, image: Any = None) -> Any:
-    node = tree.nodes.new("ShaderNodeTexImage")
-    node.interpolation, node.image = "Closest", image
-    return node
+    return add_node(tree, "TexImage", interpolation="Closest", image=image)
 
 
 def quads(name: str, corners: np.ndarray, material: Any) -> Any:
@@ -98,7 +97,7 @@ class Portal:
 
         material = new_material("Portal")
         tree = material.node_tree
-        portal = tree.nodes.new("ShaderNodeBsdfRayPortal")
+        portal = add_node(tree, "BsdfRayPortal")
         tree.links.new(portal.outputs[0], tree.get_output_node("ALL").inputs["Surface"])
         self._lookups = [lookup_node(tree), lookup_node(tree)]
         for node, name in zip(self._lookups, ("Position", "Direction"), strict=True):

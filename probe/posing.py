@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
+from ..nodes.graph.build import add_node
 from .images import hold_frame
 from .pose import Pose
 
@@ -113,6 +114,5 @@ def _stop_animating_visibility(obj: Any) -> None:
 def _answer_as_viewport(tree: Any) -> None:
     """The exporter takes the viewport's geometry, so Is Viewport nodes must say yes."""
     for link in [k for k in tree.links if k.from_node.bl_idname == "GeometryNodeIsViewport"]:
-        yes = tree.nodes.new("FunctionNodeInputBool")
-        yes.boolean = True
+        yes = add_node(tree, "FunctionNodeInputBool", boolean=True)
         tree.links.new(yes.outputs[0], link.to_socket)

@@ -24,6 +24,10 @@ class ImageInfo:
     def is_film(self) -> bool:
         return self.source in ("SEQUENCE", "MOVIE")
 
+    def is_decoded_as_in_gltf(self, is_color: bool) -> bool:
+        """glTF reads colours as sRGB, and all else as plain numbers."""
+        return self.encoding in (("srgb",) if is_color else ("data", "linear"))
+
 
 @dataclass(eq=False)
 class Node:

@@ -5,17 +5,19 @@ import json
 import bpy
 import numpy as np
 import pytest
-from cases import MASK, Graph, material_of
+from cases import MASK, Case, Graph, material_of
 from gltf_files import QUAD, sphere
 from scenes import save
 
 from gltf_brdf.brdf.algebra import dot, normalize, vector
+from gltf_brdf.brdf.color import linear_to_srgb
 from gltf_brdf.brdf.material import Shading
 from gltf_brdf.brdf.parameters import Parameters
 from gltf_brdf.gltf.primitive import Primitive
 from gltf_brdf.gltf.scene import Instance
 from gltf_brdf.gltf.surface import scatter
 from gltf_brdf.gltf.thickness import thickness_of
+from gltf_brdf.nodes import PBR, ensure_group
 from gltf_brdf.probe.fit import nearest_parameters
 from gltf_brdf.probe.query import Sample
 from gltf_brdf.probe.read_material import read_material
@@ -257,6 +259,45 @@ def test_a_glossy_coat_over_diffuse_keeps_both_colours():
     p = nearest_parameters(sample)
     assert p.metallic == pytest.approx(0, abs=1e-3)
     assert error_against_cycles(sample.closures(), p) < 0.02
+
+
+def test_the_fit_of_a_soft_mask_measures_as_sound(tmp_path):
+    path = save_with(worn(SOOT), tmp_path / "worn.blend")
+    sample = sample_of(worn(SOOT), mask=MASK[0].ravel().astype(np.float32))
+    p = nearest_parameters(sample)
+    color, metallic, roughness = (
+        value.reshape(-1, *MASK[0].shape) for value in (p.base_color, p.metallic, p.roughness)
+    )
+
+    def maps(g):
+        packed = g.data((roughness[0], roughness[0], metallic[0]))
+        _, rough, metal = g.node("SeparateColor", {0: packed}).outputs
+        base = g.image(tuple(linear_to_srgb(color)), "sRGB").outputs[0]
+        return g.bsdf(Base_Color=base, Roughness=rough, Metallic=metal)
+
+    save_with(maps, tmp_path / "maps.blend")
+    bpy.ops.export_scene.gltf(filepath=str(tmp_path / "maps.glb"))
+    (result,) = verify_blend(path, VerifyOptions(against=tmp_path / "maps.glb")).materials
+    assert result.verdict == "pass"
+
+
+def save_with(shader, path):
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    Case(shader, "").build()
+    return save(path)
+
+
+@pytest.mark.parametrize(("roughness", "codes"), [(0.3, []), (0.9, ["MODEL_GAP"])])
+def test_a_plainly_visible_model_gap_is_a_warning(check, roughness, codes):
+    ball(lambda g: g.bsdf(Base_Color=BRASS, Metallic=1, Roughness=roughness))
+    result = check()
+    assert (result.verdict, [finding.code for finding in result.findings]) == ("pass", codes)
+
+
+def test_the_groups_anisotropy_has_no_model_gap(check):
+    inputs = {"Metallic": 1, "Roughness": 0.4, "Anisotropy": 0.6, "Anisotropy Rotation": 0.7}
+    ball(lambda g: g.out("Group", inputs, node_tree=ensure_group(PBR)))
+    assert check().model_gap < 0.5
 
 
 def in_acescg():

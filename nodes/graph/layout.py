@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from .build import add_node
+
 Size = tuple[float, float]
 
 _NODE_GAP, _FRAME_GAP = (50, 25), (160, 130)
@@ -43,8 +45,7 @@ def _give_frames_their_inputs(tree: Any) -> None:
     for index, target in uses:
         frame = target.node.parent
         if frame not in local:
-            local[frame] = tree.nodes.new("NodeGroupInput")
-            local[frame].parent = frame
+            local[frame] = add_node(tree, "NodeGroupInput", parent=frame)
         tree.links.new(local[frame].outputs[index], target)
     for node in tree.nodes:
         if node.type in ("GROUP_INPUT", "NEW_GEOMETRY"):

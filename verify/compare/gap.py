@@ -15,6 +15,10 @@ from . import lighting
 from .metric import appearance, difference
 from .sides import is_plain_mask, main_closure
 
+PLAINLY_VISIBLE = 5.0
+"""A larger gap is worth a warning. Plastics and coats stay under 4; metal passes it at a roughness
+of about 0.7."""
+
 _POINTS = 8
 
 

@@ -110,4 +110,4 @@ def _is_read_alike(node: Node, field: str, material: Material) -> bool:
     texels = texture.texels()  # Cycles darkens a colour by an alpha that nothing uses
     is_clear = texels.shape[2] % 2 == 0 and texels[..., -1].min() < np.iinfo(texels.dtype).max
     is_darkened = row.is_color and is_clear and "Alpha" not in node.linked_outputs
-    return (image.color_space == "sRGB") == row.is_color and not is_darkened
+    return image.is_decoded_as_in_gltf(row.is_color) and not is_darkened

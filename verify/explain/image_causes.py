@@ -116,7 +116,7 @@ def _misreading(texture: Node, row: Property, fault: Fault) -> Cause | None:
     if row.channels == "A":
         return Cause("TEXTURE_CHANGED", texture, f"the file takes the alpha of {name} instead.")
     space = image.color_space
-    if image.encoding not in (("srgb",) if row.is_color else ("data", "linear")):
+    if not image.is_decoded_as_in_gltf(row.is_color):
         reading = "sRGB" if row.is_color else "plain numbers"
         return Cause("COLOR_SPACE", texture, f"{name} is {space}, and glTF reads it as {reading}.")
     if (
