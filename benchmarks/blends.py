@@ -79,6 +79,7 @@ def place(mesh, index, made=None):
     obj = bpy.data.objects.new(f"Object {index}", mesh)
     obj.location = (index % 100 * 1.5, index // 100 * 1.5, 0)
     bpy.context.scene.collection.objects.link(obj)
+    return obj
 
 
 def objects(count):
@@ -132,7 +133,46 @@ def instances(count):
         place(mesh, i)
 
 
-BUILDERS = (objects, detailed, cube, materials, triangles, textures, instances)
+def passing(count):
+    """Like `objects`, but each material has a 256² colour and roughness image of its own."""
+    ramp = np.linspace(0, 1, 256, dtype=np.float32)
+
+    def picture(name, seed, space):
+        path = Path(sys.argv[-1]).with_name(f"{name}{seed}.png")
+        planes = [np.sin(np.add.outer(ramp * (9 + seed), ramp * 30)) * 0.3 + 0.5] * 3
+        oiio.ImageBuf(np.dstack(planes)).write(str(path), "uint8")
+        image = bpy.data.images.load(str(path))
+        image.colorspace_settings.name = space
+        return image
+
+    for i in range(count):
+
+        def inputs(tree, i=i):
+            return {
+                "Base Color": add(tree, "TexImage", image=picture("color", i, "sRGB"))[0],
+                "Roughness": add(tree, "TexImage", image=picture("rough", i, "Non-Color"))[0],
+            }
+
+        place(hill(50, 40), i, material(f"Textured {i}", inputs))
+
+
+def tinted(count):
+    """Instances of one collection, whose patterned material each tints at random."""
+
+    def inputs(tree):
+        value = add(tree, "MapRange", {0: add(tree, "ObjectInfo")["Random"], 3: 0.3, 4: 1.2})[0]
+        bricks = add(tree, "TexBrick")[0]
+        return {"Base Color": add(tree, "HueSaturation", {"Color": bricks, "Value": value})[0]}
+
+    mesh, collection = hill(10, 10), bpy.data.collections.new("Prop")
+    mesh.materials.append(material("Tinted", inputs))
+    collection.objects.link(bpy.data.objects.new("Prop", mesh))
+    for i in range(count):
+        empty = place(None, i)
+        empty.instance_type, empty.instance_collection = "COLLECTION", collection
+
+
+BUILDERS = (passing, tinted, objects, detailed, cube, materials, triangles, textures, instances)
 
 if __name__ == "__main__":
     name, _, count = sys.argv[1].partition(":")
