@@ -7,13 +7,13 @@ import bpy
 
 from .export_hook import panel
 from .nodes import menu
-from .operators import bake, convert, findings, job, verify
-from .session import background, results, settings
+from .operators import bake, convert, export, findings, job, verify
+from .session import background, foreground, live, settings, watch
 from .ui import heat_map, panels, previews
 from .worker import entry
 
-_WITH_CLASSES = (settings, job, verify, findings, bake, convert, panels)
-_WITH_REGISTER = (settings, results, heat_map, entry, panel, menu)
+_WITH_CLASSES = (settings, job, verify, findings, export, bake, convert, panels)
+_WITH_REGISTER = (settings, watch, live, heat_map, entry, panel, menu)
 
 _undo: ExitStack | None = None
 
@@ -32,7 +32,7 @@ def register() -> None:
             undo.callback(module.unregister)
         undo.callback(previews.unregister)
         undo.callback(background.dismiss)
-        undo.callback(job.stop)
+        undo.callback(foreground.stop)
         command = bpy.utils.register_cli_command("gltf_brdf", _run_command)
         undo.callback(bpy.utils.unregister_cli_command, command)
         # The bpy 4.5 module crashes at exit if classes are still registered.

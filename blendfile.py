@@ -1,5 +1,6 @@
 """Reads Blender's data: a file in place of the open one, and its arrays."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,6 +29,11 @@ def open_blend(path: Path) -> None:
         raise BrdfError(f"not a whole .blend file that this Blender can read ({reason})") from error
     if bpy.context.mode != "OBJECT" and bpy.ops.object.mode_set.poll():
         bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def full_path(block: Any) -> str:
+    """The file of an image or a library. A relative path would mean nothing in a working copy."""
+    return os.path.normpath(bpy.path.abspath(block.filepath, library=block.library))
 
 
 @contextmanager

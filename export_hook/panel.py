@@ -5,6 +5,7 @@ from typing import Any
 import io_scene_gltf2
 
 from ..session.settings import EXPORT_MODES
+from ..ui.settings_view import draw_settings
 from ..ui.text import paragraph
 
 _TITLE = "glTF BRDF"
@@ -19,6 +20,9 @@ def _draw(context: Any, layout: Any) -> None:
         body.row().prop(settings, "export_mode", expand=True)
         meaning = next(text for mode, _, text in EXPORT_MODES if mode == settings.export_mode)
         paragraph(context, body, meaning + ".")
+        body.use_property_split = True
+        mode = settings.export_mode
+        draw_settings(context, body, check=mode != "OFF", fix=mode == "FIX")
 
 
 def register() -> None:

@@ -102,6 +102,15 @@ class Document:
             raise self.error(f"{reprlib.repr(uri)} is not a local file, and nothing is fetched")
         return self.path.parent / name
 
+    def side_files(self) -> dict[str, Path]:
+        """The files beside the document that hold its buffers and images, by URI."""
+        uris = {
+            self.get(collection, index, kind).uri
+            for collection, kind in (("buffers", pygltflib.Buffer), ("images", pygltflib.Image))
+            for index in range(self.count(collection))
+        }
+        return {uri: file for uri in uris - {None} if (file := self.file_at(uri))}
+
     def buffer(self, index: int) -> memoryview:
         return self.once(("buffer", index), lambda: self._buffer(index))
 

@@ -4,21 +4,22 @@
 # mypy: disable-error-code="valid-type"
 # ruff: noqa: RUF012
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
 
+from ..api.arguments import require_choice
+from ..api.reports import ReportFiles
 from ..errors import BrdfError
-from ..repair.originals import original_of, restore
-from ..session import materials, results
+from ..session import commands, materials, results
 from ..ui import editors
 from ..ui.text import sentence
-from ..verify.explain.codes import CODES
-from ..verify.result import FileResult, Finding
-from .verify import chosen_material, object_mode, report_of_open_file
+from ..verify.explain.codes import CODES, listed
+from ..verify.options import VerifyOptions
+from ..verify.result import FileResult
+from .verify import chosen_material, report_of_open_file
 
 
 class GLTF_BRDF_OT_restore(bpy.types.Operator):
@@ -35,18 +36,12 @@ class GLTF_BRDF_OT_restore(bpy.types.Operator):
     )
 
     def execute(self, context: Any) -> Any:
-        repaired = [
-            material
-            for material in bpy.data.materials
-            if original_of(material)
-            and self.material in ("", material.name_full, materials.key_of(material))
-        ]
-        if not repaired:
+        kept = commands.restore(self.material)
+        if kept is None:
             self.report({"WARNING"}, "There is no repaired material to restore")
             return {"CANCELLED"}
-        with object_mode(context):
-            restore(repaired)
-        results.review(set(results.entries))
+        if kept:
+            self.report({"INFO"}, f"You have edited {listed(kept)}, so that stays in the file")
         return {"FINISHED"}
 
 
@@ -59,77 +54,91 @@ class GLTF_BRDF_OT_ignore(bpy.types.Operator):
     code: StringProperty(name="Code", description="The finding's code, such as NODE_SKIPPED")
     ignore: BoolProperty(name="Ignore", default=True, options={"SKIP_SAVE"})
 
+    on_file: BoolProperty(
+        name="On File",
+        description="For a finding about the export as a whole, which has no material",
+        options={"SKIP_SAVE"},
+    )
+
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
+        owner = "scene" if properties.on_file else "material"
         if properties.ignore:
-            return "Accept this kind of finding on this material. It is saved in the file"
-        return "Let this kind of finding fail the material again"
+            return f"Accept this kind of finding on this {owner}. It is saved in the file"
+        return f"Let this kind of finding fail the {owner} again"
 
     def execute(self, context: Any) -> Any:
         try:
-            if self.code not in CODES:
-                raise BrdfError(f"unknown finding code {self.code!r}")
-            key = materials.key_of(chosen_material(context, self.material))
-            materials.set_ignored(key, self.code, self.ignore)
+            require_choice("finding code", self.code, sorted(CODES))
+            material = None if self.on_file else chosen_material(context, self.material)
+            commands.ignore(material and materials.key_of(material), self.code, self.ignore)
         except BrdfError as error:
             self.report({"ERROR"}, sentence(error))
             return {"CANCELLED"}
-        entry = results.entries.get(key)
-        if entry and self.ignore and not entry.stale:  # The outcome is known without measuring.
-            result = entry.check.result
-            result = replace(result, findings=tuple(map(self._accepted, result.findings)))
-            check = replace(entry.check, result=result)
-            results.store([check], results.fingerprints({key}), whole_scene=False)
-        results.review({key})
         return {"FINISHED"}
-
-    def _accepted(self, finding: Finding) -> Finding:
-        return replace(finding, severity="note") if finding.code == self.code else finding
 
 
 class _OnResult(bpy.types.Operator):
-    """Acts on the material that is chosen in the list."""
+    """Acts on what the sidebar shows."""
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        if not results.active():
+        has_results = bool(results.active() or results.on_file.findings)
+        if not has_results:
             cls.poll_message_set("Press Verify first")
-        return bool(results.active())
+        return has_results
 
-    def select_objects(self, context: Any) -> bpy.types.Object | None:
+    def select_wearers(self, context: Any) -> bpy.types.Object | None:
         """Selects the material's objects, and makes the worst active, with that material."""
-        key = results.active_key() or ""
-        selectable = {
-            obj.name_full: obj
-            for obj in context.view_layer.objects
-            if obj.visible_get() and not obj.hide_select
-        }
-        names = results.entries[key].check.result.objects
-        objects = [selectable[name] for name in names if name in selectable]
-        if not objects:
-            return None
-        if context.mode != "OBJECT":
-            bpy.ops.object.mode_set(mode="OBJECT")
-        for obj in list(context.view_layer.objects.selected):
-            obj.select_set(False)
-        for obj in objects:
-            obj.select_set(True)
-        worst = context.view_layer.objects.active = objects[0]
-        for index, slot in enumerate(worst.material_slots):
-            if slot.material and materials.key_of(slot.material) == key:
+        entry = results.active()
+        worst = _select(context, entry.check.result.objects) if entry else None
+        for index, slot in enumerate(worst.material_slots if worst else ()):
+            if worst and slot.material and materials.key_of(slot.material) == results.active_key():
                 worst.active_material_index = index
         return worst
 
 
+def _select(context: Any, names: tuple[str, ...]) -> bpy.types.Object | None:
+    """Selects those of the objects that can be, and makes the first active."""
+    selectable = {
+        obj.name_full: obj
+        for obj in context.view_layer.objects
+        if obj.visible_get() and not obj.hide_select
+    }
+    objects = [selectable[name] for name in names if name in selectable]
+    if not objects:
+        return None
+    if context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    for obj in list(context.view_layer.objects.selected):
+        obj.select_set(False)
+    for obj in objects:
+        obj.select_set(True)
+    context.view_layer.objects.active = objects[0]
+    return objects[0]
+
+
 class GLTF_BRDF_OT_select_objects(_OnResult):
-    """Select the objects that use this material"""
+    """Select the objects concerned"""
 
     bl_idname = "gltf_brdf.select_objects"
     bl_label = "Select Objects"
     bl_options = {"UNDO"}
 
+    finding: IntProperty(
+        name="Finding",
+        description="Its place in the findings on the file. Without it, the chosen material",
+        min=0,
+        options={"SKIP_SAVE"},
+    )
+
     def execute(self, context: Any) -> Any:
-        if self.select_objects(context):
+        if self.properties.is_property_set("finding"):
+            chosen = results.on_file.findings[self.finding : self.finding + 1]
+            first = _select(context, chosen[0].objects if chosen else ())
+        else:
+            first = self.select_wearers(context)
+        if first:
             return {"FINISHED"}
         self.report({"WARNING"}, "Its objects are hidden, instanced or in another scene")
         return {"CANCELLED"}
@@ -146,9 +155,9 @@ class GLTF_BRDF_OT_show_node(_OnResult):
 
     def execute(self, context: Any) -> Any:
         key = results.active_key() or ""
-        findings = results.entries[key].check.result.findings
+        findings = results.entries[key].check.result.findings if key else ()
         path = findings[self.finding].node_path if self.finding < len(findings) else ()
-        self.select_objects(context)
+        self.select_wearers(context)
         for material in materials.by_key().get(key, []):
             if editors.show_node(context, material, path):
                 return {"FINISHED"}
@@ -163,13 +172,14 @@ class GLTF_BRDF_OT_open_report(_OnResult):
     bl_label = "Open Report"
 
     def execute(self, context: Any) -> Any:
-        from ..api.reports import ReportFiles
-
         checks = [results.entries[row.name].check for row in context.window_manager.gltf_brdf.rows]
-        file = FileResult("", materials=tuple(check.result for check in checks))
+        file = FileResult(
+            "", materials=tuple(check.result for check in checks), findings=results.on_file.findings
+        )
+        options = checks[0].options if checks else VerifyOptions()
         page = Path(bpy.app.tempdir, "gltf-brdf-report.html")  # Blender empties it on quitting.
         try:
-            ReportFiles(html=page).write(report_of_open_file(file, checks[0].options))
+            ReportFiles(html=page).write(report_of_open_file(file, options))
         except BrdfError as error:
             self.report({"ERROR"}, sentence(error))
             return {"CANCELLED"}

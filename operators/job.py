@@ -1,43 +1,13 @@
 """The base of the operators whose work is done by a background Blender."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import bpy
 
 from ..errors import BrdfError
-from ..session.background import Task
-from ..session.settings import redraw
+from ..session import foreground
+from ..session.tasks import Run, Task
 from ..ui.text import sentence
-
-_POLL_SECONDS = 0.05
-
-
-@dataclass
-class Running:
-    """The one job that the window is waiting for."""
-
-    task: Task
-    timer: bpy.types.Timer
-    step: str = "Starting"
-    share: float = 0.0
-
-    def note_progress(self, share: float, step: str) -> None:
-        self.share, self.step = share, step
-        redraw()
-
-
-running: Running | None = None
-
-
-def stop() -> None:
-    """Ends the running job, if there is one, and leaves nothing of it."""
-    global running
-    job, running = running, None
-    if job:
-        job.task.close()
-        bpy.context.window_manager.event_timer_remove(job.timer)
-        redraw()
 
 
 class JobOperator(bpy.types.Operator):
@@ -45,6 +15,10 @@ class JobOperator(bpy.types.Operator):
 
     Between `start` and `finish` the user may edit or undo, so keep names, never data.
     """
+
+    is_exclusive = False
+    """Whether the user has to leave the scene alone until it has ended."""
+    on_escape = ""
 
     def start(self, context: Any) -> Task:
         raise NotImplementedError
@@ -54,59 +28,59 @@ class JobOperator(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        if running:
+        if foreground.run:
             cls.poll_message_set("Wait for the running job, or press Esc to cancel it")
-        return not running
+        return not foreground.run
 
     def execute(self, context: Any) -> Any:
         try:
-            with self.start(context) as task:
-                self._conclude(context, task)
+            self._run: Run = Run(self.start(context))
+            self._run.finish()
+            return self._conclude(context)
         except BrdfError as error:
             return self._fail(error)
-        return {"FINISHED"}
 
     def invoke(self, context: Any, event: Any) -> Any:
-        global running
         if bpy.app.background:
             return self.execute(context)
         try:
-            task = self.start(context)
+            self._run = Run(self.start(context))
+            if self._run.advance():  # It takes the scene as it is at the click.
+                return self._conclude(context)
         except BrdfError as error:
             return self._fail(error)
-        timer = context.window_manager.event_timer_add(_POLL_SECONDS, window=context.window)
-        self._job = running = Running(task, timer)
+        foreground.begin(self._run, context.window)
         context.window_manager.modal_handler_add(self)
-        redraw()
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: Any) -> Any:
-        job = self._job
-        if job is not running:  # The Cancel button has stopped it.
+        if self._run is not foreground.run:  # The Cancel button has stopped it.
             return {"CANCELLED", "PASS_THROUGH"}
         if event.type == "ESC" and event.value == "PRESS":
-            stop()
-            self.report({"INFO"}, f"{self.bl_label} was cancelled")
+            foreground.stop()
+            self.report({"INFO"}, self.on_escape or f"{self.bl_label} was cancelled")
             return {"CANCELLED"}
-        if event.type != "TIMER" or not job.task.poll(job.note_progress):
-            return {"PASS_THROUGH"}
         try:
-            self._conclude(context, job.task)
+            if event.type == "TIMER" and foreground.advance():
+                return self._conclude(context)
         except BrdfError as error:
             return self._fail(error)
-        finally:
-            stop()
-        return {"FINISHED"}
+        is_editing = not self._run.step.is_waiting  # The user may not do so at the same time.
+        is_input = not event.type.startswith("TIMER")
+        return {
+            "RUNNING_MODAL" if is_input and (self.is_exclusive or is_editing) else "PASS_THROUGH"
+        }
 
     def cancel(self, context: Any) -> None:
         """Blender calls this when the window closes or another file is opened."""
-        if self._job is running:
-            stop()
+        if self._run is foreground.run:
+            foreground.stop()
 
-    def _conclude(self, context: Any, task: Task) -> None:
-        self.finish(context, task.wait())
-        for message in task.warnings:
+    def _conclude(self, context: Any) -> Any:
+        for message in self._run.warnings:
             self.report({"WARNING"}, message)
+        self.finish(context, self._run.result)
+        return {"FINISHED"}
 
     def _fail(self, error: BrdfError) -> Any:
         self.report({"ERROR"}, sentence(error))
@@ -121,7 +95,7 @@ class GLTF_BRDF_OT_cancel(bpy.types.Operator):
     bl_options = {"INTERNAL"}  # noqa: RUF012
 
     def execute(self, context: Any) -> Any:
-        stop()
+        foreground.stop()
         return {"FINISHED"}
 
 

@@ -4,31 +4,25 @@
 # mypy: disable-error-code="valid-type"
 # ruff: noqa: RUF012
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import bpy
 from bpy.props import EnumProperty, StringProperty
 
 from ..api.reports import ReportFiles
-from ..api.verify import verify_job
 from ..errors import BrdfError
 from ..repair.options import FixOptions
 from ..repair.result import FixResult, MaterialRepair
-from ..session import background, materials, results, settings
-from ..session.background import Task
+from ..session import commands, materials, results, settings
 from ..session.properties import given, with_options
+from ..session.tasks import Task
+from ..ui.text import sentence
 from ..verify.options import VerifyOptions
 from ..verify.result import FileResult, Report
 from ..worker import blender_version
 from .job import JobOperator
-
-if TYPE_CHECKING:
-    from ..repair.plan import Plan
-
 
 _THIS_RUN_ONLY = frozenset({"SKIP_SAVE"})
 """An option that is not given is the scene's."""
@@ -59,23 +53,19 @@ class _Check(JobOperator):
         options = settings.of(context.scene).verify_options(**given(self.properties, VerifyOptions))
         options = replace(options, pictures=bool(self.html_path) or not bpy.app.background)
         if self.material or self.scope == "MATERIAL":
-            key = materials.key_of(chosen_material(context, self.material))
-            names = tuple(material.name_full for material in materials.by_key()[key])
+            names = materials.names_for(chosen_material(context, self.material))
             options = replace(options, materials=names)
         elif self.scope == "SELECTION":
             options = replace(options, objects=selected_names(context))
         self._options = options
-        self._states = results.fingerprints()
         return options
 
-    def publish(self, file: FileResult, repairs: tuple[MaterialRepair, ...] = ()) -> None:
-        """Shows the results in the sidebar, and writes the reports that were asked for."""
-        options = self._options
-        repair_of = {repair.name: repair for repair in repairs}
-        checks = [results.Check(m, options, repair_of.get(m.name)) for m in file.materials]
-        whole_scene = options.materials is None and options.objects is None
-        results.store(checks, self._states, whole_scene=whole_scene)
-        self._report_files().write(report_of_open_file(file, options), repairs)
+    def publish(self, file: FileResult, repairs: tuple[MaterialRepair, ...], lead: str) -> None:
+        """Writes the reports that were asked for, and sums up in the status bar."""
+        self._report_files().write(report_of_open_file(file, self._options), repairs)
+        errors = [sentence(one.message) for one in file.findings if one.severity == "error"]
+        message = ". ".join([lead + results.tally(file.materials), *errors[:1]])
+        self.report({"INFO" if file.verdicts == {"pass"} else "WARNING"}, message)
 
     def _report_files(self) -> ReportFiles:
         paths = {"json": self.json_path, "html": self.html_path, "junit": self.junit_path}
@@ -89,14 +79,10 @@ class GLTF_BRDF_OT_verify(_Check):
     bl_label = "Verify"
 
     def start(self, context: Any) -> Task:
-        return background.on_open_file(verify_job, self.prepare(context))
+        return commands.verify(self.prepare(context))
 
     def finish(self, context: Any, result: FileResult) -> None:
-        self.publish(result)
-        if result.error:
-            raise BrdfError(result.error)
-        verdicts = [material.verdict for material in result.materials]
-        self.report({"INFO" if set(verdicts) == {"pass"} else "WARNING"}, results.tally(verdicts))
+        self.publish(result, (), "")
 
 
 @with_options(FixOptions, "size", *settings.FIX_SETTINGS, flags=_THIS_RUN_ONLY)
@@ -108,31 +94,13 @@ class GLTF_BRDF_OT_fix(_Check):
     bl_options = {"UNDO"}
 
     def start(self, context: Any) -> Task:
-        from ..repair.blend import plan_blend
+        own = {name: value for name, value in given(self.properties, FixOptions).items() if value}
+        return commands.fix(self.prepare(context), settings.of(context.scene).fix_options(**own))
 
-        own = given(self.properties, FixOptions)
-        fix = settings.of(context.scene).fix_options(**{k: v for k, v in own.items() if v})
-        return background.on_open_file(plan_blend, self.prepare(context), fix.size)
-
-    def finish(self, context: Any, result: tuple[FixResult, "Plan"]) -> None:
-        from ..repair.apply import apply
-
-        fixed, plan = result
-        repaired = {repair.name for repair in fixed.repairs if repair.applied}
-        restored = (
-            material for material in bpy.data.materials if material.name_full in plan.restores
-        )
-        keys = repaired | set(map(materials.key_of, restored))
-        now = results.fingerprints(keys)
-        if changed := sorted(key for key in keys if now.get(key) != self._states.get(key)):
-            raise BrdfError(f'"{changed[0]}" changed while it was being fixed: press Fix again')
-        with object_mode(context):
-            apply(plan)
-        self._states |= results.fingerprints(keys)
-        self.publish(fixed.check, fixed.repairs)
-        verdicts = [material.verdict for material in fixed.check.materials]
-        message = f"{len(repaired)} repaired. {results.tally(verdicts)}"
-        self.report({"INFO" if set(verdicts) == {"pass"} else "WARNING"}, message)
+    def finish(self, context: Any, result: FixResult) -> None:
+        failing = {one.name for one in result.check.materials if one.verdict != "pass"}
+        count = sum(repair.applied and repair.name not in failing for repair in result.repairs)
+        self.publish(result.check, result.repairs, f"{count} repaired. ")
 
 
 def selected_names(context: Any) -> tuple[str, ...]:
@@ -147,8 +115,7 @@ def chosen_material(context: Any, name: str) -> bpy.types.Material:
         material = materials.named(name)
         problem = f'there is no material named "{name}"'
     else:
-        active = context.view_layer.objects.active
-        material = active and active.active_material
+        material = materials.active()
         problem = "there is no active material: click an object that has one"
     if not material:
         raise BrdfError(problem)
@@ -163,22 +130,6 @@ def report_of_open_file(file: FileResult, options: VerifyOptions) -> Report:
 def absolute(path: str) -> Path:
     """A path as Blender's fields hold it, where "//" is the open file's folder."""
     return Path(bpy.path.abspath(path)).expanduser().absolute()
-
-
-@contextmanager
-def object_mode(context: Any) -> Iterator[None]:
-    """Other modes keep their own copy of the mesh, and an undo history of that alone."""
-    active = context.view_layer.objects.active
-    mode = active.mode if active else "OBJECT"
-    if mode == "OBJECT":
-        yield
-        return
-    bpy.ops.object.mode_set(mode="OBJECT")
-    try:
-        yield
-        bpy.ops.ed.undo_push(message="Change Materials")
-    finally:
-        bpy.ops.object.mode_set(mode=mode)
 
 
 classes = (GLTF_BRDF_OT_verify, GLTF_BRDF_OT_fix)

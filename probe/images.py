@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 import OpenImageIO as oiio
 
+from ..blendfile import full_path
 from ..errors import BrdfError
 from ..nodes.color_spaces import encoding_of, space_of
 from .tree import ImageInfo
@@ -64,19 +65,19 @@ def problem(image: Any, frame: int | None = None) -> str | None:
         return f'needs "{image.name}" from a library that is missing'
     if image.packed_files or image.source in ("GENERATED", "VIEWER"):
         return None
-    path = bpy.path.abspath(image.filepath, library=image.library)
+    path = full_path(image)
     if image.source == "MOVIE":
-        return None if Path(path).is_file() else f'needs "{image.filepath}", which is missing'
+        return None if Path(path).is_file() else f'needs "{path}", which is missing'
     if image.source == "SEQUENCE" and frame is not None:
         numbered = re.sub(r"\d+(?=[^\d/\\]*\.\w+$)", lambda old: f"{frame:0{len(old[0])}}", path)
         is_there = _is_readable(numbered)
-        return None if is_there else f'needs frame {frame} of "{image.filepath}", which is missing'
+        return None if is_there else f'needs frame {frame} of "{path}", which is missing'
     for number in [tile.number for tile in image.tiles] if image.source == "TILED" else [1001]:
         row, column = divmod(number - 1001, 10)
         file = path.replace("<UDIM>", str(number)).replace("<UVTILE>", f"u{column + 1}_v{row + 1}")
         if not _is_readable(file) and not (image.source == "FILE" and image.size[0]):
             state = "cannot be read" if Path(file).is_file() else "is missing"
-            return f'needs "{image.filepath}", which {state}'
+            return f'needs "{path}", which {state}'
     return None
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 
+from ..blendfile import full_path
 from .inventory import Inventory, ObjectInfo, ViewSettings
 from .traits import DEFAULT_COLOR, DEFAULT_UV
 
@@ -49,7 +50,7 @@ def attribute_names(mesh: Any) -> dict[str, str]:
 def missing_library(block: Any) -> str | None:
     """The path of the library that should have held a linked data-block and does not."""
     linked = block and (block.override_library.reference if block.override_library else block)
-    return linked.library.filepath if linked and linked.is_missing and linked.library else None
+    return full_path(linked.library) if linked and linked.is_missing and linked.library else None
 
 
 class _Evaluated:

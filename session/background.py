@@ -1,16 +1,15 @@
 """The open Blender's jobs, and the worker that is kept warm between them."""
 
 import shutil
-import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import warnings
+from collections.abc import Callable
 from pathlib import Path
-from typing import Concatenate, Generic, ParamSpec, Self, TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 
-from ..progress import Progress, silent
 from ..worker import Job, Worker
 from ..worker.child import IDLE_SECONDS
+from .tasks import Step, Task
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -19,62 +18,49 @@ _idle: tuple[Worker, float] | None = None
 """The worker that waits for a job, and the time until which it surely will."""
 
 
-class Task(Generic[T]):
-    """A job under way. Closing it ends the job, if need be, and leaves nothing of it."""
-
-    def __init__(self) -> None:
-        self.worker = _take_worker()
-        self.folder = Path(tempfile.mkdtemp(dir=self.worker.scratch))
-        """For the job's files. It lasts until the task is closed."""
-        self._has_succeeded = False
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    @property
-    def warnings(self) -> list[str]:
-        return self.worker.warnings
-
-    def poll(self, progress: Progress = silent) -> bool:
-        """Relays the job's progress and says whether it has ended. Never blocks."""
-        return self.worker.poll(progress)
-
-    def wait(self, progress: Progress = silent) -> T:
-        """The job's result, once it has ended. Raises a BrdfError if it failed."""
-        result = self.worker.wait(progress)
-        self._has_succeeded = True
-        return result
-
-    def close(self) -> None:
-        global _idle
-        if self._has_succeeded and not _idle:  # A failure may have left its Blender in any state.
-            shutil.rmtree(self.folder, ignore_errors=True)
-            _idle = self.worker, time.time() + 0.9 * IDLE_SECONDS
-        else:
-            self.worker.close()
-
-
 def start(job: Job[T]) -> Task[T]:
-    """Starts a job that needs no scene."""
-    with _starting() as task:
-        task.worker.submit(job)
-    return task
+    """Runs a job that needs no scene."""
+    return with_files(lambda folder: job)
 
 
 def on_open_file(
     function: Callable[Concatenate[Path, P], T], /, *args: P.args, **kwargs: P.kwargs
 ) -> Task[T]:
-    """Starts a job whose first argument is the path of a copy of the open file."""
-    with _starting() as task:
-        from ..worker import working_copy
+    """Runs a job whose first argument is the path of a copy of the open file."""
+    from ..worker import working_copy
 
-        copy = working_copy.save(task.folder)
-        job = Job(function, copy.file, *args, **kwargs)
-        task.worker.submit(Job(working_copy.run_on, copy, job))
-    return task
+    def prepare(folder: Path) -> Job[T]:
+        copy = working_copy.save(folder)
+        return Job(working_copy.run_on, copy, Job(function, copy.file, *args, **kwargs))
+
+    return with_files(prepare)
+
+
+def with_files(prepare: Callable[[Path], Job[T]]) -> Task[T]:
+    """Runs the job that `prepare` makes, given a folder that lasts as long as the job."""
+    global _idle
+    worker, step = _take_worker(), Step(0.0, "Starting", is_waiting=True)
+
+    def note(share: float, text: str) -> None:
+        nonlocal step
+        step = Step(share, text, is_waiting=True)
+
+    try:
+        folder = worker.scratch / "files"
+        folder.mkdir(exist_ok=True)
+        worker.submit(prepare(folder))
+        while not worker.poll(note):
+            yield step
+        result = worker.result()
+    except BaseException:  # A failure may have left its Blender in any state.
+        worker.close()
+        raise
+    shutil.rmtree(folder, ignore_errors=True)
+    dismiss()
+    _idle = worker, time.time() + 0.9 * IDLE_SECONDS
+    for message in worker.warnings:
+        warnings.warn(message, stacklevel=1)
+    return result
 
 
 def dismiss() -> None:
@@ -92,13 +78,3 @@ def _take_worker() -> Worker:
         return worker
     dismiss()
     return Worker()
-
-
-@contextmanager
-def _starting() -> Iterator[Task]:
-    task: Task = Task()
-    try:
-        yield task
-    except BaseException:
-        task.close()
-        raise

@@ -4,9 +4,8 @@ from collections import defaultdict
 
 import bpy
 
-from ..errors import BrdfError
-from ..repair.originals import original_of
-from ..verify.options import IGNORE_PROPERTY, ignored_on
+from ..repair.into_scene import original_of
+from ..verify.options import IGNORE_PROPERTY
 
 
 def key_of(material: bpy.types.Material) -> str:
@@ -31,15 +30,23 @@ def named(name: str) -> bpy.types.Material | None:
     return next((material for material in bpy.data.materials if material.name_full == name), None)
 
 
-def set_ignored(key: str, code: str, ignore: bool) -> None:
-    """Marks the original and its repairs alike, so that the choice outlasts Fix and Restore."""
-    family = [material for material in bpy.data.materials if key_of(material) == key]
-    editable = [material for material in family if material.is_editable]
-    if not editable:
-        raise BrdfError(f'"{key}" is linked: ignore the finding in its own file')
-    for material in editable:
-        codes = ignored_on(material) | {code} if ignore else ignored_on(material) - {code}
-        if codes:
-            material[IGNORE_PROPERTY] = ",".join(sorted(codes))
-        else:
-            material.pop(IGNORE_PROPERTY, None)
+def active() -> bpy.types.Material | None:
+    obj = bpy.context.view_layer.objects.active
+    return obj.active_material if obj else None
+
+
+def names_for(material: bpy.types.Material) -> tuple[str, ...]:
+    """The materials that an export has in place of this one: its repairs, or else itself."""
+    return tuple(one.name_full for one in by_key()[key_of(material)])
+
+
+def family_of(key: str) -> list[bpy.types.Material]:
+    """The original and its repairs. What is set on all of them outlasts Fix and Restore."""
+    return [material for material in bpy.data.materials if key_of(material) == key]
+
+
+def store_ignored(block: bpy.types.ID, codes: set[str]) -> None:
+    if codes:
+        block[IGNORE_PROPERTY] = ",".join(sorted(codes))
+    else:
+        block.pop(IGNORE_PROPERTY, None)

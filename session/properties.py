@@ -19,19 +19,20 @@ from ..options import (
 )
 
 Class = TypeVar("Class", bound=type)
+Update = Callable[[], None]
 
 _SPELLINGS = {"gltf": "glTF", "three": "three.js", "playcanvas": "PlayCanvas", "webp": "WebP"}
 _ACRONYMS = ("png", "exr", "ggx", "brdf", "ior", "glb")
 
 
 def with_options(
-    options: type, *names: str, flags: frozenset[str] = frozenset()
+    options: type, *names: str, flags: frozenset[str] = frozenset(), update: Update | None = None
 ) -> Callable[[Class], Class]:
     """Gives an operator or property group a property for each of the named options."""
 
     def decorate(cls: Class) -> Class:
         for name in names:
-            cls.__annotations__[name] = _property(declared(options)[name], set(flags))
+            cls.__annotations__[name] = _property(declared(options)[name], set(flags), update)
         return cls
 
     return decorate
@@ -46,7 +47,7 @@ def given(properties: Any, options: type) -> dict[str, Any]:
     }
 
 
-def _property(option: Option, flags: set[Any]) -> Any:
+def _property(option: Option, flags: set[Any], update: Update | None) -> Any:
     """A property cannot hold None, so 0 or an empty field stands for it."""
     text = option.help
     if option.automatic and not isinstance(option, Choice | Direction):
@@ -54,6 +55,8 @@ def _property(option: Option, flags: set[Any]) -> Any:
             f". {'Empty' if isinstance(option, ByteSize | Text) else '0'} means {option.automatic}"
         )
     common: dict[str, Any] = {"name": option.label, "description": text, "options": flags}
+    if update:
+        common["update"] = lambda owner, context: update()
     if option.default is not None:
         common["default"] = option.default
     match option:

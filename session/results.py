@@ -1,25 +1,25 @@
-"""The results that the sidebar shows, and whether they still describe their materials.
+"""The results that the sidebar shows, and whether they still describe the scene.
 
 They are kept by name and outside the file, so that undo cannot leave a dangling reference and
 checking changes no data.
 """
 
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import bpy
-from bpy.app.handlers import persistent
 
-from ..repair.originals import original_of
+from ..repair.into_scene.marks import is_marked, original_of
 from ..repair.result import MaterialRepair
 from ..verify.options import VerifyOptions
-from ..verify.result import MaterialResult, Verdict
-from . import materials, settings
-from .fingerprint import fingerprint, strokes
+from ..verify.result import VERDICTS, FileResult, Finding, MaterialResult
+from . import materials, settings, watch
+from .snapshot import Snapshot, of_family
 
 _REMEMBERED = 3
+_SETTLE_SECONDS = 0.1
 _SLICE_SECONDS = 0.02
-_VERDICT_ORDER = ("fail", "unchecked", "pass")
 
 
 @dataclass(frozen=True)
@@ -36,45 +36,59 @@ class Entry:
     check: Check
     stale: bool = False
     repaired: bool = False
-    history: dict[int, Check] = field(default_factory=dict)
+    repaired_at_export: bool = False
+    history: dict[int | None, Check] = field(default_factory=dict)
     """Its last few checks by fingerprint, so that Undo and Restore bring back the right one."""
+
+    def record(self, check: Check, state: int | None) -> None:
+        self.check, self.stale = check, False
+        self.history.pop(state, None)
+        self.history = dict([*self.history.items(), (state, check)][-_REMEMBERED:])
+
+
+@dataclass
+class FileEntry:
+    """What was last found about the export as a whole."""
+
+    findings: tuple[Finding, ...] = ()
+    layout: int | None = None
+    stale: bool = False
 
 
 entries: dict[str, Entry] = {}
-_suspects: set[str] = set()
+on_file = FileEntry()
+_suspects: list[str] = []
 
 
-def fingerprints(keys: set[str] | None = None) -> dict[str, int]:
-    """The present state of the materials with these keys, or of all that are used."""
-    return {
-        key: _state(family)
-        for key, family in materials.by_key().items()
-        if (family[0].users if keys is None else key in keys)
-    }
-
-
-def store(checks: list[Check], states: dict[str, int], *, whole_scene: bool) -> None:
-    """Lists checks that were made when the materials' fingerprints were `states`."""
+def store(
+    file: FileResult,
+    options: VerifyOptions,
+    snapshot: Snapshot,
+    repairs: Iterable[MaterialRepair] = (),
+) -> None:
+    """Lists what was found when the scene was as in `snapshot`."""
     keys = {material.name_full: materials.key_of(material) for material in bpy.data.materials}
-    worst_last = sorted(checks, key=_rank, reverse=True)
-    fresh = {keys.get(check.result.name, check.result.name): check for check in worst_last}
-    if whole_scene:
+    repair_of = {repair.name: repair for repair in repairs}
+    fresh = {
+        keys.get(result.name, result.name): Check(result, options, repair_of.get(result.name))
+        for result in sorted(file.materials, key=lambda result: result.rank, reverse=True)
+    }
+    if options.materials is None and options.objects is None and not options.against:
         for key in entries.keys() - fresh.keys():
             del entries[key]
     for key, check in fresh.items():
-        entry = entries.setdefault(key, Entry(check))
-        check = entry.check = _with_pictures(check, entry.history.get(states.get(key, 0)))
-        older = [item for item in entry.history.items() if item[0] != states.get(key)]
-        entry.history = dict([*older, (states.get(key, 0), check)][-_REMEMBERED:])
+        entry, state = entries.setdefault(key, Entry(check)), snapshot.materials.get(key)
+        entry.record(_completed(check, entry.history.get(state)), state)
+    on_file.findings, on_file.layout, on_file.stale = file.findings, snapshot.layout, False
     # The choice stays with a material that was repaired. Otherwise it goes to the worst.
     chosen = active_key()
     if not (chosen and chosen in fresh and fresh[chosen].repair):
-        chosen = next(reversed(fresh), None)
-    _list_rows(chosen)
-    review(set(fresh))
+        chosen = next(reversed(fresh), chosen)
+    choose(chosen)
+    _suspect_all()
 
 
-def _with_pictures(check: Check, earlier: Check | None) -> Check:
+def _completed(check: Check, earlier: Check | None) -> Check:
     """An export's check draws nothing, but an earlier check that agrees with it may have."""
     new, old = check.result, earlier and earlier.result
     if new.pictures or not old or old.export_loss != new.export_loss:
@@ -82,18 +96,35 @@ def _with_pictures(check: Check, earlier: Check | None) -> Check:
     return replace(check, result=replace(new, pictures=old.pictures, loss_maps=old.loss_maps))
 
 
-def _list_rows(chosen: str | None) -> None:
+def accept(key: str | None, code: str, snapshot: Snapshot) -> None:
+    """What ignoring a code on a material, or on the scene, does is known without measuring."""
+
+    def accepted(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
+        return tuple(replace(f, severity="note") if f.code == code else f for f in findings)
+
+    for name, entry in entries.items():
+        if key in (None, name) and not entry.stale:
+            result = replace(entry.check.result, findings=accepted(entry.check.result.findings))
+            entry.record(replace(entry.check, result=result), snapshot.materials.get(name))
+    if key is None and not on_file.stale:
+        on_file.findings, on_file.layout = accepted(on_file.findings), snapshot.layout
+    choose(active_key())
+
+
+def choose(key: str | None) -> None:
+    """Lists the entries, worst first, with this one chosen."""
     state = settings.sidebar()
-    order = sorted(entries, key=lambda key: _rank(entries[key].check))
+    order = sorted(entries, key=lambda key: entries[key].check.result.rank)
     state.rows.clear()
-    for key in order:
-        state.rows.add().name = key
-    state.active_row = order.index(chosen) if chosen else 0
+    for name in order:
+        state.rows.add().name = name
+    state.active_row = order.index(key) if key and key in entries else 0
 
 
-def tally(verdicts: list[Verdict]) -> str:
+def tally(found: Iterable[MaterialResult]) -> str:
     """Such as "2 fail, 5 pass"."""
-    counts = [f"{verdicts.count(name)} {name}" for name in _VERDICT_ORDER if name in verdicts]
+    verdicts = [result.verdict for result in found]
+    counts = [f"{verdicts.count(name)} {name}" for name in VERDICTS if name in verdicts]
     return ", ".join(counts) or "No materials would be exported"
 
 
@@ -107,81 +138,54 @@ def active() -> Entry | None:
     return entries.get(active_key() or "")
 
 
-def review(keys: set[str]) -> None:
-    """Finds out which of these entries are stale. In a window, a few at a time."""
-    _suspects.update(keys)
-    if _suspects and _review_some() is not None and not bpy.app.timers.is_registered(_review_some):
-        bpy.app.timers.register(_review_some)
+def review() -> None:
+    """Finds out now which entries are stale. A window does that by itself, a few at a time."""
+    bpy.context.view_layer.update()
+    _suspects[:] = entries
+    while _review_some():
+        pass
+
+
+def _suspect_all() -> None:
+    if not (entries or on_file.findings):
+        return
+    _suspects[:] = sorted(entries, key=(active_key() or "").__eq__)  # The last is taken first.
+    _stop_reviewing()  # It waits for a drag to end.
+    bpy.app.timers.register(_review_some, first_interval=_SETTLE_SECONDS)
 
 
 def _review_some() -> float | None:
-    families = materials.by_key()
+    state, families = watch.quick_state({}), materials.by_key()
     deadline = time.monotonic() + _SLICE_SECONDS
-    reordered = False
-    while _suspects and (bpy.app.background or time.monotonic() < deadline):
+    is_reordered = False
+    while _suspects and time.monotonic() < deadline:
         key = _suspects.pop()
         if entry := entries.get(key):
             family = families.get(key, [])
-            check = entry.history.get(_state(family))
-            reordered |= check is not None and check is not entry.check
+            check = entry.history.get(of_family(family, state) if family else None)
+            is_reordered |= check is not None and check is not entry.check
             entry.check, entry.stale = check or entry.check, check is None
             entry.repaired = any(map(original_of, family))
-    if reordered:
-        _list_rows(active_key())
+            entry.repaired_at_export = any(map(is_marked, family))
+    if on_file.findings and not _suspects:
+        on_file.stale = on_file.layout != state.of_layout.value
+    if is_reordered:
+        choose(active_key())
     settings.redraw()
     return _SLICE_SECONDS if _suspects else None
 
 
-def _state(family: list[bpy.types.Material]) -> int:
-    return hash(tuple(map(fingerprint, family)))
+def _stop_reviewing() -> None:
+    if bpy.app.timers.is_registered(_review_some):
+        bpy.app.timers.unregister(_review_some)
 
 
-def _rank(check: Check) -> tuple[int, float, str]:
-    result = check.result
-    return _VERDICT_ORDER.index(result.verdict), -(result.export_loss or 0), result.name
-
-
-@persistent
-def _on_update(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
-    changed: set[str] = set()
-    for update in depsgraph.updates:
-        data = update.id.original
-        if isinstance(data, bpy.types.Image) and data.is_dirty:
-            strokes[data.name_full] += 1
-        elif isinstance(data, bpy.types.Material) and entries:
-            key = materials.key_of(data)
-            changed |= {key} if key in entries else entries.keys()  # It may have been renamed.
-    review(changed)
-
-
-@persistent
-def _on_undo(*_: object) -> None:
-    review(set(entries))
-
-
-@persistent
-def _forget(*_: object) -> None:
+def _forget() -> None:
+    _stop_reviewing()
     entries.clear()
-    strokes.clear()
+    on_file.findings = ()
     settings.sidebar().rows.clear()
 
 
-_HANDLERS = (
-    (bpy.app.handlers.depsgraph_update_post, _on_update),
-    (bpy.app.handlers.undo_post, _on_undo),
-    (bpy.app.handlers.redo_post, _on_undo),
-    (bpy.app.handlers.load_post, _forget),
-)
-
-
-def register() -> None:
-    for handlers, handler in _HANDLERS:
-        handlers.append(handler)
-
-
-def unregister() -> None:
-    for handlers, handler in _HANDLERS:
-        handlers.remove(handler)
-    if bpy.app.timers.is_registered(_review_some):
-        bpy.app.timers.unregister(_review_some)
-    _forget()
+watch.on_edit.append(_suspect_all)
+watch.on_load.append(_forget)

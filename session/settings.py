@@ -18,6 +18,7 @@ from ..api.arguments import checked
 from ..brdf.formulas import FORMULAS
 from ..repair.options import FixOptions
 from ..verify.options import VerifyOptions
+from . import watch
 from .properties import given, with_options
 
 CHECK_SETTINGS = ("target", "tolerance", "detail", "formulas")
@@ -60,7 +61,7 @@ def redraw() -> None:
                         region.tag_redraw()
 
 
-@with_options(VerifyOptions, *CHECK_SETTINGS)
+@with_options(VerifyOptions, *CHECK_SETTINGS, update=watch.note_edit)
 @with_options(FixOptions, *FIX_SETTINGS)
 class SceneSettings(bpy.types.PropertyGroup):
     export_mode: EnumProperty(
@@ -101,6 +102,11 @@ class SidebarState(bpy.types.PropertyGroup):
     show_heat_map: BoolProperty(
         name="Heat Map",
         description="Show in the 3D viewport where on the model this material's loss lies",
+    )
+    live: BoolProperty(
+        name="Live",
+        description="Check the active material again by itself, shortly after each edit",
+        update=lambda self, context: watch.note_edit(),
     )
     defaults: PointerProperty(type=SceneSettings)
 

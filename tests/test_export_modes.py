@@ -1,11 +1,18 @@
 """Validation inside Blender's own glTF export."""
 
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from types import SimpleNamespace
+
 import bpy
 import pytest
-from shell_scenes import add_good_and_bad, glb_json, scene_state
+from shell_scenes import add_good_and_bad, glb_json, link_base_color, scene_state
 
 import gltf_brdf
+from gltf_brdf.repair.into_scene.marks import set_marked
 from gltf_brdf.session import results
+from gltf_brdf.worker import Worker
 
 
 @pytest.fixture(autouse=True)
@@ -37,7 +44,7 @@ def test_the_active_view_layer_decides_what_is_selected(model, scene):
     bpy.ops.object.select_all(action="DESELECT")
     bpy.context.window.view_layer = scene.view_layers.new("Second")
     bpy.ops.object.select_all(action="SELECT")
-    with pytest.raises(RuntimeError, match="wrote no file"):
+    with pytest.raises(RuntimeError, match="did not write model"):
         export("BLOCK", model, use_selection=True)
 
 
@@ -68,7 +75,7 @@ def test_warn_is_the_default_and_writes_the_file(model, capfd):
 
 def test_block_keeps_the_old_file(model):
     with pytest.raises(
-        RuntimeError, match=r"file: 1 material would look different: Bad \(Base Color\)"
+        RuntimeError, match=r"glb: 1 material would look different: Bad \(Base Color\)"
     ) as raised:
         export("BLOCK", model)
     assert "could not be checked" not in str(raised.value)
@@ -101,7 +108,107 @@ def test_a_fix_that_cannot_be_written_says_so(model):
         export("FIX", model / "inside a file.glb")
 
 
-def test_collection_exporters_are_checked_one_by_one(scene, tmp_path):
+@pytest.fixture
+def other_addon(monkeypatch):
+    """One whose export extension paints every material green, once it is told to."""
+
+    class Extension:
+        exports, paints = 0, False
+
+        def __init__(self):
+            Extension.exports += 1
+
+        def gather_material_hook(self, material, *_):
+            material.extras = {"by": "another add-on"}
+            if self.paints:
+                material.pbr_metallic_roughness.base_color_factor = [0, 1, 0, 1]
+
+        def gather_gltf_extensions_hook(self, gltf, settings):
+            Path(settings["gltf_filepath"]).with_suffix(".meta").write_text("meta")
+
+    monkeypatch.setitem(sys.modules, "other", SimpleNamespace(glTF2ExportUserExtension=Extension))
+    addons = bpy.context.preferences.addons
+    addons.new().module = "other"
+    yield Extension
+    addons.remove(addons["other"])
+
+
+def test_fix_keeps_the_work_of_other_addons(model, other_addon):
+    export("FIX", model)
+    assert other_addon.exports == 1
+    assert {one["extras"]["by"] for one in glb_json(model)["materials"]} == {"another add-on"}
+    assert len(glb_json(model)["images"]) == 1
+    assert sorted(path.name for path in model.parent.iterdir()) == ["model.glb", "model.meta"]
+
+
+def test_the_file_that_is_written_is_the_one_that_is_checked(model, other_addon):
+    bpy.data.objects.remove(bpy.data.objects["Bad"])
+    export("BLOCK", model)
+    passed = model.read_bytes()
+    other_addon.paints = True
+    with pytest.raises(RuntimeError, match=r"Good \(Base Color\)"):
+        export("BLOCK", model)
+    assert model.read_bytes() == passed
+
+
+def test_an_unchanged_export_starts_no_job(model, monkeypatch, capfd):
+    export("WARN", model)
+    capfd.readouterr()
+    monkeypatch.delattr(Worker, "submit")
+    export("WARN", model.with_name("again.glb"))
+    assert "again.glb: 1 material will look different" in "".join(capfd.readouterr())
+
+
+def test_block_sees_what_animation_pointer_does_to_a_material(model):
+    bpy.data.objects.remove(bpy.data.objects["Bad"])
+    material = bpy.data.materials["Good"]
+    link_base_color(material, "ShaderNodeRGB").outputs[0].default_value = (1, 0, 0, 1)
+    roughness = material.node_tree.nodes["Principled BSDF"].inputs["Roughness"]
+    for frame in (7, 20):
+        roughness.keyframe_insert("default_value", frame=frame)
+    options = {"export_pointer_animation": True, "export_animation_mode": "SCENE"}
+    export("OFF", model, **options)
+    factor = glb_json(model)["materials"][0]["pbrMetallicRoughness"].get("baseColorFactor")
+
+    with nullcontext() if factor == [1, 0, 0, 1] else pytest.raises(RuntimeError, match="Good"):
+        export("BLOCK", model, **options)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"export_texture_dir": "../shared maps"}, {"export_keep_originals": True}],
+    ids=["textures elsewhere", "originals kept"],
+)
+def test_block_delivers_the_files_that_the_exporter_would_have(options, tmp_path):
+    bpy.data.objects.remove(bpy.data.objects["Bad"])
+    image = bpy.data.images.new("Wood", 4, 4)
+    image.filepath_raw = str(tmp_path / "é wood.png")
+    image.save()
+    link_base_color(bpy.data.materials["Good"], "ShaderNodeTexImage").image = image
+    written = []
+    for mode in ("OFF", "BLOCK"):
+        folder = tmp_path / mode
+        export(mode, folder / "out" / "a b.gltf", export_format="GLTF_SEPARATE", **options)
+        files = [path for path in folder.rglob("*") if path.is_file()]
+        written.append({path.relative_to(folder): path.read_bytes() for path in files})
+    assert written[0] == written[1]
+
+
+@pytest.mark.parametrize("mode", ["WARN", "BLOCK"])
+def test_what_is_left_to_the_export_is_repaired_in_any_mode(mode, model):
+    set_marked([bpy.data.materials["Bad"]], at_export=True)
+    export(mode, model)
+    assert len(glb_json(model)["images"]) == 1
+    assert list(model.parent.iterdir()) == [model]
+
+
+def test_fix_keeps_to_the_scenes_texture_settings(model, scene):
+    scene.gltf_brdf.textures = "webp"
+    export("FIX", model)
+    assert [image["mimeType"] for image in glb_json(model)["images"]] == ["image/webp"]
+
+
+def test_a_blocked_collection_is_named_without_a_traceback(scene, tmp_path, capfd):
     scene.gltf_brdf.export_mode = "BLOCK"
     view_layer = bpy.context.view_layer
     for name in ("Good", "Bad"):
@@ -111,5 +218,11 @@ def test_collection_exporters_are_checked_one_by_one(scene, tmp_path):
         view_layer.active_layer_collection = view_layer.layer_collection.children[name]
         bpy.ops.collection.exporter_add(name="IO_FH_gltf2")
         collection.exporters[0].export_properties.filepath = str(tmp_path / f"{name}.glb")
-        bpy.ops.collection.export_all()
+
+    assert bpy.ops.wm.collection_export_all() == {"CANCELLED"}
+
+    printed = "".join(capfd.readouterr())
+    assert "did not write Bad.glb: 1 material would look different" in printed
+    assert "Traceback" not in printed
+    assert "Exported 2" not in printed
     assert [path.name for path in tmp_path.iterdir()] == ["Good.glb"]

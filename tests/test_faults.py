@@ -13,6 +13,8 @@ from shell_scenes import add_good_and_bad, save, workers_in
 from gltf_brdf import api
 from gltf_brdf.api.verify import verify_job
 from gltf_brdf.session import background
+from gltf_brdf.session.tasks import Run
+from gltf_brdf.verify.options import VerifyOptions
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds its workers in /proc")
 
@@ -90,9 +92,10 @@ def test_a_kill_while_writing_leaves_nothing(victim, sent, status, message, blen
 
 
 def test_closing_a_job_ends_it_and_removes_the_working_copy(blend, temp):
-    with background.on_open_file(verify_job, None) as worker:
-        assert not worker.poll()
-        assert list(temp.rglob("*.blend"))
+    run = Run(background.on_open_file(verify_job, VerifyOptions()))
+    assert not run.advance()
+    assert list(temp.rglob("*.blend"))
+    run.close()
     assert not workers_in(temp)
     assert not list(temp.iterdir())
 

@@ -15,8 +15,7 @@ from shell_scenes import (
 )
 
 from gltf_brdf import api
-from gltf_brdf.session import results
-from gltf_brdf.session.fingerprint import fingerprint
+from gltf_brdf.session import results, watch
 from gltf_brdf.ui import heat_map, text
 from gltf_brdf.verify.result import LossMap
 
@@ -26,7 +25,7 @@ pytestmark = pytest.mark.usefixtures("addon")
 
 def listed():
     """The sidebar's list, from the top."""
-    bpy.context.view_layer.update()
+    results.review()
     entries = [(r.name, results.entries[r.name]) for r in bpy.context.window_manager.gltf_brdf.rows]
     return [(name, "stale" if e.stale else e.check.result.verdict) for name, e in entries]
 
@@ -151,6 +150,10 @@ def test_unsaved_paint_is_checked_and_further_paint_makes_the_result_stale():
     image.pixels[0] = 1
     image.update_tag()
     assert listed() == [("Painted", "stale")]
+
+
+def fingerprint(material):
+    return watch.exact_state({}).of_material(material).value
 
 
 def test_a_fingerprint_follows_the_look_and_not_the_layout():

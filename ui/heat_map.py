@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
+from ..imaging.scales import LOSS
 from ..session import results, settings
 from ..verify.result import LossMap
 
@@ -12,8 +13,6 @@ if TYPE_CHECKING:
 
 LEGEND = "Blue passes, yellow fails, red is worst."
 
-_COLOURS = ((0.02, 0.08, 0.45), (0.05, 0.45, 0.75), (1.0, 0.85, 0.05), (0.85, 0.02, 0.02))
-"""At no loss, just within the tolerance, just past it, and at the worst loss."""
 _CORNERS = 6
 _MAX_DISCS = 40_000
 
@@ -39,8 +38,7 @@ def discs(maps: tuple[LossMap, ...], tolerance: float) -> tuple["np.ndarray", ..
     rim = np.cos(angle) * across[:, None] + np.sin(angle) * np.cross(normal, across)[:, None]
     corners = centre[:, None] + radius * rim
 
-    stops = (0, 0.99 * tolerance, tolerance, max(float(loss[-1]), 3 * tolerance))
-    rgb = [np.interp(loss, stops, channel) for channel in np.transpose(_COLOURS)]
+    rgb = [np.interp(loss / tolerance, list(LOSS), one) for one in np.transpose([*LOSS.values()])]
     colours = np.repeat(np.stack([*rgb, np.ones_like(loss)], axis=1), _CORNERS, axis=0)
     fan = np.array([(0, i, i + 1) for i in range(1, _CORNERS - 1)])
     triangles = _CORNERS * np.arange(len(loss))[:, None, None] + fan

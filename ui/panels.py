@@ -5,10 +5,12 @@ from typing import Any
 
 import bpy
 
-from ..operators import bake, job
-from ..session import results, settings
+from ..operators import bake
+from ..session import foreground, live, results, settings
+from ..session.tasks import Step
 from .result_view import GLTF_BRDF_UL_results, draw_results
-from .text import paragraph
+from .settings_view import draw_settings
+from .text import paragraph, sentence
 
 Draw = Callable[[Any, Any], None]
 
@@ -18,17 +20,25 @@ def _draw_verify(context: Any, layout: Any) -> None:
     column = layout.column(align=True)
     main = column.row(align=True)
     main.scale_y = 1.5
-    if running := job.running:
-        main.progress(factor=running.share, text=running.step)
+    if foreground.run:
+        _draw_progress(main, foreground.run.step)
         column.operator("gltf_brdf.cancel", text="Cancel (Esc)")
     else:
         main.operator("gltf_brdf.verify", icon="VIEWZOOM").scope = state.scope
-        column.prop(state, "scope", text="")
-    if results.entries:
+        row = column.split(factor=0.65, align=True)
+        row.prop(state, "scope", text="")
+        row.prop(state, "live", toggle=True, icon="SORTTIME" if live.is_busy() else "NONE")
+    if state.live and live.problem:
+        paragraph(context, layout, sentence(live.problem))
+    if results.entries or results.on_file.findings:
         draw_results(context, layout)
     else:
         hint = "Verify finds the materials that will look different in glTF. It changes nothing."
         paragraph(context, layout, hint, dim=True)
+
+
+def _draw_progress(layout: Any, step: Step) -> None:
+    layout.progress(factor=step.share, text=step.text)
 
 
 def _draw_bake(operator: Any) -> Draw:
@@ -41,8 +51,8 @@ def _draw_bake(operator: Any) -> Draw:
                 layout.prop_menu_enum(properties, name, text=f"Maps: {len(properties.maps)} chosen")
             else:
                 layout.prop(properties, name)
-        if job.running:
-            layout.progress(factor=job.running.share, text=job.running.step)
+        if foreground.run:
+            _draw_progress(layout, foreground.run.step)
         else:
             layout.operator(operator.bl_idname, icon="RENDER_STILL")
 
@@ -58,8 +68,8 @@ def _draw_nodes(context: Any, layout: Any) -> None:
 
 
 def _draw_settings(context: Any, layout: Any) -> None:
-    for name in ("export_mode", *settings.CHECK_SETTINGS, "texture_size", *settings.FIX_SETTINGS):
-        layout.prop(context.scene.gltf_brdf, name)
+    layout.prop(context.scene.gltf_brdf, "export_mode")
+    draw_settings(context, layout, check=True, fix=True)
 
 
 def _panel(space: str, name: str, label: str, draw: Draw, parent: Any = None) -> type:

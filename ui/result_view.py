@@ -4,14 +4,13 @@ from typing import Any
 
 import bpy
 
-from ..session import materials, results, settings
-from ..verify.options import ignored_on
-from ..verify.result import Finding, Pictures
+from ..session import results, settings
+from ..verify.result import Pictures
 from . import heat_map, previews
-from .text import inner_width, paragraph, sentence
+from .finding_view import draw_file_findings, draw_material_findings
+from .text import inner_width, paragraph
 
 _VERDICT_ICONS = {"fail": "CANCEL", "unchecked": "QUESTION", "pass": "CHECKMARK"}
-_SEVERITY_ICONS = {"error": "CANCEL", "warning": "ERROR", "note": "INFO"}
 _ICON_UNIT = 20
 
 
@@ -26,8 +25,8 @@ class GLTF_BRDF_UL_results(bpy.types.UIList):
         row = layout.row()
         row.active = not entry.stale
         mark = row.row()
-        mark.alert = result.verdict == "fail" and not entry.stale
-        mark.label(icon="FILE_REFRESH" if entry.stale else _VERDICT_ICONS[result.verdict])
+        mark.alert = _icon(entry) == _VERDICT_ICONS["fail"]
+        mark.label(icon=_icon(entry))
         row.label(text=item.name, translate=False)
         loss = row.row()
         loss.alignment = "RIGHT"
@@ -36,17 +35,21 @@ class GLTF_BRDF_UL_results(bpy.types.UIList):
 
 def draw_results(context: Any, layout: Any) -> None:
     state = settings.sidebar()
-    verdicts = [entry.check.result.verdict for entry in results.entries.values()]
-    heading = layout.row()
-    heading.label(text=results.tally(verdicts))
-    loss = heading.row()
-    loss.alignment = "RIGHT"
-    loss.label(text="Loss")
-    rows = min(max(len(verdicts), 2), 5)
-    layout.template_list("GLTF_BRDF_UL_results", "", state, "rows", state, "active_row", rows=rows)
+    if results.entries:
+        heading = layout.row()
+        heading.label(text=results.tally(one.check.result for one in results.entries.values()))
+        loss = heading.row()
+        loss.alignment = "RIGHT"
+        loss.label(text="Loss")
+        rows = min(max(len(results.entries), 2), 5)
+        layout.template_list(
+            "GLTF_BRDF_UL_results", "", state, "rows", state, "active_row", rows=rows
+        )
     buttons = layout.row(align=True)
     buttons.operator("gltf_brdf.fix", text="Fix All")
     buttons.operator("gltf_brdf.open_report")
+    if results.on_file.findings:
+        draw_file_findings(context, layout)
     if key := results.active_key():
         _draw_material(context, layout, key, results.entries[key])
 
@@ -59,15 +62,17 @@ def _draw_material(context: Any, layout: Any, key: str, entry: results.Entry) ->
         paragraph(context, box, "It has changed since it was checked.")
         box.operator("gltf_brdf.verify", text="Verify Again", icon="FILE_REFRESH").material = key
     else:
-        paragraph(context, box, _summary(entry.check))
+        paragraph(context, box, summary(entry))
     if result.pictures:
         _draw_pictures(context, box, result.pictures)
 
     buttons = box.column(align=True)
     row = buttons.row(align=True)
-    if entry.repaired or entry.stale or result.verdict == "fail":
-        row.operator("gltf_brdf.fix", text="Fix Again" if entry.repaired else "Fix").material = key
-    if entry.repaired:
+    has_repair = entry.repaired or entry.repaired_at_export
+    is_mendable = any(one.fixable and one.severity != "note" for one in result.findings)
+    if has_repair or entry.stale or is_mendable:
+        row.operator("gltf_brdf.fix", text="Fix Again" if has_repair else "Fix").material = key
+    if has_repair:
         row.operator("gltf_brdf.restore").material = key
     row = buttons.row(align=True)
     row.operator("gltf_brdf.select_objects", text="Select")
@@ -77,31 +82,39 @@ def _draw_material(context: Any, layout: Any, key: str, entry: results.Entry) ->
             paragraph(context, box, heat_map.LEGEND)
     for step in entry.check.repair.steps if entry.check.repair else ():
         paragraph(context, box, step)
-
-    material = materials.named(key)
-    ignored = ignored_on(material) if material else set()
-    just_repaired = entry.check.repair and entry.check.repair.applied
-    for index, finding in enumerate(result.findings):
-        if just_repaired and finding.severity == "warning":
-            continue  # A trace of what was repaired, within the tolerance.
-        _draw_finding(context, layout.box(), key, index, finding, finding.code in ignored)
+    draw_material_findings(context, layout, key, result.findings)
 
 
-def _summary(check: results.Check) -> str:
-    result, repair, tolerance = check.result, check.repair, check.options.tolerance
-    loss = _number(result.export_loss)
+def summary(entry: results.Entry) -> str:
+    result, repair, tolerance = (
+        entry.check.result,
+        entry.check.repair,
+        entry.check.options.tolerance,
+    )
+    loss, is_over = _number(result.export_loss), (result.export_loss or 0) > tolerance
     if result.verdict == "unchecked":
         return f"Only {result.coverage:.0%} of its surface could be checked."
     if repair and repair.applied:
-        return f"Repaired: its loss went from {_number(repair.loss_before)} to {loss}."
+        change = f"its loss went from {_number(repair.loss_before)} to {loss}."
+        if result.verdict == "fail":
+            return f"Improved, but it still fails: {change}"
+        return f"Repaired{' at export' if entry.repaired_at_export else ''}: {change}"
     if result.verdict == "fail":
-        if (result.export_loss or 0) <= tolerance:
-            return "It will not export correctly."
-        return f"It will look different in glTF. Its loss is {loss}; up to {tolerance:g} passes."
-    if (result.export_loss or 0) > tolerance:
+        if entry.repaired_at_export:
+            return (
+                f"It is repaired at export, unless the mode is Off. As it is, its loss is {loss}."
+            )
+        if is_over:
+            return (
+                f"It will look different in glTF. Its loss is {loss}; up to {tolerance:g} passes."
+            )
+        return "It will not export correctly."
+    if is_over:
         return "It passes because its findings are ignored."
     if any(finding.code == "MODEL_GAP" for finding in result.findings):
         return "It exports as well as it can, but glTF shades it visibly differently."
+    if any(finding.severity == "warning" for finding in result.findings):
+        return "It passes, with warnings."
     return "It will look the same in glTF."
 
 
@@ -116,19 +129,13 @@ def _draw_pictures(context: Any, layout: Any, pictures: Pictures) -> None:
         caption.label(text=title)
 
 
-def _draw_finding(
-    context: Any, box: Any, key: str, index: int, finding: Finding, ignored: bool
-) -> None:
-    title = f"{finding.input} (ignored)" if ignored else finding.input
-    box.label(text=title, icon=_SEVERITY_ICONS[finding.severity])
-    paragraph(context, box, sentence(finding.message))
-    paragraph(context, box, finding.remedy)
-    row = box.row(align=True)
-    if finding.node_path:
-        row.operator("gltf_brdf.show_node").finding = index
-    if ignored or finding.severity != "note":
-        button = row.operator("gltf_brdf.ignore", text="Stop Ignoring" if ignored else "Ignore")
-        button.material, button.code, button.ignore = key, finding.code, not ignored
+def _icon(entry: results.Entry) -> Any:
+    if entry.stale:
+        return "FILE_REFRESH"
+    result, repair = entry.check.result, entry.check.repair
+    if entry.repaired_at_export and not (result.verdict == "fail" and repair):
+        return "EXPORT"
+    return _VERDICT_ICONS[result.verdict]
 
 
 def _number(loss: float | None) -> str:

@@ -5,7 +5,6 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
-import pygltflib
 
 from ..gltf import images, materials
 from ..gltf.codecs import ktx2
@@ -76,10 +75,5 @@ def _uv_area(primitive: Primitive, uv_set: int) -> float:
 
 
 def _total_bytes(document: Document) -> int:
-    uris = {
-        document.get(collection, index, kind).uri
-        for collection, kind in (("buffers", pygltflib.Buffer), ("images", pygltflib.Image))
-        for index in range(document.count(collection))
-    }
-    beside = {document.file_at(uri) for uri in uris - {None}} - {None}
-    return sum(path.stat().st_size for path in {document.path, *beside} if path and path.is_file())
+    files = {document.path, *document.side_files().values()}
+    return sum(path.stat().st_size for path in files if path.is_file())

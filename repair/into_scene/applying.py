@@ -1,7 +1,7 @@
 """Puts additions into the open file, all of them or none."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import ExitStack
 from functools import cache
 from typing import Any
@@ -28,7 +28,7 @@ def apply_at_once(additions: Additions) -> dict[str, str]:
     return made
 
 
-def apply(additions: Additions, made: dict[str, str] | None = None) -> Iterator[float]:
+def apply(additions: Additions, made: dict[str, str] | None = None) -> Generator[float, None, None]:
     """Yields the share that is done. An error, or closing it early, undoes every step.
 
     Meshes must not be in Edit Mode. `made` gains what `apply_at_once` returns.

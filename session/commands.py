@@ -1,0 +1,109 @@
+"""Verify, Fix, Restore and Ignore, on the open file. Each leaves its result in the sidebar."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+
+import bpy
+
+from ..errors import BrdfError
+from ..repair.into_scene import is_repaired
+from ..repair.options import FixOptions
+from ..repair.result import FixResult
+from ..verify.options import VerifyOptions, ignored_on
+from ..verify.result import FileResult
+from . import background, materials, memory, results, watch
+from .snapshot import Snapshot
+from .tasks import Step, Task, part
+
+_PLANNING_SHARE = 0.9
+
+
+def verify(options: VerifyOptions, *, is_exact: bool = True) -> Task[FileResult]:
+    """Unless it `is_exact`, it trusts Blender to have reported every change."""
+    state = (watch.exact_state if is_exact else watch.quick_state)(options.export_options)
+    snapshot = Snapshot.now()
+    file = yield from memory.check(options, state)
+    results.store(file, options, snapshot)
+    return file
+
+
+def fix(options: VerifyOptions, repairing: FixOptions) -> Task[FixResult]:
+    from ..repair.into_scene.applying import apply
+    from ..repair.into_scene.job import fix_scene_job
+
+    watch.exact_state({})
+    before = Snapshot.now()
+    planning = background.on_open_file(fix_scene_job, options, repairing)
+    fixed, additions = yield from part(planning, 0, _PLANNING_SHARE)
+
+    now = Snapshot.now()
+    unchanged = {key for key, state in before.materials.items() if now.materials.get(key) == state}
+    for repair in fixed.repairs:
+        material = materials.named(repair.name)
+        if repair.applied and not (material and materials.key_of(material) in unchanged):
+            raise BrdfError(f'"{repair.name}" changed while it was being fixed: press Fix again')
+    with _object_mode(), closing(apply(additions)) as steps:
+        for share in steps:
+            yield Step(_PLANNING_SHARE + share * (1 - _PLANNING_SHARE), "Applying the repairs")
+
+    watch.exact_state({})
+    after = Snapshot.now()  # The result describes that, but for what the user has edited meanwhile.
+    edited = {key: state for key, state in before.materials.items() if key not in unchanged}
+    results.store(
+        fixed.check, options, replace(after, materials=after.materials | edited), fixed.repairs
+    )
+    return fixed
+
+
+def restore(name: str) -> list[str] | None:
+    """Takes back one material's repair, or all if the name is empty.
+
+    Returns the names of the repairs that the user has edited, which are kept, or None if there was
+    no repair.
+    """
+    from ..repair.into_scene import restoring
+
+    repaired = [
+        material
+        for material in bpy.data.materials
+        if is_repaired(material) and name in ("", material.name_full, materials.key_of(material))
+    ]
+    if not repaired:
+        return None
+    with _object_mode():
+        kept = restoring.restore(repaired)
+    watch.exact_state({})
+    watch.note_edit()
+    return kept
+
+
+def ignore(key: str | None, code: str, is_ignored: bool) -> None:
+    """Accepts a kind of finding on a material, or with no key on the scene, or takes that back."""
+    results.review()
+    owners = materials.family_of(key) if key else [bpy.context.scene]
+    if not (editable := [owner for owner in owners if owner.is_editable]):
+        raise BrdfError(f'"{owners[0].name}" is linked: ignore the finding in its own file')
+    for owner in editable:
+        codes = ignored_on(owner) | {code} if is_ignored else ignored_on(owner) - {code}
+        materials.store_ignored(owner, codes)
+    watch.exact_state({})
+    if is_ignored:
+        results.accept(key, code, Snapshot.now())
+    watch.note_edit()
+
+
+@contextmanager
+def _object_mode() -> Iterator[None]:
+    """Other modes keep their own copy of the mesh, and an undo history of that alone."""
+    active = bpy.context.view_layer.objects.active
+    mode = active.mode if active else "OBJECT"
+    if mode == "OBJECT":
+        yield
+        return
+    bpy.ops.object.mode_set(mode="OBJECT")
+    try:
+        yield
+        bpy.ops.ed.undo_push(message="Change Materials")
+    finally:
+        bpy.ops.object.mode_set(mode=mode)

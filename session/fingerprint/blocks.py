@@ -1,0 +1,161 @@
+"""The fingerprint of one data-block, without those that it uses."""
+
+from collections import Counter
+from collections.abc import Collection, Hashable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from ...blendfile import full_path
+from ...nodes.graph.describe import describe
+from .rna import column, custom_properties, digest, elements, reference, settings
+
+edits: Counter[int] = Counter()
+"""How often Blender has reported a change to each data-block, by `reference`."""
+
+_READABLE = {
+    *("ACTION", "ARMATURE", "CAMERA", "COLLECTION", "CURVE", "FONT", "KEY", "LATTICE", "LIGHT"),
+    *("META", "TEXTURE"),
+}
+_CACHING_MODIFIERS = {
+    *("CLOTH", "DYNAMIC_PAINT", "FLUID", "MESH_CACHE", "MESH_SEQUENCE_CACHE", "MULTIRES"),
+    *("OCEAN", "PARTICLE_SYSTEM", "SOFT_BODY"),
+}
+_MESH_LAYERS = tuple(  # Blender's own lists, which are all views of the attributes.
+    p.identifier
+    for p in bpy.types.Mesh.bl_rna.properties
+    if p.type in ("COLLECTION", "POINTER")
+    and p.identifier not in ("animation_data", "shape_keys", "texture_mesh")
+)
+_EDITING_LAYERS = (".select", ".hide", ".sculpt", ".uv_select", ".vs.", ".es.", ".pn.")
+_NODES_THAT_LOOK_AROUND = ("ShaderNodeAmbientOcclusion", "ShaderNodeRaycast")
+
+
+class Fingerprint(NamedTuple):
+    value: int
+    is_whole: bool = True
+    """Whether all of it could be read. If not, `value` follows only what Blender reports."""
+    is_timed: bool = False
+    """It may be different in another frame."""
+    looks_around: bool = False
+    """Its shading depends on the rest of the scene."""
+
+    @property
+    def key(self) -> Hashable:
+        """Equals another only if nothing can have changed."""
+        return self.value if self.is_whole else object()
+
+
+def fingerprint(block: Any, users: Collection[Any]) -> Fingerprint:
+    match block.id_type:
+        case "MATERIAL":
+            own = _tree(block.node_tree) if block.node_tree else Fingerprint(0)
+            own = own._replace(value=digest(own.value, settings(block, without=("node_tree",))))
+        case "NODETREE":
+            own = _tree(block)
+        case "IMAGE":
+            own = _image(block)
+        case "MESH":
+            own = _mesh(block, [user for user in users if user.id_type == "OBJECT"])
+        case "OBJECT":
+            own = _object(block)
+        case kind if kind in _READABLE:
+            is_open = getattr(block, "is_editmode", False)
+            own = Fingerprint(digest(settings(block, without=("all_objects",))), not is_open)
+        case kind:
+            own = Fingerprint(0, is_whole=kind in ("LIBRARY", "SCENE"))
+    library = block.library and _stamps(block.library)
+    reported = 0 if own.is_whole else edits[reference(block)]
+    return own._replace(
+        value=digest(block.name_full, own.value, library, reported),
+        is_timed=own.is_timed or bool(getattr(block, "animation_data", None)),
+    )
+
+
+def _tree(tree: Any) -> Fingerprint:
+    nodes = list(tree.nodes)
+    kinds = {node.bl_idname for node in nodes}
+    facts = [
+        describe(tree, reference),
+        [(node.name, node.label) for node in nodes if node.label],  # Findings quote them.
+        [settings(node.image_user) for node in nodes if hasattr(node, "image_user")],
+        [settings(item, without=("parent",)) for item in tree.interface.items_tree],
+        tree.animation_data and settings(tree.animation_data),
+    ]
+    return Fingerprint(
+        digest(facts),
+        is_whole=not any("Import" in kind or "Script" in kind for kind in kinds),
+        is_timed=bool(tree.animation_data) or any(kind.endswith("SceneTime") for kind in kinds),
+        looks_around=not kinds.isdisjoint(_NODES_THAT_LOOK_AROUND)
+        or any(getattr(node, "attribute_type", "") == "VIEW_LAYER" for node in nodes),
+    )
+
+
+def _image(image: Any) -> Fingerprint:
+    """Unsaved paint is not read: that would take too long after each stroke."""
+    generated = [getattr(image, f"generated_{name}") for name in ("type", "width", "height")]
+    facts = [
+        (image.source, image.filepath, image.alpha_mode, image.colorspace_settings.name),
+        (*generated, image.generated_color[:], image.use_generated_float),
+        [tile.number for tile in image.tiles],
+        [hash(one.packed_file.data) for one in image.packed_files],
+        custom_properties(image),
+    ]
+    if not image.packed_files and image.source != "GENERATED":
+        facts.append(_stamps(image, image.source in ("SEQUENCE", "TILED")))
+    is_timed = image.source in ("SEQUENCE", "MOVIE")
+    return Fingerprint(digest(facts, image.is_dirty), not image.is_dirty, is_timed)
+
+
+def _stamps(block: Any, is_series: bool = False) -> list[tuple[str, int, int]]:
+    """When a file was last written. For a series, each file whose name starts like it."""
+    path = Path(full_path(block))
+    start = path.stem.partition("<")[0].rstrip("0123456789")
+    try:
+        files = (
+            [f for f in path.parent.iterdir() if f.name.startswith(start)] if is_series else [path]
+        )
+        return [(file.name, file.stat().st_mtime_ns, file.stat().st_size) for file in sorted(files)]
+    except OSError:
+        return []
+
+
+def _mesh(mesh: Any, objects: list[Any]) -> Fingerprint:
+    has_weights = any(obj.vertex_groups for obj in objects)
+    facts = elements(mesh.materials), settings(mesh, without=_MESH_LAYERS)
+    if not (mesh.is_editmode and objects):
+        return Fingerprint(digest(facts, _geometry(mesh, has_weights)))
+    import bmesh
+
+    edited = objects[0].to_mesh()  # In Edit Mode, the mesh itself is out of date.
+    try:
+        bmesh.from_edit_mesh(mesh).to_mesh(edited)
+        return Fingerprint(digest(facts, _geometry(edited, has_weights)))
+    finally:
+        objects[0].to_mesh_clear()
+
+
+def _geometry(mesh: Any, has_weights: bool) -> list[Any]:
+    layers = [one for one in mesh.attributes if not one.name.startswith(_EDITING_LAYERS)]
+    colors = mesh.color_attributes
+    return [
+        sorted((one.name, one.domain, one.data_type, elements(one.data)) for one in layers),
+        column(mesh.polygons, "loop_start", 1, np.int32),
+        [(layer.name, layer.active, layer.active_render) for layer in mesh.uv_layers],
+        (colors.keys(), colors.active_color_name, colors.default_color_name),
+        has_weights and [[(g.group, g.weight) for g in vertex.groups] for vertex in mesh.vertices],
+    ]
+
+
+def _object(obj: Any) -> Fingerprint:
+    has_cache = obj.rigid_body or any(
+        modifier.type in _CACHING_MODIFIERS or getattr(modifier, "bakes", None)
+        for modifier in obj.modifiers
+    )
+    return Fingerprint(
+        digest(settings(obj)),
+        is_whole=not (has_cache or obj.use_dynamic_topology_sculpting),
+        is_timed=bool(obj.modifiers or obj.constraints or has_cache),
+    )
