@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -48,6 +48,8 @@ class _Mesh:
     materials: np.ndarray
     """The name, or None, for each triangle."""
     attributes: dict[str, np.ndarray]
+    vertices: np.ndarray
+    """Blender's vertex at each corner."""
 
     @cached_property
     def points(self) -> Points:
@@ -64,15 +66,17 @@ class _Mesh:
         """The points of this mesh that lie nearest to these, and how far away each is."""
         solid = np.flatnonzero(self.instance.areas())
         primitive, scale = self.instance.primitive, self.instance.matrix[:3, :3]
-        vertices = scale @ primitive.attribute("POSITION")
-        tree = BVHTree.FromPolygons(
-            vertices.T.tolist(), primitive.triangles[solid].tolist(), all_triangles=True
-        )
-        places, _, hits, distances = zip(*map(tree.find_nearest, points.position.T), strict=True)
-        triangles = solid[list(hits)]
-        a, b, c = (vertices[:, k] - np.array(places).T for k in primitive.triangles[triangles].T)
+        corners = scale @ primitive.attribute("POSITION")
+        shared = np.zeros((self.vertices.max() + 1, 3))  # a quarter as many make the tree faster
+        shared[self.vertices] = corners.T
+        faces = self.vertices[primitive.triangles[solid]]
+        tree = BVHTree.FromPolygons(shared.tolist(), faces.tolist(), all_triangles=True)
+        hits = map(tree.find_nearest, points.position.T.tolist())
+        *places, found, distances = np.array([(*hit[0], *hit[2:]) for hit in hits]).T
+        triangles = solid[found.astype(np.intp)]
+        a, b, c = (corners[:, k] - places for k in primitive.triangles[triangles].T)
         weights = np.linalg.norm([cross(b, c), cross(c, a), cross(a, b)], axis=1) + 1e-30
-        return Points(self.instance, triangles, weights / weights.sum(0)), np.array(distances)
+        return Points(self.instance, triangles, weights / weights.sum(0)), distances
 
     def attribute(self, name: str, points: Points) -> np.ndarray:
         corners = self.attributes[name][self.instance.primitive.triangles[points.triangles]]
@@ -94,8 +98,15 @@ def read_effects(objects: Iterable[Any]) -> dict[str, ModifierEffect]:
             bare, shown = _read_both(obj, obj.evaluated_get(depsgraph))
             if (key := (bare.digest, shown.digest)) not in by_content:  # copies are common
                 by_content[key] = _effect(bare, shown)
-            effects[obj.name_full] = by_content[key]
+            effect = by_content[key]
+            effects[obj.name_full] = replace(effect, attributes=effect.attributes | _weights(obj))
     return effects
+
+
+def _weights(obj: Any) -> set[str]:
+    """The vertex groups that modifiers edit. Cycles reads them, but they are not attributes."""
+    editors = (m for m in obj.modifiers if m.type.startswith("VERTEX_WEIGHT") and m.show_viewport)
+    return {getattr(m, "vertex_group_a", None) or getattr(m, "vertex_group", "") for m in editors}
 
 
 def _read_both(obj: Any, evaluated: Any) -> Iterator[_Mesh]:
@@ -161,7 +172,7 @@ def _read_mesh(obj: Any, matrix: np.ndarray, *, with_attributes: bool) -> _Mesh:
     mesh = obj.data if obj.type == "MESH" else obj.to_mesh()
     if mesh is None or not mesh.polygons:
         empty = Primitive(dict.fromkeys(("POSITION", "NORMAL"), np.empty((3, 0), np.float32)))
-        return _Mesh(Instance((), 0, matrix, empty), np.empty(0, object), {})
+        return _Mesh(Instance((), 0, matrix, empty), np.empty(0, object), {}, np.empty(0, int))
     vertices = values(mesh.loops, "vertex_index", 1, np.int32)[:, 0]
     positions = np.nan_to_num(values(mesh.vertices, "co", 3))[vertices]
     normals = values(mesh.corner_normals, "vector", 3)
@@ -174,7 +185,7 @@ def _read_mesh(obj: Any, matrix: np.ndarray, *, with_attributes: bool) -> _Mesh:
     layers = attribute_names(mesh) if with_attributes else {}
     attributes = _at_corners(mesh, vertices, set(layers.values()))
     named = {name: attributes[layer] for name, layer in layers.items() if layer in attributes}
-    return _Mesh(Instance((), 0, matrix, primitive), materials, named)
+    return _Mesh(Instance((), 0, matrix, primitive), materials, named, vertices)
 
 
 def _at_corners(mesh: Any, vertices: np.ndarray, names: Collection[str]) -> dict[str, np.ndarray]:

@@ -101,7 +101,9 @@ def _read_object(obj: Any, in_scene: bool, is_hidden: bool, evaluated: _Evaluate
         shown_modifiers=tuple(modifier.name for modifier in active),
         scatters=scatters and evaluated.instances[obj] > own,
         has_shape_keys=bool(getattr(obj.data, "shape_keys", None)),
-        attributes=None if attributes is None else frozenset(attributes),
+        attributes=None
+        if attributes is None
+        else frozenset((*attributes, *obj.vertex_groups.keys())),
         missing_library=next(filter(None, map(missing_library, linked)), None),
     )
 
@@ -117,7 +119,8 @@ def _shown_objects() -> Iterator[Any]:
             if not (own.collection.hide_viewport or own.collection.hide_render):
                 queue += own.children
                 for obj in own.collection.objects:
-                    if not (obj.hide_render or obj.hide_viewport or obj.hide_get(view_layer=layer)):
+                    is_off = obj.hide_render or obj.hide_viewport or not obj.visible_camera
+                    if not (is_off or obj.hide_get(view_layer=layer)):
                         yield obj
 
 

@@ -5,7 +5,7 @@ import pytest
 from cases import RED, material_of
 from checking import check, codes
 from reports import build
-from scenes import dressed, link, save
+from scenes import dressed, link, save, textured
 
 from gltf_brdf.errors import BrdfError
 from gltf_brdf.probe.references import require_whole
@@ -64,6 +64,14 @@ def test_what_has_no_effect_may_be_missing(scene):
     assert codes(check()) == []
 
 
+def test_a_vertex_group_is_an_attribute(scene):
+    def shader(g):
+        return g.bsdf(Base_Color=g.node("Attribute", attribute_name="Wear").outputs[2])
+
+    dressed(material_of(shader)).vertex_groups.new(name="Wear").add(range(20), 1, "REPLACE")
+    assert codes(check()) == ["PROCEDURAL"]
+
+
 def test_only_the_object_that_lacks_the_colours_is_named(scene):
     painted = dressed(None, "Painted")
     painted.data.materials[0] = material_of(lambda g: g.bsdf(Base_Color=g.vertex_color()), painted)
@@ -93,7 +101,9 @@ def test_a_missing_library_is_named(scene, tmp_path, kind):
         setattr(wanted, kind, getattr(offered, kind))
     (block,) = getattr(wanted, kind)
     if kind == "materials":
-        dressed(block)
+        mesh = dressed(block).data
+        mesh.materials.append(material_of(textured, name="Neighbour"))
+        mesh.polygons[0].material_index = 1
     elif kind == "meshes":
         link("User", block)
     elif kind == "objects":

@@ -314,8 +314,8 @@ CODES = {
         "If it is meant to be exported, set it as the Base Color.",
     ),
     "OLD_DEFAULT_IOR": Code(
-        "An IOR of 1.45, Blender's former default, is exported as 1.5. That is too little to see.",
-        "Nothing needs doing.",
+        "An IOR of 1.45, Blender's former default, is exported as 1.5. That can hardly be seen.",
+        "To be rid of the note, set IOR to 1.5.",
     ),
     "NO_SURFACE": Code(
         "The material is used only on points, lines or faces of no area.", "Nothing needs doing."

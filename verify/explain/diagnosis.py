@@ -24,9 +24,9 @@ def diagnose(
     outputs = list(upstream(socket)) if socket else shader.sources
     if cause := (
         _misread_tree(fault, shader, leaf)
-        or _view_cause(outputs, by_angle=socket is not None)
-        or _modifier_cause(outputs, shader, part.surface, unapplied)
         or _kind_cause(fault, shader, node)
+        or _view_cause(outputs, shader, by_angle=socket is not None)
+        or _modifier_cause(outputs, shader, part.surface, unapplied)
     ):
         return cause
     if not (leaf and socket):
@@ -57,23 +57,19 @@ def _misread_tree(fault: Fault, shader: ShaderGraph, leaf: Leaf | None) -> Cause
     return None
 
 
-def _view_cause(outputs: list[Output], by_angle: bool) -> Cause | None:
+def _view_cause(outputs: list[Output], shader: ShaderGraph, by_angle: bool) -> Cause | None:
     """Shaders that are mixed by angle, as by a Fresnel node, may well fit a glTF material."""
-    for output in outputs:
+    for output in filter(is_distance, outputs):
+        message = f"it changes with the {output.name} of {output.node.title}, which no texture can."
+        return Cause("DISTANCE_DEPENDENT", output.node, message)
+    for output in filter(depends_on_view, outputs):
         node = output.node
-        if is_distance(output):
-            message = (
-                f"it changes with the {output.name} of {node.title}, which no texture can hold."
-            )
-            return Cause("DISTANCE_DEPENDENT", node, message)
-        if output.name == "Backfacing":
-            message = (
-                f"Backfacing of {node.title} gives each side its own look, and the file has one."
-            )
+        if output.name == "Backfacing" and shader.is_two_faced:
+            message = f"Backfacing of {node.title} gives each side a look, and the file has one."
             return Cause("BACKFACING", node, message)
-    for output in filter(depends_on_view, outputs if by_angle else ()):
-        message = f"{output.node.title} changes with the direction of view."
-        return Cause("VIEW_DEPENDENT", output.node, message)
+        if output.name != "Backfacing" and by_angle:
+            message = f"{node.title} changes with the direction of view."
+            return Cause("VIEW_DEPENDENT", node, message)
     return None
 
 

@@ -5,16 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-import numpy as np
-
 from ...engines.loader import specified
 from ...gltf.materials import Material
 from ...gltf.primitive import Primitive
-from ...probe.closure import PRINCIPLED, socket_for
+from ...probe.closure import socket_for
 from ...probe.inventory import Inventory
 from ...probe.references import BrokenReference, Missing, broken_references
 from ...probe.shader import ShaderGraph
-from ...probe.tree import MaterialInfo, Node, upstream_nodes
+from ...probe.tree import Node, upstream_nodes
 from ..compare.faults import SURFACE
 from ..defects import Defect, DefectKind
 from ..match.surfaces import Surface
@@ -26,8 +24,8 @@ from .culling import culling_defects
 from .engine import with_loader_findings
 from .measured import measured_findings
 from .modifiers import UnappliedModifiers
+from .remarks import is_told_for_the_file, remarks
 from .rules import file_defects
-from .whole_file import has_old_ior
 
 _MISSING_CODES = {
     Missing.IMAGE: "MISSING_IMAGE",
@@ -75,13 +73,10 @@ def conclude(
             shader, measurement, around.unapplied, options.tolerance
         )
         findings = _with_loader(findings, shader, measurement, options)
-        findings = [f for f in findings if not _is_told_once(f, shader)]
-        findings += _remarks(shader, findings)
+        findings = [f for f in findings if not is_told_for_the_file(f, shader)]
+        findings += list(remarks(shader, findings))
         findings += (_broken_finding(reference, shader) for reference in broken)
-        wearers, missed = _holders(measurement.surfaces), _holders(measurement.missed)
-        told = tuple(found.message for found in findings)
-        lost = around.unapplied.findings_on(shader, wearers, missed)
-        findings += (found for found in lost if not found.message.startswith(told))
+        findings += _modifier_findings(shader, measurement, around.unapplied, findings)
     findings += _coverage_findings(shader, measurement, around)
 
     faulty = {f.input for f in findings if f.severity == "error"}
@@ -112,8 +107,20 @@ def _result(name: str, measurement: Measurement, findings: tuple[Finding, ...]) 
     )
 
 
-def _holders(surfaces: Sequence[Surface]) -> set[str]:
-    return {name for s in surfaces for copy in (s, *s.twins) for name in copy.owner.holders}
+def _modifier_findings(
+    shader: ShaderGraph,
+    measurement: Measurement,
+    unapplied: UnappliedModifiers,
+    known: list[Finding],
+) -> list[Finding]:
+    """Those that were not measured already."""
+
+    def holders(surfaces: Sequence[Surface]) -> set[str]:
+        return {name for s in surfaces for copy in (s, *s.twins) for name in copy.owner.holders}
+
+    lost = unapplied.findings_on(shader, holders(measurement.surfaces), holders(measurement.missed))
+    told = tuple(found.message for found in known)
+    return [found for found in lost if not found.message.startswith(told)]
 
 
 def _input_of(shader: ShaderGraph | None, field: str) -> str:
@@ -128,12 +135,6 @@ def _with_loader(
     uses = [(part.surface.material, part.surface.instance) for part in measurement.measured]
     loss = max((part.loss for part in measurement.measured), default=0.0)
     return with_loader_findings(findings, uses, options, loss, partial(_input_of, shader))
-
-
-def _is_told_once(found: Finding, shader: ShaderGraph) -> bool:
-    """Whether a finding about the whole file says this for all of its materials."""
-    is_ior = (found.input, found.code, found.severity) == ("IOR", "VALUE_CHANGED", "note")
-    return is_ior and has_old_ior(shader)
 
 
 def _broken(
@@ -186,28 +187,6 @@ def _defect_findings(
         yield finding(
             defect.kind.name, defect.severity, defect.message, name, node, area=1.0, fixable=fixable
         )
-
-
-def _remarks(shader: ShaderGraph, findings: list[Finding]) -> list[Finding]:
-    remarks = []
-    if shader.material.is_animated and not any(f.code == "ANIMATED" for f in findings):
-        message = "it is animated, and was checked at one frame."
-        remarks.append(finding("ANIMATED", "note", message, fixable=False))
-    if _has_solid_color_only(shader):
-        message = (
-            "its colour is set only for Solid view. Renders and the file show the default grey."
-        )
-        remarks.append(finding("SOLID_VIEW_COLOR", "note", message, "Base Color"))
-    return remarks
-
-
-def _has_solid_color_only(shader: ShaderGraph) -> bool:
-    main, grey = shader.main, MaterialInfo.diffuse_color[:3]
-    if not (main and main.node and main.kind == PRINCIPLED) or len(shader.leaves) > 1:
-        return False
-    color = main.node.input("Base Color").constant
-    is_untouched = color is not None and np.allclose(color[:3], grey, atol=1e-3)
-    return is_untouched and not np.allclose(shader.material.diffuse_color[:3], grey, atol=0.02)
 
 
 def _coverage_findings(

@@ -1,21 +1,18 @@
 """Findings about an export as a whole. They need no measurement."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from ...gltf.document import Document
 from ...gltf.properties import PROPERTIES
-from ...probe.closure import PRINCIPLED
 from ...probe.inventory import Inventory, ViewSettings
 from ...probe.owners import Owner, SceneSurface
-from ...probe.shader import ShaderGraph
 from ..match.surfaces import Surface
 from ..result import NO_MATERIALS, Finding, Severity
 from .codes import finding, listed
+from .remarks import OLD_IOR, has_old_ior
 
 _VIEWERS_TRANSFORMS = ("Standard", "Khronos PBR Neutral")
-_OLD_IOR = 1.45
 
 
 def file_findings(
@@ -69,14 +66,6 @@ def dropped_variants(objects: Iterable[str]) -> Iterator[Finding]:
     return _on_objects("VARIANTS_DROPPED", "error", message, objects)
 
 
-def has_old_ior(shader: ShaderGraph) -> bool:
-    """Materials made before Blender 4.0 start at 1.45, and the exporter leaves that out."""
-    main = shader.main
-    if not (main and main.node and main.kind == PRINCIPLED):
-        return False
-    return math.isclose(main.node.input("IOR").constant or 0, _OLD_IOR, abs_tol=1e-4)
-
-
 def _on_objects(
     code: str, severity: Severity, message: str, objects: Iterable[str]
 ) -> Iterator[Finding]:
@@ -117,7 +106,5 @@ def _old_ior_findings(surfaces: Sequence[Surface]) -> Iterator[Finding]:
         if has_old_ior(shader) and extension not in material.json.get("extensions", ())
     }
     if names:
-        message = (
-            f"the IOR of {listed(sorted(names))} is {_OLD_IOR}, and the file leaves it at 1.5."
-        )
+        message = f"the IOR of {listed(sorted(names))} is {OLD_IOR}, and the file leaves it at 1.5."
         yield finding("OLD_DEFAULT_IOR", "note", message, "IOR")
