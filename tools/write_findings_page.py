@@ -30,9 +30,24 @@ property `gltf_brdf_ignore`. A material that could not be measured stays uncheck
 A remedy speaks of Fix only where Fix can act. It leaves a material alone while an image, library or
 attribute is missing, and does not apply modifiers where that would cost shape keys.
 
+## What the file is held to
+
+The reference is the scene as you see it: at the current frame, with the viewport's modifiers. Poses
+and shape keys are no loss, because the file carries them.
+
+| Subject | Rule |
+|---|---|
+| Shape | 512 points on an object are compared with and without its modifiers. It is an error if over 2 % of them move by over 2 % of its diagonal, or over 10 % stand across the bare surface, as grass does. Smaller changes are a warning. |
+| Attributes and UVs | Where modifiers set them and the surface stays in place, the loss is measured. Otherwise it is an error with no figure. |
+| Missing things | A surface that needs one is not measured, so its export loss is unknown. A number attribute that other objects have counts as 0, as a mask does. |
+| Sides | Cycles draws both sides of a face, and EEVEE follows Backface Culling. The scene's render engine decides which is the reference. |
+| Animation | A material is judged at the current frame, or at the exported one if Animation Pointer is on. Objects stand where the exporter puts them. |
+
+## Codes
+
 | Code | What happened | What to do |
 |---|---|---|
-"""
+"""  # noqa: E501  A table's row cannot be wrapped.
 
 
 def page() -> str:
