@@ -16,13 +16,10 @@ from .missing_groups import missing_groups_unlinked
 
 _SAVED_SETTINGS = "glTF2ExportSettings"  # written by the dialog's Remember Export Settings
 
-# None of these changes a material. They make a file that is quick to write and that we can read.
-_COMPRESSORS = (
-    "export_draco_mesh_compression_enable",
-    "export_meshopt_compression_enable",
-    "export_use_gltfpack",
-)
-_OFF_FOR_CHECKING = (*_COMPRESSORS, "export_animations", "export_cameras", "export_lights")
+DRACO, MESHOPT = "export_draco_mesh_compression_enable", "export_meshopt_compression_enable"
+
+# None of these changes a material. gltfpack only writes a second file, beside the export.
+_OFF_FOR_CHECKING = ("export_animations", "export_cameras", "export_lights", "export_use_gltfpack")
 
 
 def _exporter_properties() -> dict[str, Any]:
@@ -87,6 +84,8 @@ def export(path: Path, options: Mapping[str, Any]) -> None:
         raise BrdfError("Blender's glTF exporter cancelled the export")
     if not path.exists():  # it adds its own suffix to one in upper case
         next(path.parent.glob(f"{glob.escape(path.stem)}*{path.suffix.lower()}")).rename(path)
+    if options.get(DRACO) and b"KHR_draco" not in path.read_bytes():
+        warnings.warn("this Blender wrote no Draco: it may lack the library", stacklevel=1)
 
 
 def off_for_checking() -> dict[str, bool]:
@@ -94,7 +93,7 @@ def off_for_checking() -> dict[str, bool]:
 
 
 def export_for_checking(folder: Path, options: Mapping[str, Any]) -> Path:
-    """Exports the same materials and surfaces as `options` would, into a scratch folder."""
+    """Exports the same materials and surfaces as `options` would, compression included."""
     keeps_images = (
         options.get("export_keep_originals") and options.get("export_format") == "GLTF_SEPARATE"
     )
@@ -109,6 +108,4 @@ def export_for_editing(folder: Path, options: Mapping[str, Any], suffix: str = "
     path = folder / ("export.gltf" if embeds else "export.glb")
     # gltfpack's path is a preference, which a background Blender lacks.
     export(path, {**options, "export_keep_originals": False, "export_use_gltfpack": False})
-    if options.get(_COMPRESSORS[0]) and b"KHR_draco" not in path.read_bytes():
-        warnings.warn("this Blender wrote no Draco: it may lack the library", stacklevel=1)
     return path

@@ -69,6 +69,19 @@ class Primitive:
     def area(self) -> float:
         return float(np.sqrt(dot(self.area_vectors, self.area_vectors)).sum())
 
+    def uv_area(self, uv_set: int) -> float:
+        return float(np.abs(self.uv_areas(uv_set)).sum())
+
+    def uv_areas(self, uv_set: int) -> np.ndarray:
+        """Of each triangle, with a sign that tells the mirrored ones from the others."""
+        name = f"TEXCOORD_{uv_set}"
+        if not self.has(name):
+            return np.zeros(len(self.triangles))
+        uvs = self.attribute(name).astype(np.float64)
+        origin, first, second = (uvs.take(corner, axis=1) for corner in self.triangles.T)
+        (a, b), (c, d) = first - origin, second - origin
+        return (a * d - b * c) / 2
+
     @cached_property
     def centre(self) -> np.ndarray:
         """(3,): the centre of gravity of its surface."""
@@ -140,7 +153,7 @@ class Part(Primitive):
         self, whole: Primitive, chosen: np.ndarray, corners: np.ndarray | None = None
     ) -> None:
         super().__init__({})
-        self._whole = whole
+        self._whole, self._is_moved = whole, corners is not None
         self.address, self.material, self.variants = whole.address, whole.material, whole.variants
         self._vertices, first, renumbered = np.unique(
             whole.triangles[chosen].ravel(), return_index=True, return_inverse=True
@@ -158,4 +171,4 @@ class Part(Primitive):
         return self._attributes[name]
 
     def step(self, name: str) -> float:
-        return self._whole.step(name)
+        return 0.0 if name == "POSITION" and self._is_moved else self._whole.step(name)

@@ -57,6 +57,12 @@ class Instance:
         """(3,): the primitive's, in the world."""
         return self.matrix[:3, :3] @ self.primitive.centre + self.matrix[:3, 3]
 
+    @cached_property
+    def grid(self) -> float:
+        """About the step, in the world, to which its positions were rounded. 0 if they were not."""
+        step = self.primitive.step("POSITION")
+        return step and step * float(np.linalg.norm(self.matrix[:3, :3], 2))
+
     def positions(self) -> np.ndarray:
         """(3, vertices) float64, in the world."""
         return self.matrix[:3, :3] @ self.primitive.attribute("POSITION") + self.matrix[:3, 3:]

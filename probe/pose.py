@@ -15,8 +15,6 @@ class Pose:
     morph: bool = True
     """Shape keys have their values. Otherwise meshes have their basis shape."""
     y_up: bool = True
-    quantized: bool = False
-    """The file's vertices were rounded, as compression does."""
     placement: Literal["file", "scene", "origin"] = "file"
     """Where objects are looked for. The exporter misplaces those that the viewport does not show,
     and float32 cannot aim at a tiny, distant one until it has been moved to the origin."""
@@ -45,8 +43,6 @@ class Pose:
             replace(self, y_up=not self.y_up),
             replace(self, modifiers=not self.modifiers, y_up=not self.y_up),
             replace(self, frame=current_frame, modifiers=True, rest=False),
-            replace(self, quantized=True),
-            replace(self, quantized=True, modifiers=not self.modifiers),
             replace(self, placement="origin"),
         ]
         yield from dict.fromkeys([self, *toggled])

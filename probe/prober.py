@@ -227,8 +227,7 @@ class Prober:
         unseen = scenery | {self._objects[name] for name in bystanders(owners, self.inventory)}
         _set_visible(unseen, False)
 
-        share = 1e-3 if pose.quantized else 1e-5
-        offsets = [max(16 * q.ulp, q.size * share, 1.5 * q.gap) for q in queries]
+        offsets = [query.offset for query in queries]
         views = np.hstack([query.views for query in queries])
         origins = np.hstack(
             [t.points.position + t.views * d for t, d in zip(queries, offsets, strict=True)]

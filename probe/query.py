@@ -54,6 +54,12 @@ class Query:
     def gap(self) -> float:
         return self.points.instance.gap
 
+    @property
+    def offset(self) -> float:
+        """How far from a point its ray starts: outside all that may have moved the surface."""
+        rounding = min(2 * self.points.instance.grid, 1e-3 * self.size)
+        return max(16 * self.ulp, 1e-5 * self.size, 1.5 * self.gap, rounding)
+
     @cached_property
     def ulp(self) -> float:
         """The precision with which Cycles holds these positions."""

@@ -65,12 +65,16 @@ class _Meshes:
         return self._by_address[mesh.as_pointer()]
 
     def _read(self, mesh: Any) -> list[tuple[int, Primitive]]:
-        positions = _array(mesh.vertices, "co", np.float32, 3)
-        triangles = _array(mesh.loop_triangles, "vertices", np.int32, 3)
+        corners = _array(mesh.loops, "vertex_index", np.int32, 1)[:, 0]
+        attributes = {"POSITION": _array(mesh.vertices, "co", np.float32, 3)[corners]}
+        for index, layer in enumerate(mesh.uv_layers):
+            attributes[f"TEXCOORD_{index}"] = _array(layer.uv, "vector", np.float32, 2)
+        triangles = _array(mesh.loop_triangles, "loops", np.int32, 3)
         slots = _array(mesh.loop_triangles, "material_index", np.int32, 1)[:, 0]
-        key = blake2b(b"".join(a.tobytes() for a in (positions, triangles, slots))).digest()
+        arrays = (*attributes.values(), triangles, slots)
+        key = blake2b(b"".join(array.tobytes() for array in arrays)).digest()
         if key not in self._by_content:
-            whole = Primitive({"POSITION": np.nan_to_num(positions.T)})
+            whole = Primitive({name: np.nan_to_num(rows.T) for name, rows in attributes.items()})
             whole.triangles = triangles.astype(np.intp)
             self._by_content[key] = [
                 (int(slot), Part(whole, np.flatnonzero(slots == slot))) for slot in np.unique(slots)

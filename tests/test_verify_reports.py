@@ -1,5 +1,6 @@
 """Each scene from a public report gets the outcome in its docstring."""
 
+import bpy
 import pytest
 from reports import REPORTS, build
 
@@ -24,7 +25,7 @@ OUTCOMES = {
     "clip_decal": ("error", "TEXTURE_COORDINATES", "Clip"),
     "udim_tile_border": ("error", "WRONG_UVS", "UDIM"),
     "image_sequence": ("error", "ANIMATED", "frame"),
-    "draco_stray_uv": ("error", "", ""),
+    "draco_stray_uv": ("error", "QUANTIZATION", "stray islands"),
     "toon_import_group": ("error", "MIXED_SHADERS", "Mix Shader"),
     "viewport_colour_only": ("note", "SOLID_VIEW_COLOR", "Solid view"),
     "view_transform": ("note", "VIEW_TRANSFORM", "AgX view transform and an exposure of -1.5"),
@@ -33,11 +34,18 @@ OUTCOMES = {
 }
 """The worst severity, and a finding that has it: its code and something that it says."""
 
-BEYOND_FIX = ("backfacing_two_sides", "missing_library_group", "unfixable_input_blocks_sheen")
+BEYOND_FIX = (
+    "backfacing_two_sides",
+    "draco_stray_uv",
+    "missing_library_group",
+    "unfixable_input_blocks_sheen",
+)
 
 
 @pytest.mark.parametrize("name", REPORTS)
 def test_outcome(tmp_path, name):
+    if name.startswith("draco") and bpy.app.version >= (5, 0):
+        pytest.skip("the bpy module of Blender 5 lacks the Draco library")
     severity, code, words = OUTCOMES[name]
     file = verify_blend(build(name, tmp_path), VerifyOptions())
     findings = [*file.findings, *(f for material in file.materials for f in material.findings)]

@@ -37,7 +37,7 @@ def sizes_of(document: Document) -> Sizes:
             for texture in set(material.textures.values()):
                 use, tiling = uses[texture.image], abs(np.linalg.det(texture.transform.linear))
                 use.area += sum(copies)
-                use.uv_area += _uv_area(primitive, texture.tex_coord) * tiling * len(copies)
+                use.uv_area += primitive.uv_area(texture.tex_coord) * tiling * len(copies)
                 use.materials.add(material.name)
 
     textures = [_texture_size(document, index, use) for index, use in sorted(uses.items())]
@@ -62,16 +62,6 @@ def _texture_size(document: Document, index: int, use: _Use) -> TextureSize:
         math.sqrt(use.uv_area * width * height / use.area) if use.area else None,
         tuple(sorted(use.materials)),
     )
-
-
-def _uv_area(primitive: Primitive, uv_set: int) -> float:
-    name = f"TEXCOORD_{uv_set}"
-    if not primitive.has(name):
-        return 0.0
-    uvs = primitive.attribute(name).astype(np.float64)
-    origin, first, second = (uvs.take(corner, axis=1) for corner in primitive.triangles.T)
-    (a, b), (c, d) = first - origin, second - origin
-    return float(np.abs(a * d - b * c).sum()) / 2
 
 
 def _total_bytes(document: Document) -> int:

@@ -121,9 +121,19 @@ CODES = {
         "An image is exported, but glTF reads other values from it than Cycles does.", *_BAKE
     ),
     "LOSSY_COMPRESSION": Code(
-        "Saving a texture as JPEG or WebP visibly damages it.",
-        "Raise Image Quality in the export dialog, or set Images to Automatic.",
+        "Saving a texture as JPEG, WebP, KTX2 or AVIF visibly damages it.",
+        "Raise the quality in the export dialog or the optimiser, or keep this texture lossless. "
+        "In KTX2, UASTC is finer than ETC1S.",
         "Fix encodes it again.",
+    ),
+    "LOW_RESOLUTION": Code(
+        "The file's texture has too few texels for what it stands for.",
+        "Allow it a larger size in the step that made it or scaled it down.",
+    ),
+    "QUANTIZATION": Code(
+        "Mesh compression rounds the UVs so coarsely that a texture visibly moves.",
+        "Give the UVs more bits. They are spread over their whole range, so bring stray islands "
+        "back as well.",
     ),
     "BUMP": Code("glTF has normal maps but no bump maps.", *_NORMAL_MAP),
     "NORMAL_SPACE": Code(
@@ -332,15 +342,6 @@ CODES = {
     "UNKNOWN_EXTENSION": Code(
         "A material has an extension that the check does not know, such as specular-glossiness.",
         "Convert the material to metallic-roughness, or ignore this code to check the rest of it.",
-    ),
-    "QUANTIZATION": Code(
-        "Mesh compression rounds UVs, normals or vertex colours so coarsely that it shows.",
-        "Give that attribute more bits. UVs share theirs over their whole range, so bring stray "
-        "islands back.",
-    ),
-    "SIMPLIFIED": Code(
-        "Simplifying the mesh has moved the material about on it.",
-        "Simplify less, or with the UVs and normals taken into account.",
     ),
     "NOT_MEASURED": Code(
         "Some of the exported surface was not found in the Blender scene.",

@@ -11,6 +11,7 @@ from ...probe.tree import Input, Node, upstream, upstream_nodes
 from ..compare.faults import Fault
 from ..measure import Measured
 from .codes import Cause
+from .compression import copy_cause, rounded_uvs
 
 # A node at these settings changes nothing, so skipping it is not the fault.
 _NEUTRAL: dict[str, dict[int, float]] = {
@@ -42,15 +43,14 @@ def image_cause(fault: Fault, socket: Input, part: Measured) -> Cause | None:
     row = PROPERTIES[fault.field]
     if cause := _misplacing(texture, steps) or _sharing(texture, socket, row):
         return cause
+    held = material.textures[fault.field]
+    if cause := rounded_uvs(held, texture, part):
+        return cause
     if _has_wrong_uvs(texture, fault, part):
         message = f"some faces are exported with other UVs than {name} is read by in Blender."
         return Cause("WRONG_UVS", texture, message)
-    if cause := _misreading(texture, row, fault):
+    if cause := _misreading(texture, row, fault) or copy_cause(held, texture, part):
         return cause
-
-    is_encoded_anew = texture.image and texture.image.file_format not in ("JPEG", "WEBP")
-    if material.textures[fault.field].is_lossy and is_encoded_anew:
-        return Cause("LOSSY_COMPRESSION", texture, f"the export's compression damages {name}.")
     for step in steps:
         if step.kind != "SeparateColor" and (step.kind != "NormalMap" or _setting(step, 0) is None):
             message = f"the exporter does not apply {step.title} as Cycles does."

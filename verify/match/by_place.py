@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ...gltf import materials
 from ...gltf.document import Document
 from ...gltf.scene import Instance
 from ...probe.owners import SceneSurface
@@ -65,23 +64,18 @@ def _place(
     """The best that any pose makes of each instance, by its index; and the first pose's scene."""
     placed, scenes = {}, []
     strays = {i: 1.0 for i, each in enumerate(posed_instances(document, poses[0])) if each.area}
-    for pose in dict.fromkeys(replace(p, quantized=False, placement="file") for p in poses):
+    for pose in dict.fromkeys(replace(p, placement="file") for p in poses):
         scenes.append(scene := PosedScene(geometry(pose)))
         originals = Originals([Named(each.instance, each.material) for each in scene.surfaces])
         posed = posed_instances(document, pose)
         waiting = [position for position in strays if posed[position].area]
-        drawn = [named(document, posed[position]) for position in waiting]
+        drawn = [Named.of(document, posed[position]) for position in waiting]
         for position, pieces in zip(waiting, cut(drawn, originals), strict=True):
             if (share := stray_share(pieces)) < strays[position]:
                 placed[position], strays[position] = (pieces, scene), share
         if not (strays := {position: share for position, share in strays.items() if share}):
             break
     return placed, scenes[0]
-
-
-def named(document: Document, instance: Instance) -> Named:
-    index = instance.primitive.material
-    return Named(instance, None if index is None else materials.read(document, index).name)
 
 
 def _surfaces(position: int, piece: Piece, scene: PosedScene, names: NameMatcher) -> list[Surface]:

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ...brdf.algebra import Scalar, Vector, cross, dot, normalize, saturate
+from ...gltf.mikktspace import weld
 from ...gltf.primitive import Primitive
 from ...gltf.scene import Instance
 from .boxes import BoxTree, best_of_each
@@ -44,10 +46,10 @@ class Geometry:
 
     def around(self, points: Vector, reach: Scalar) -> tuple[np.ndarray, np.ndarray]:
         """The indices of a point and an instance, wherever its box lies within reach."""
-        return self._boxes.near(points, reach)
+        return self._boxes.near(points, np.broadcast_to(reach, points.shape[1]))
 
     def nearest_vertex(self, points: Vector, instance: np.ndarray, reach: Scalar) -> Hits:
-        found = []
+        found, reach = [], np.broadcast_to(reach, len(instance))
         for mesh, asked, local, local_reach in self._by_mesh(points, instance, reach):
             point, vertex = mesh.vertex_tree.near(local, local_reach, nearest=True)
             first = best_of_each(point, np.zeros(len(point)))
@@ -56,9 +58,10 @@ class Geometry:
         return self._in_world(found, points, instance, reach)
 
     def nearest_point(
-        self, points: Vector, instance: np.ndarray, reach: Scalar, normals: Vector | None = None
+        self, points: Vector, instance: Any, reach: Scalar, normals: Vector | None = None
     ) -> Hits:
         """With `normals`, only triangles that face the same way are looked at."""
+        instance, reach = (np.broadcast_to(each, points.shape[1]) for each in (instance, reach))
         found = []
         for mesh, asked, local, local_reach in self._by_mesh(points, instance, reach):
             point, triangle = mesh.triangle_tree.near(local, local_reach, nearest=normals is None)
@@ -120,7 +123,9 @@ class _Mesh:
 
     @cached_property
     def vertices(self) -> Vector:
-        return self._primitive.attribute("POSITION").astype(np.float64)
+        """Each place once."""
+        positions = self._primitive.attribute("POSITION")
+        return positions[:, np.unique(weld(positions), return_index=True)[1]].astype(np.float64)
 
     @cached_property
     def vertex_tree(self) -> BoxTree:
@@ -134,7 +139,8 @@ class _Mesh:
     @cached_property
     def corners(self) -> np.ndarray:
         """(corner, axis, solid triangle)."""
-        return self.vertices[:, self._primitive.triangles[self.solid].T].swapaxes(0, 1)
+        positions = self._primitive.attribute("POSITION").astype(np.float64)
+        return positions[:, self._primitive.triangles[self.solid].T].swapaxes(0, 1)
 
     @cached_property
     def normals(self) -> Vector:

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...brdf.algebra import Vector
+from ...gltf import materials
+from ...gltf.document import Document
 from ...gltf.scene import Instance
 from .boxes import best_of_each
 from .nearest import Geometry
@@ -28,6 +30,16 @@ class Named:
 
     instance: Instance
     material: str | None
+    uv_sets: frozenset[int] = frozenset()
+    """Those that the material reads."""
+
+    @classmethod
+    def of(cls, document: Document, instance: Instance) -> "Named":
+        if instance.primitive.material is None:
+            return cls(instance, None)
+        material = materials.read(document, instance.primitive.material)
+        uv_sets = frozenset(texture.tex_coord for texture in material.textures.values())
+        return cls(instance, material.name, uv_sets)
 
     def unlikeness(self, original: "Named") -> float:
         """How much their names speak against this having been made from `original`."""
@@ -69,8 +81,7 @@ class Originals(Geometry):
         doubtful = np.flatnonzero((costs > 0) | (np.bincount(triangle)[triangle] > 1))
         centres = places[:, hit[doubtful]].mean(axis=2)
         normals = instance.normal_matrix @ instance.primitive.area_vectors[:, triangle[doubtful]]
-        reaches = np.full(len(doubtful), reach)
-        under = self.nearest_point(centres, original[doubtful], reaches, normals).asked
+        under = self.nearest_point(centres, original[doubtful], reach, normals).asked
         costs[np.delete(doubtful, under)] += _OFF_CENTRE
         # A simplified triangle cuts across, but between vertices. Any other merely touches.
         fits = np.flatnonzero(costs <= _OFF_CENTRE)
@@ -89,9 +100,9 @@ class Originals(Geometry):
         keys, places, is_vertex = [], [], []
         for start in range(0, positions.shape[1], _VERTICES_AT_ONCE):
             some = positions[:, start : start + _VERTICES_AT_ONCE]
-            vertex, original = self.around(some, np.full(some.shape[1], reach))
+            vertex, original = self.around(some, reach)
             for search in (self.nearest_vertex, self.nearest_point):
-                hits = search(some[:, vertex], original, np.full(len(vertex), reach))
+                hits = search(some[:, vertex], original, reach)
                 keys.append(self._key(start + vertex[hits.asked], original[hits.asked]))
                 places.append(hits.position)
                 is_vertex.append(np.full(len(hits.asked), search == self.nearest_vertex))
@@ -124,8 +135,8 @@ class Originals(Geometry):
         costs = costs + np.array([drawn.unlikeness(self.named[i]) for i in distinct])[which]
         best = best_of_each(groups, costs)
         group = np.searchsorted(groups[best], groups)
-        materials = self._materials[original]
-        rivals = (costs == costs[best][group]) & (materials != materials[best][group])
+        material = self._materials[original]
+        rivals = (costs == costs[best][group]) & (material != material[best][group])
         chosen = original[best]
         chosen[group[rivals]] = NOWHERE
         return best, chosen

@@ -9,19 +9,13 @@ import numpy as np
 
 from ...gltf.primitive import Part, Primitive
 from ...gltf.scene import Instance
-from ...gltf.surface import scatter
 from .nearest import grouped
 from .originals import NOWHERE, Named, Originals
-
-MILD = 0.002
-"""How far a simplified surface may stand off its original, over the root of that one's area.
-
-It is about a pixel, when the object fills a view of 512."""
+from .simplified import with_gap
 
 _FLOAT_ERROR, _ROUNDED_ERROR = 2.0**-19, 2.0**-14
 """Of a transform, over the largest coordinate. Optimisers round those of instances too."""
 
-_GAP_POINTS, _OUTLIERS = 256, 0.03
 _SLIVERS = 1e-3
 """So much of an instance may lie on nothing, as where rounding has turned thin triangles over."""
 
@@ -65,8 +59,8 @@ def stray_share(pieces: list[Piece]) -> float:
 
 def _reach(instance: Instance) -> float:
     """How far rounding may have moved its vertices in the world."""
-    step = instance.primitive.step("POSITION") * np.linalg.norm(instance.matrix[:3, :3], 2)
-    return step + np.abs(instance.bounds()).max() * (_ROUNDED_ERROR if step else _FLOAT_ERROR)
+    error = _ROUNDED_ERROR if instance.grid else _FLOAT_ERROR
+    return instance.grid + np.abs(instance.bounds()).max() * error
 
 
 def _unchanged(drawn: Sequence[Named], originals: Originals) -> Iterator[tuple[int, int]]:
@@ -84,7 +78,7 @@ def _unchanged(drawn: Sequence[Named], originals: Originals) -> Iterator[tuple[i
 
 def _is_same(instance: Instance, original: Instance, reach: float) -> bool:
     return (
-        not instance.primitive.step("POSITION")
+        not instance.grid
         and len(instance.primitive.triangles) == len(original.primitive.triangles)
         and abs(instance.area - original.area) <= 1e-5 * original.area
         and np.abs(instance.centre - original.centre).max() <= reach
@@ -97,7 +91,7 @@ def _cut_one(drawn: Named, originals: Originals) -> Iterator[Piece]:
     for index, chosen in grouped(traced.original):
         part = _part(whole, chosen, traced.corners[:, chosen])
         if part.area and index != NOWHERE:
-            yield Piece(replace(part, gap=_gap(part, index, originals)), index)
+            yield Piece(with_gap(part, originals, index, drawn.uv_sets), index)
         elif part.area > _SLIVERS * whole.area:
             yield Piece(part, NOWHERE)
 
@@ -111,20 +105,6 @@ def _part(whole: Instance, chosen: np.ndarray, corners: np.ndarray) -> Instance:
     matrix[:3, 3] = corners[:, 0, 0]
     local = np.linalg.pinv(matrix[:3, :3]) @ (corners.reshape(3, -1) - matrix[:3, 3:])
     return replace(whole, matrix=matrix, primitive=Part(whole.primitive, chosen, local))
-
-
-def _gap(part: Instance, index: int, originals: Originals) -> float:
-    """`Instance.gap`, which is infinite if the simplification was more than mild."""
-    original, points = originals.instances[index], scatter(part, _GAP_POINTS)
-    limit = MILD * original.area**0.5
-    everywhere = np.ones(len(points), int)
-    hits = originals.nearest_point(points.position, everywhere * index, everywhere * limit)
-    if len(hits.asked) < (1 - _OUTLIERS) * len(points):
-        return np.inf
-    kept = len(part.primitive.triangles) / len(original.primitive.triangles)
-    is_recut = abs(kept - 1) > _OUTLIERS  # even if in the same planes
-    gap = float(np.quantile(hits.distance, 1 - _OUTLIERS))
-    return gap + 1e-12 if is_recut or gap > 1e-3 * limit else 0.0
 
 
 def _cut_alike(
