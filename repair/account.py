@@ -1,0 +1,172 @@
+"""Says in sentences what a repair did, and what remains."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from ..gltf.properties import PROPERTIES
+from ..verify.check import CheckedFile
+from ..verify.defects import DefectKind
+from ..verify.explain.codes import without_fix
+from ..verify.explain.findings import CheckedMaterial
+from ..verify.options import VerifyOptions
+from ..verify.pictures.draw import results_of
+from ..verify.result import FileResult, Finding, MaterialResult
+from ..verify.sizes import sizes_of
+from .edits import Image, MaterialEdit, Plan, Value
+from .plan.layouts import NewUVs
+from .plan.maps import Map
+from .plan.material import MaterialPlan
+from .result import FixResult, MaterialRepair
+
+
+@dataclass(frozen=True)
+class Outcome:
+    before: CheckedFile
+    after: CheckedFile
+    plan: Plan
+    materials: Mapping[str, MaterialPlan]
+    useless: frozenset[str]
+    """The materials whose repair measured no better, and was taken back."""
+
+
+def account(outcome: Outcome, path: str, options: VerifyOptions) -> FixResult:
+    """`path` names the scene."""
+    edits = defaultdict(list)
+    for edit in dict.fromkeys(e for s in outcome.plan.surfaces for e in s.materials.values()):
+        edits[edit.original].append(edit)
+    was = {checked.result.name: checked for checked in outcome.before.materials}
+    results = {
+        result.name: _as_remainder(result, was[result.name].result, result.name in edits)
+        if result.name in was
+        else result
+        for result in results_of(outcome.after, options)
+    }
+    now = {checked.result.name: checked for checked in outcome.after.materials}
+    repairs = (
+        _repair(before, now.get(name, before), edits.get(name, ()), outcome, options.tolerance)
+        for name, before in was.items()
+        if before.result.verdict == "fail" or name in edits
+    )
+    check = FileResult(
+        path,
+        materials=tuple(results.values()),
+        findings=tuple(map(without_fix, outcome.after.findings)),
+        sizes=sizes_of(outcome.after.document),
+    )
+    return FixResult(tuple(repairs), check)
+
+
+def _as_remainder(after: MaterialResult, before: MaterialResult, is_edited: bool) -> MaterialResult:
+    """The final check, worded as what is left. What the exporter did is no longer the cause."""
+    if (after.export_loss, after.findings) == (before.export_loss, before.findings) or not is_edited:
+        return replace(after, findings=tuple(map(without_fix, after.findings)))
+
+    def reworded(finding: Finding) -> Finding:
+        if not (finding.fixable and finding.loss):
+            return without_fix(finding)
+        message = f"after the repair, a loss of {finding.loss:.1f} remains."
+        remedy = "Accept it, or simplify the material."
+        return replace(finding, message=message, remedy=remedy, fixable=False)
+
+    # Any texture loses a little, and a fit changes some inputs to make up for others.
+    kept = (f for f in after.findings if f.severity == "error" or not (f.fixable and f.loss))
+    return replace(after, findings=tuple(map(reworded, kept)))
+
+
+def _repair(
+    before: CheckedMaterial,
+    after: CheckedMaterial,
+    edits: Sequence[MaterialEdit],
+    outcome: Outcome,
+    tolerance: float,
+) -> MaterialRepair:
+    name = before.result.name
+    if edits:
+        steps = list(_done(outcome.materials[name], edits))
+        if after.result.verdict == "fail":
+            steps.append(_remainder(after, outcome.materials[name], tolerance))
+    else:
+        steps = [_refusal(before, name in outcome.useless)]
+    textures = (value.texture for edit in edits for value in edit.values.values())
+    images = {t.image for t in textures if t and isinstance(t.image, Image)}
+    return MaterialRepair(
+        name=name,
+        applied=bool(edits),
+        loss_before=before.result.export_loss,
+        loss_after=after.result.export_loss,
+        texture_bytes=sum(len(image.data) for image in images),
+        steps=tuple(steps),
+    )
+
+
+def _refusal(before: CheckedMaterial, is_useless: bool) -> str:
+    if before.broken:
+        return "Something that it needs is missing, and a bake would keep that. Mend it first."
+    if is_useless:
+        return "No texture or factor measured better than the export, which is left as it is."
+    return "No texture or factor can hold this."
+
+
+def _done(plan: MaterialPlan, edits: Sequence[MaterialEdit]) -> Iterator[str]:
+    first, parts = edits[0], plan.brief.parts
+    if first.is_fitted:
+        yield "Fitted one glTF material to its shaders."
+    maps = {name: some for some in plan.maps for name in some.fields}
+    for name, row in PROPERTIES.items():
+        if name in maps:
+            yield f"{row.label}: {_mapped(maps[name])}."
+        elif (value := first.values.get(name)) and _is_news(name, value, plan, edits):
+            alike = all(edit.values[name].factor == value.factor for edit in edits)
+            yield f"{row.label}: {_constant(name, value) if alike else 'set for each object'}."
+    if first.alpha_mode and any(part.stock.alpha_mode != first.alpha_mode for part in parts):
+        yield f"Its alpha mode is now {first.alpha_mode}."
+    if first.double_sided is not None:
+        yield f"Its back faces are now {'shown' if first.double_sided else 'culled'}."
+    if "normal" in maps and plan.brief.shader.displacement:
+        yield "The normal map keeps the shading of the displacement, but not its outline."
+    if (count := len(edits)) > len({edit.base for edit in edits}):
+        shared = ", which share their textures" if plan.maps else ""
+        yield f"Its factors differ from object to object, so there are now {count} of it{shared}."
+
+
+def _is_news(name: str, value: Value, plan: MaterialPlan, edits: Sequence[MaterialEdit]) -> bool:
+    stock, gate = plan.brief.parts[0].stock, PROPERTIES[name].gate
+    if gate in plan.fields and not plan.brief.forecast.is_on(gate):
+        return False
+    shown = {_numbers(edit.values[name].factor) for edit in edits if name in edit.values}
+    return bool(value.texture) or name in stock.textures or shown != {_numbers(stock.factor(name))}
+
+
+def _constant(name: str, value: Value) -> str:
+    if not PROPERTIES[name].is_normal:
+        return f"set to {_numbers(value.factor)}"
+    return "given a flat normal map, from which viewers make tangents" if value.texture else "flat"
+
+
+def _numbers(factor: float | tuple[float, ...]) -> str:
+    return f"({', '.join(map(_numbers, factor))})" if isinstance(factor, tuple) else f"{factor:.3g}"
+
+
+def _mapped(some: Map) -> str:
+    texture, uvs = some.texture, " on new UVs" if isinstance(some.layout, NewUVs) else ""
+    if texture is None:
+        return "put into vertex colours"
+    width, height = texture.chosen.size
+    kind = "tile" if some.is_tile else "texture"
+    text = f"baked to a {kind} of {width} × {height}"
+    if texture.index is not None:
+        text = f'its own image, "{texture.name}"' + ("," if uvs else "")
+    return text + uvs + (", times vertex colours" if some.colors else "")
+
+
+def _remainder(after: CheckedMaterial, plan: MaterialPlan, tolerance: float) -> str:
+    kinds, options = {defect.kind for defect in after.defects}, plan.brief.options
+    if DefectKind.VIEW_DEPENDENT in kinds:
+        return "No texture can change with the view, so this is the best from one middling angle."
+    if plan.loss() < 0.5 * min(after.result.export_loss or 0, 2 * tolerance):
+        return "This is the nearest glTF material. The final check shows what it still lacks."
+    if options.budget:
+        return "Some loss remains. A larger budget will hold more."
+    size = max((max(some.texture.chosen.size) for some in plan.maps if some.texture), default=0)
+    return f"Some loss remains. If it is fine detail, a size above {size} will hold more."

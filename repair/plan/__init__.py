@@ -1,0 +1,1 @@
+"""From faults to glTF values, textures and mesh attributes. No bpy is needed here."""

@@ -1,0 +1,116 @@
+"""Writes the plans of all materials down as edits to the file."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from functools import cache
+
+import numpy as np
+
+from ...brdf.parameters import DIRECTIONS
+from ...gltf.document import Document
+from ...gltf.encoding import FLAT, texel_codes
+from ...imaging.formats import PNG, encode
+from ...probe.volume import nearest_volume
+from ..edits import AlphaMode, Image, MaterialEdit, Plan, SurfaceEdit, TextureInfo, Value
+from ..textures.files import TextureFile
+from .encoding import users_of
+from .freedom import Freedom
+from .maps import Factor, factors
+from .material import MaterialPlan
+from .meshes import Meshes, Use
+from .parts import Copy, Part
+
+
+def assemble(document: Document, plans: Sequence[MaterialPlan], freedom: Freedom) -> Plan:
+    images = {texture: _image(texture) for texture in users_of(plans)}
+    plans = [plan for plan in plans if plan.fields or plan.brief.need.has_settings]
+    meshes = Meshes(document, plans, freedom)
+    edits: dict[Use, dict[int | None, MaterialEdit]] = defaultdict(dict)
+    objects: dict[Use, tuple[str, ...]] = {}
+    for plan in plans:
+        textures = {
+            name: TextureInfo(
+                images[some.texture] if some.texture.index is None else some.texture.index,
+                meshes.tex_coord(some.layout),
+                some.layout.transform,
+                some.layout.sampler,
+            )
+            for some in plan.maps
+            if some.texture and some.layout
+            for name in some.fields
+        }
+        made, namesakes = dict[Hashable, MaterialEdit](), Counter[int | None]()
+        for part in plan.brief.parts:
+            volume = _volume(part) if plan.brief.need.volume else {}
+            for copy in part.copies:
+                own = factors(part, copy, sorted(plan.fields), plan.maps) | volume
+                key = part.stock.index, _rounded(own)
+                if key not in made:
+                    values = {name: Value(factor, textures.get(name)) for name, factor in own.items()}
+                    made[key] = _edit(plan, part, copy, values, namesakes[part.stock.index] > 0)
+                    namesakes[part.stock.index] += 1
+                use = copy.node, part.instance.primitive.address
+                edits[use][part.stock.index], objects[use] = made[key], copy.objects
+
+    surfaces = (SurfaceEdit(*use, objects[use], edits[use], meshes.edits[use]) for use in edits)
+    own = {t.index: image for t, image in images.items() if t.index is not None and image}
+    return Plan(tuple(surfaces), own)
+
+
+def _image(texture: TextureFile) -> Image | None:
+    """None for an image of the user's that stays as it is."""
+    chosen = texture.chosen
+    return chosen.format and Image(texture.name, chosen.data, chosen.format.mime_type, chosen.size)
+
+
+def _volume(part: Part) -> dict[str, Factor]:
+    return nearest_volume(part.measured.sample) or {"thickness": 0.0}
+
+
+def _rounded(own: dict[str, Factor]) -> bytes:
+    """Copies whose factors nobody could tell apart get one material."""
+    return np.rint(300 * np.sqrt(np.abs(np.hstack([0, *own.values()])))).tobytes()
+
+
+def _edit(
+    plan: MaterialPlan, part: Part, copy: Copy, values: dict[str, Value], is_copy: bool
+) -> MaterialEdit:
+    need = plan.brief.need
+    if (uv_set := _lacks_tangent_space(plan, part, values)) is not None:
+        values["normal"] = Value(1.0, TextureInfo(_flat_normal_map(), uv_set))
+    label = f" ({copy.objects[0] if copy.objects else copy.node})" if is_copy else ""
+    return MaterialEdit(
+        original=plan.name,
+        name=(part.stock.name if part.stock.index is not None else plan.brief.shader.material.name) + label,
+        base=part.stock.index,
+        values=values,
+        is_fitted=need.is_fitted,
+        alpha_mode=_alpha_mode(plan, values),
+        double_sided=need.double_sided,
+        unlit=need.is_unlit if need.is_fitted else None,
+    )
+
+
+def _alpha_mode(plan: MaterialPlan, values: dict[str, Value]) -> AlphaMode | None:
+    if "alpha" not in values:
+        return plan.brief.need.alpha_mode
+    if not values["alpha"].texture and np.all(np.array(values["alpha"].factor) > 0.998):
+        return "OPAQUE"
+    return "MASK" if plan.brief.forecast.is_cutout else "BLEND"
+
+
+def _lacks_tangent_space(plan: MaterialPlan, part: Part, values: dict[str, Value]) -> int | None:
+    """The UV set from which a viewer should make tangents, if it needs some and has no cause to."""
+    primitive = part.instance.primitive
+    sets = {name: t.tex_coord for name, t in part.stock.textures.items() if name not in values}
+    sets |= {name: value.texture.tex_coord for name, value in values.items() if value.texture}
+    if "normal" in sets or primitive.has("TANGENT"):
+        return None
+    is_stretched = plan.brief.forecast.is_on("anisotropy") and primitive.has("TEXCOORD_0")
+    return next((sets[name] for name in DIRECTIONS if name in sets), 0 if is_stretched else None)
+
+
+@cache
+def _flat_normal_map() -> Image:
+    codes = texel_codes(FLAT.T[None], is_color=False)
+    return Image("Flat Normal", encode(codes, PNG), PNG.mime_type, (1, 1))

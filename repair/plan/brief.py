@@ -1,0 +1,59 @@
+"""All that the planning of one material's maps works from."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...gltf.properties import PROPERTIES
+from ...probe.shader import ShaderGraph
+from ..options import FixOptions
+from ..textures.baker import Size
+from ..textures.files import TextureFile, Version
+from ..textures.packing import channel_count, pack_of, packed
+from .forecast import Forecast
+from .freedom import Freedom
+from .needs import Need
+from .parts import Part, Values
+
+LARGEST = 2048
+"""The side to which a texture grows by itself. It doubles once more if that should make it pass."""
+
+Fields = tuple[str, ...]
+"""Those of one pack that vary."""
+
+
+@dataclass(frozen=True)
+class Brief:
+    need: Need
+    parts: Sequence[Part]
+    forecast: Forecast
+    goal: float
+    """The loss that all of the material's textures may cause together."""
+    options: FixOptions
+    freedom: Freedom
+    own_image: Callable[[int, Fields], TextureFile]
+    """One of the images of the export, by its index and the fields that read it."""
+
+    @property
+    def shader(self) -> ShaderGraph:
+        return self.parts[0].survey.shader
+
+    def texture(self, planes: Values, least_size: Size | None) -> tuple[TextureFile, Values]:
+        """The image of some baked fields, and the factors to read it with."""
+        rows = [PROPERTIES[field] for field in planes]
+        idle = frozenset(
+            field
+            for field in pack_of(rows[0].field)
+            if not any(copy.means[field].any() for part in self.parts for copy in part.copies)
+        )
+        codes, factors = packed(planes, idle)
+        name = f"{self.shader.material.name} {' '.join(row.label for row in rows)}"
+        is_color = any(row.is_color for row in rows)
+        return TextureFile(name, Version(codes), is_color, least_size), factors
+
+
+def by_field(image: np.ndarray, fields: Sequence[str]) -> Mapping[str, np.ndarray]:
+    """Splits the channels of a bake."""
+    ends = np.cumsum([channel_count(field) for field in fields])
+    return dict(zip(fields, np.split(image, ends[:-1]), strict=True))

@@ -1,0 +1,84 @@
+"""The loss that a material will have in the repaired file, told without writing that."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ...brdf.parameters import Parameters
+from ...probe.translate import plain_emission
+from ...verify.reference import Reference
+from .maps import KeptMap, Map
+from .needs import Need
+from .parts import Part
+
+_PARTS_TESTED = 12
+
+
+def parts_to_test(parts: Collection[Part]) -> list[Part]:
+    """The worst of them, and an even sample of the rest."""
+    worst = sorted(parts, key=lambda part: -part.measured.loss)
+    some, rest = worst[: _PARTS_TESTED // 2], worst[_PARTS_TESTED // 2 :]
+    return some + rest[:: -(-len(rest) // (_PARTS_TESTED // 2)) or 1]
+
+
+class Forecast:
+    """Fields that are not asked about are taken to be right."""
+
+    def __init__(self, need: Need, references: Mapping[Part, Reference]) -> None:
+        self._references = references
+        self.wanted = {part: need.best(r.sample, part.stock) for part, r in references.items()}
+        self.is_cutout = all(
+            np.minimum(p.alpha, 1 - p.alpha).max() < 0.01 for p in self.wanted.values()
+        )
+        """Whether alpha is only ever 0 or 1."""
+        self._read: dict[tuple[str, Part], tuple[Any, dict[str, np.ndarray]]] = {}
+
+    def varies(self, field: str) -> bool:
+        """These points include small things that a survey misses."""
+        spreads = (np.ptp(getattr(p, field), axis=-1).max() for p in self.wanted.values())
+        return bool(max(spreads) > 0.01)
+
+    def is_on(self, field: str) -> bool:
+        return any(getattr(p, field).any() for p in self.wanted.values())
+
+    def loss(self, maps: Iterable[Map | KeptMap]) -> float:
+        maps = list(maps)
+        return self._worst(
+            {part: {k: v for m in maps for k, v in self._values(m, part).items()} for part in self.wanted}
+        )
+
+    def loss_as_exported(self, fields: Collection[str]) -> float:
+        held = {}
+        for part, reference in self._references.items():
+            p = plain_emission(part.measured.surface.material.at(reference.points))
+            held[part] = _some(p, fields)
+        return self._worst(held)
+
+    def loss_as_constant(self, field: str) -> float:
+        means = {part: getattr(p, field).mean(axis=-1, keepdims=True) for part, p in self.wanted.items()}
+        return self._worst({part: {field: mean} for part, mean in means.items()})
+
+    def loss_without(self, normal: str) -> float:
+        return self._worst({part: {normal: r.points.normal} for part, r in self._references.items()})
+
+    def _worst(self, held: Mapping[Part, Mapping[str, Any]]) -> float:
+        return max(
+            self._references[part].loss_between(wanted, replace(wanted, **held[part]))
+            for part, wanted in self.wanted.items()
+        )
+
+    def _values(self, some: Map | KeptMap, part: Part) -> dict[str, np.ndarray]:
+        """One map changes at a time, so the last reading of each is kept."""
+        key, state = (some.fields[0], part), (some, some.texture and some.texture.chosen)
+        if key not in self._read or self._read[key][0] != state:
+            values = _some(some.at(part, self._references[part].points), some.fields)
+            if "alpha" in values and self.is_cutout and isinstance(some, Map):
+                values["alpha"] = values["alpha"].round()
+            self._read[key] = state, values
+        return self._read[key][1]
+
+
+def _some(p: Parameters, fields: Collection[str]) -> dict[str, np.ndarray]:
+    return {field: getattr(p, field) for field in fields}

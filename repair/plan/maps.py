@@ -1,0 +1,114 @@
+"""How the fields of one texture are written, and what a viewer will read from that."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pygltflib
+
+from ...brdf.parameters import Parameters
+from ...gltf.materials import Material
+from ...gltf.properties import PROPERTIES
+from ...gltf.surface import Points
+from ...gltf.textures import Lookup, Texture
+from ...probe.translate import plain_emission
+from ..textures.files import TextureFile
+from ..textures.packing import pack_of
+from .layouts import Layout
+from .parts import Copy, Part, Values
+from .vertex_colors import VertexColors
+
+Factor = float | tuple[float, ...]
+
+
+@dataclass(eq=False)
+class Map:
+    """Fields that vary: a texture, vertex colours or both, times a factor for each part."""
+
+    fields: tuple[str, ...]
+    scales: Mapping[Part, Values]
+    layout: Layout | None = None
+    texture: TextureFile | None = None
+    colors: Mapping[Part, VertexColors] = field(default_factory=dict)
+    is_tile: bool = False
+
+    @property
+    def is_own(self) -> bool:
+        """Whether its image is the user's, which a check lets be read as Cycles reads it."""
+        return bool(self.texture and self.texture.index is not None)
+
+    def at(self, part: Part, points: Points) -> Parameters:
+        """Only the fields of its pack mean anything."""
+        pack, copy, layout = pack_of(self.fields[0]), part.copies[0], self.layout
+        colors = self.colors[part].at(points) if self.colors else 1
+        if part.keeps_colors:
+            colors = colors * points.color[:3]
+        texture = None
+        if layout and self.texture:
+            texture = _Unsaved(*_NO_IMAGE, layout.tex_coord, layout.transform, layout.sampler)
+            texture, points = replace(texture, file=self.texture), layout.place(part, points)
+        values = {
+            name: (factor, texture if name in pack else None)
+            for name, factor in factors(part, copy, pack, [self]).items()
+        }
+        material = part.stock.with_values(values)
+        material.textures = {name: t for name, t in material.textures.items() if name in pack}
+        material.alpha_mode = pygltflib.BLEND
+        p = material.at(points, Lookup(as_cycles=self.is_own), colors=False)
+        return plain_emission(replace(p, base_color=p.base_color * colors))
+
+
+@dataclass(eq=False)
+class KeptMap:
+    """A texture that stays where the exporter put it, though it may be encoded anew."""
+
+    fields: tuple[str, ...]
+    texture: TextureFile
+
+    def at(self, part: Part, points: Points) -> Parameters:
+        stock: Material = part.stock
+        values = {
+            name: (stock.factor(name), _Unsaved(**vars_of(stock.textures[name]), file=self.texture))
+            for name in self.fields
+            if name in stock.textures and stock.textures[name].image == self.texture.index
+        }
+        return plain_emission(stock.with_values(values).at(points, Lookup(as_cycles=True)))
+
+
+_NO_IMAGE: tuple[Any, int] = None, 0
+
+
+def vars_of(texture: Texture) -> dict[str, Any]:
+    return {name: getattr(texture, name) for name in texture.__dataclass_fields__}
+
+
+@dataclass(frozen=True)
+class _Unsaved(Texture):
+    file: Any = None
+
+    def texels(self) -> np.ndarray:
+        return self.file.texels()
+
+
+def factors(
+    part: Part, copy: Copy, fields: Iterable[str], maps: Iterable[Map]
+) -> dict[str, Factor]:
+    """glTF's factors for one copy of a part. A field that no map holds is a constant."""
+    scales = {name: m.scales[part][name] for m in maps for name in m.fields}
+    found: dict[str, Factor] = {}
+    for name in fields:
+        row = PROPERTIES[name]
+        value = scales[name] * copy.gains[name] if name in scales else copy.means[name]
+        if name == "anisotropy_direction":
+            found[name] = 0.0 if name in scales else math.atan2(*(2 * value[::-1] - 1)) % math.tau
+        elif row.is_normal:
+            found[name] = float(value[0]) if name in scales else 1.0
+        elif name == "emissive_color":
+            found["emissive_strength"] = strength = max(float(value.max()), 1.0)
+            found[name] = tuple((value / strength).tolist())
+        else:
+            numbers = value.clip(row.minimum, row.maximum).tolist()
+            found[name] = tuple(numbers) if row.is_color else numbers[0]
+    return found

@@ -1,0 +1,164 @@
+"""Decides for each field of one material: as exported, a constant, a tile or an atlas."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ...brdf.parameters import DIRECTIONS
+from ...gltf.properties import PROPERTIES
+from ...probe.traits import depends_on_view
+from ...verify.compare.blame import REFLECTANCE
+from ..tasks import Task
+from ..textures.packing import pack_of
+from .brief import Brief, Fields
+from .inputs import feeding, lookups, patterns
+from .layouts import OwnUVs
+from .maps import KeptMap, Map
+from .on_atlas import maps_on_atlas
+from .on_tile import map_on_tile, with_colors
+from .tiles import find_tiles
+
+_TILES_TRIED = 2
+_SOUND_CONSTANT, _SOUND_TEXTURE = 0.05, 1.0
+"""The losses up to which what the exporter wrote is left alone."""
+_ANISOTROPY = pack_of("anisotropy")
+
+
+@dataclass(eq=False)
+class MaterialPlan:
+    brief: Brief
+    fields: frozenset[str]
+    """Those that are written. The ones that no map holds are constants."""
+    maps: list[Map]
+    kept: list[KeptMap] = field(default_factory=list)
+    """The exported textures that stay, if they are to be encoded anew."""
+
+    @property
+    def name(self) -> str:
+        return self.brief.shader.name
+
+    @property
+    def changes_values(self) -> bool:
+        return bool(self.fields)
+
+    def loss(self) -> float:
+        return self.brief.forecast.loss([*self.maps, *self.kept])
+
+
+def plan_material(brief: Brief) -> Task[MaterialPlan]:
+    engine = brief.need.engine
+    plan = yield from _plan(brief, on_one_layout=engine.shares_lookup)
+    if engine.uv_sets and not engine.shares_lookup and _uv_sets_needed(plan) > engine.uv_sets:
+        plan = yield from _plan(brief, on_one_layout=True)
+    return plan
+
+
+def _plan(brief: Brief, on_one_layout: bool) -> Task[MaterialPlan]:
+    forecast = brief.forecast
+    as_exported = {unit: forecast.loss_as_exported(unit) for unit in _units(brief.need.fields)}
+    fields = {f for unit, loss in as_exported.items() if _is_wrong(brief, unit, loss) for f in unit}
+    varying = _varying(brief, fields)
+    if on_one_layout and (varying or _is_textured(brief, fields)):
+        fields |= {f for f in brief.need.fields if _is_textured(brief, pack_of(f))}
+        varying = _varying(brief, fields)
+    if forecast.is_on("anisotropy") and varying & {"normal", *_ANISOTROPY}:
+        fields, varying = fields.union(_ANISOTROPY), varying.union(_ANISOTROPY)
+
+    packs = dict.fromkeys(pack_of(name) for name in PROPERTIES if name in varying)
+    maps = yield from _maps(
+        brief, [tuple(f for f in pack if f in varying) for pack in packs], on_one_layout
+    )
+    for found in [] if on_one_layout or brief.need.is_fitted else maps.copy():
+        unit = next(unit for unit in as_exported if found.fields[0] in unit)
+        is_forced = not brief.need.forced.isdisjoint(unit)
+        if not is_forced and forecast.loss([found]) > max(0.9 * as_exported[unit], _SOUND_TEXTURE):
+            fields -= set(unit)  # no texture can help it
+    return MaterialPlan(brief, frozenset(fields), [m for m in maps if m.fields[0] in fields])
+
+
+def _units(fields: Collection[str]) -> list[tuple[str, ...]]:
+    """Fields that are left alone or written together."""
+    units = (REFLECTANCE if f in REFLECTANCE else pack_of(f) for f in PROPERTIES if f in fields)
+    return list(dict.fromkeys(units))
+
+
+def _is_textured(brief: Brief, fields: Collection[str]) -> bool:
+    """Whether the exporter gave any of them a texture."""
+    return any(name in part.stock.textures for part in brief.parts for name in fields)
+
+
+def _is_wrong(brief: Brief, unit: Sequence[str], loss: float) -> bool:
+    if brief.need.is_fitted or not brief.need.forced.isdisjoint(unit):
+        return True
+    return loss > (_SOUND_TEXTURE if _is_textured(brief, unit) else _SOUND_CONSTANT)
+
+
+def _varying(brief: Brief, fields: Collection[str]) -> set[str]:
+    forecast, varying = brief.forecast, set()
+    for name in fields:
+        row = PROPERTIES[name]
+        if not row.texture or (row.gate and not forecast.is_on(row.gate)):
+            continue
+        is_seen = any(name in part.varying for part in brief.parts)
+        if name in DIRECTIONS:
+            is_seen |= row.is_normal and forecast.loss_without(name) > _SOUND_CONSTANT
+        elif is_seen or forecast.varies(name):
+            # A fit can leave a field all but even, which is not worth a texture.
+            is_seen = not brief.need.is_fitted or forecast.loss_as_constant(name) > 0.2 * brief.goal
+        if is_seen:
+            varying.add(name)
+    return varying
+
+
+def _maps(brief: Brief, packs: Sequence[Fields], on_one_layout: bool) -> Task[list[Map]]:
+    """Directions share a layout, since a viewer gives them one tangent space."""
+    together = [pack for pack in packs if on_one_layout or pack[0] in (*DIRECTIONS, *_ANISOTROPY)]
+    groups = [[pack] for pack in packs if pack not in together] + ([together] if together else [])
+    settled, doubtful = [], []
+    for group in groups:
+        maps, loss = yield from _without_atlas(brief, group)
+        if loss <= brief.goal:
+            settled += maps
+        else:
+            doubtful.append((group, maps, loss))
+    if not doubtful:
+        return settled
+
+    baked = yield from maps_on_atlas(brief, [p for group, _, _ in doubtful for p in group], settled)
+    for group, maps, loss in doubtful:
+        on_atlas = [found for found in baked if found.fields in group]
+        settled += maps if loss < brief.forecast.loss(on_atlas) else on_atlas
+    return settled
+
+
+def _without_atlas(brief: Brief, group: Sequence[Fields]) -> Task[tuple[list[Map], float]]:
+    """The best maps that keep the material's own tiles or vertices, and their loss."""
+    fields = sum(group, ())
+    outputs, forecast = feeding(brief.shader, fields), brief.forecast
+    best: tuple[list[Map], float] = [], np.inf
+    if any(map(depends_on_view, outputs)):
+        return best
+    nodes = lookups(outputs)
+    if fields == ("base_color",) and not nodes and patterns(outputs) <= {"VertexColor", "Attribute"}:
+        white = Map(fields, {part: {"base_color": np.ones(3)} for part in brief.parts})
+        painted = yield from with_colors(brief, white, divide=False)
+        return [painted], forecast.loss([painted])
+    for tile in find_tiles(brief.parts, nodes, fields, brief.need)[:_TILES_TRIED]:
+        maps = []
+        for pack in group:
+            if (found := (yield from map_on_tile(brief, tile, pack))) is None:
+                break
+            maps.append(found)
+        else:
+            best = min(best, (maps, forecast.loss(maps)), key=lambda tried: tried[1])
+            if best[1] <= brief.goal:
+                break
+    return best
+
+
+def _uv_sets_needed(plan: MaterialPlan) -> int:
+    kept = (t for p in plan.brief.parts for f, t in p.stock.textures.items() if f not in plan.fields)
+    layouts = (found.layout for found in plan.maps if found.layout)
+    sets = {x.tex_coord if isinstance(x, OwnUVs) else x for x in layouts}
+    return len(sets | {texture.tex_coord for texture in kept})

@@ -1,0 +1,139 @@
+"""Plans the repair of a checked export."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
+from functools import partial
+
+from ...errors import BrdfError
+from ...gltf import images
+from ...gltf.properties import PROPERTIES
+from ...progress import Progress, part, silent
+from ...verify.check import CheckedFile
+from ...verify.reference import references
+from .. import tasks
+from ..edits import Plan
+from ..options import FixOptions
+from ..textures.budget import Budget
+from ..textures.files import TextureFile, Version
+from .assembly import assemble
+from .brief import Brief
+from .encoding import Users, encode, share_textures, users_of
+from .forecast import Forecast, parts_to_test
+from .freedom import Freedom
+from .maps import KeptMap
+from .material import MaterialPlan, plan_material
+from .needs import Need
+from .parts import find_parts
+
+_GOAL = 0.8
+"""Of the tolerance. The final check looks at other points, and so finds a little more or less."""
+_LEAST_GOAL = 0.3
+
+
+class Planner:
+    """`plans` holds what is decided for each material, by its name."""
+
+    def __init__(
+        self, check: CheckedFile, tolerance: float, options: FixOptions, freedom: Freedom
+    ) -> None:
+        self._check, self._tolerance = check, tolerance
+        self._options, self._freedom = options, freedom
+        self._own_images: dict[int, TextureFile] = {}
+        self.plans: dict[str, MaterialPlan] = {}
+
+    def plan(self, needs: Mapping[str, Need], progress: Progress = silent) -> None:
+        """A material that needs nothing takes part only if its textures may be encoded anew."""
+        recompresses = self._options.textures == "webp" or bool(self._options.budget)
+        measured = {
+            checked.result.name: checked.measurement.measured
+            for checked in self._check.materials
+            if checked.shader and not checked.broken
+        }
+        names = [
+            name
+            for name, own in measured.items()
+            if own and (needs[name] or (recompresses and any(m.surface.material.textures for m in own)))
+        ]
+        prober = self._check.prober
+        surveys = [find_parts(measured[name], needs[name]) for name in names]
+        found = tasks.run(prober, surveys, part(progress, 0, 0.1), "Surveying materials")
+        tested = [parts_to_test(parts) for parts in found]
+        probed = iter(references([one.measured for some in tested for one in some], prober))
+        briefs = [
+            Brief(
+                needs[name],
+                parts,
+                Forecast(needs[name], {one: next(probed) for one in some}),
+                self._goal(needs[name], max(m.loss for m in measured[name])),
+                self._options,
+                self._freedom,
+                self._own_image,
+            )
+            for name, parts, some in zip(names, found, tested, strict=True)
+            if parts
+        ]
+        self._decide(briefs, part(progress, 0.2, 1))
+
+    def tighten(self, names: list[str], progress: Progress = silent) -> None:
+        """Plans these materials again, for half the loss."""
+        briefs = [self.plans[name].brief for name in names]
+        self._decide([replace(brief, goal=brief.goal / 2) for brief in briefs], progress)
+
+    def edits(self, weigh: Callable[[Plan], int]) -> Plan:
+        """`weigh` gives the size of the file that a plan makes."""
+        plans, cap = list(self.plans.values()), self._options.budget
+        plan = assemble(self._check.document, plans, self._freedom)
+        if cap is None or (size := weigh(plan)) <= cap:
+            return plan
+        users = users_of(plans)
+        budget = Budget({t: partial(_losses, users, t) for t in users}, self._options.textures)
+        while size > cap:
+            could_save = budget.save(size - cap)
+            plan = assemble(self._check.document, plans, self._freedom)
+            if (size := weigh(plan)) > cap and not could_save:
+                raise BrdfError(
+                    f"the file cannot fit in {cap:,} bytes: with the smallest of textures, its "
+                    f"meshes and other data still take {size:,}"
+                )
+        return plan
+
+    def _goal(self, need: Need, loss: float) -> float:
+        """A material that needs no repair may have used up some of the tolerance already."""
+        goal, used = _GOAL * self._tolerance, 0 if need or loss > self._tolerance else loss
+        return math.sqrt(max(goal**2 - used**2, (_LEAST_GOAL * self._tolerance) ** 2))
+
+    def _decide(self, briefs: list[Brief], progress: Progress) -> None:
+        work = [plan_material(brief) for brief in briefs]
+        fresh = tasks.run(self._check.prober, work, part(progress, 0, 0.8), "Baking")
+        if self._options.textures == "webp" or self._options.budget:
+            for plan in fresh:
+                plan.kept = self._kept_maps(plan)
+        progress(0.8, "Compressing textures")
+        share_textures(fresh)
+        self.plans |= {plan.name: plan for plan in fresh}
+        encode(fresh, users_of(self.plans.values()), self._options)
+
+    def _kept_maps(self, plan: MaterialPlan) -> list[KeptMap]:
+        fields = defaultdict(set)
+        for one in plan.brief.parts:
+            for name in one.stock.textures.keys() - plan.fields:
+                fields[one.stock.textures[name].image].add(name)
+        return [KeptMap(tuple(sorted(own)), self._own_image(i, own)) for i, own in fields.items()]
+
+    def _own_image(self, index: int, fields: Collection[str]) -> TextureFile:
+        if index not in self._own_images:
+            document = self._check.document
+            self._own_images[index] = TextureFile(
+                images.name_of(document, index),
+                Version(images.texels(document, index)),
+                is_color=any(PROPERTIES[field].is_color for field in fields),
+                index=index,
+                own_bytes=len(images.encoded(document, index)),
+            )
+        return self._own_images[index]
+
+
+def _losses(users: Users, texture: TextureFile) -> list[float]:
+    return [plan.brief.forecast.loss([some]) for plan, some in users[texture]]

@@ -1,0 +1,210 @@
+"""Keeps the tiling of images: finds a tile's layout, and bakes what the nodes make of it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pygltflib
+
+from ...brdf.algebra import dot, tangent_frame
+from ...brdf.parameters import DIRECTIONS
+from ...gltf.surface import Points
+from ...gltf.textures import Sampler, Transform
+from ...imaging.raster import Hits
+from ...imaging.uv import uv_areas
+from ...probe.pose import Pose
+from ...probe.query import Query, Sample
+from ...probe.tree import Node
+from ..textures.baker import Chart, Size
+from .layouts import Layout, NewUVs, OwnUVs
+from .needs import Need
+from .parts import Part
+from .projection import Projection, as_transform, fit_affine, projection
+
+_WRAPS = {"REPEAT": pygltflib.REPEAT, "MIRROR": pygltflib.MIRRORED_REPEAT}
+_CLIP_BORDER = 1 / 32
+"""Round a clipped image, so that clamping repeats what lies outside it."""
+_LARGEST_JOINT = 2048
+"""The side up to which images that repeat within another are baked into it."""
+_CONE = 0.25
+"""The sine of the widest angle from which a tile's point is seen, along either axis."""
+_SQUARE = np.array([[(0, 0), (1, 0), (1, 1)], [(0, 0), (1, 1), (0, 1)]], np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class Tile:
+    layout: Layout
+    size: Size
+    """At which it holds every texel of its images."""
+    repeats: float
+    """How many times it covers the material."""
+    members: Mapping[Node, np.ndarray]
+    """The image nodes that repeat with it, and the (2, 2) map from its UVs to each one's."""
+    projections: Mapping[Node, Mapping[Part, Projection]]
+    uvs: Mapping[Part, tuple[np.ndarray, np.ndarray]]
+    """Its UVs at each part's (T, 3, 2) corners, and at the (2, N) points of the survey."""
+
+
+def find_tiles(
+    parts: Sequence[Part], nodes: Sequence[Node], fields: Sequence[str], need: Need
+) -> list[Tile]:
+    """The tiles on which these image nodes lie, the likeliest first."""
+    found: dict[Node, dict[Part, Projection]] = {}
+    for node in nodes:
+        placed = {part: p for part in parts if (p := projection(part, node))}
+        if len(placed) == len(parts):
+            found[node] = placed
+    tiles = sorted(
+        (_tile(node, found, fields, need) for node in found),
+        key=lambda tile: (-len(tile.members), -tile.repeats),
+    )
+    return [
+        tile
+        for place, tile in enumerate(tiles)
+        if not any(tile.members.keys() <= other.members.keys() for other in tiles[:place])
+    ]
+
+
+def _tile(
+    main: Node, found: Mapping[Node, Mapping[Part, Projection]], fields: Sequence[str], need: Need
+) -> Tile:
+    extension, start, span = main.settings["extension"], 0.0, 1.0
+    if extension == "CLIP":
+        start, span = -_CLIP_BORDER, 1 + 2 * _CLIP_BORDER
+    elif extension == "MIRROR" and need.engine.shares_lookup:
+        extension, span = "REPEAT", 2.0
+    wrap = _WRAPS.get(extension, pygltflib.CLAMP_TO_EDGE)
+    sampler = Sampler((wrap, wrap), main.settings["interpolation"] == "Closest")
+
+    members, sizes = {}, []
+    for node, matrix in _repeating_with(main, found):
+        assert node.image
+        size = np.abs(matrix.T * span) @ node.image.size
+        if size.max() <= _LARGEST_JOINT or np.abs(matrix).max() == 1:
+            members[node] = matrix * span
+            sizes.append(size)
+    width, height = np.max(sizes, axis=0).round().astype(int).tolist()
+
+    uvs = {
+        part: ((p.corners - start) / span, (p.measured - start) / span)
+        for part, p in found[main].items()
+    }
+    repeats = sum(float(uv_areas(corners).sum()) for corners, _ in uvs.values())
+    layout = _own_layout(list(found[main].values()), start, span, sampler, fields, need)
+    if layout is None:
+        corners = {part: _near_origin(corners, wrap) for part, (corners, _) in uvs.items()}
+        layout = NewUVs(corners, sampler, own_tangents=not set(fields).isdisjoint(DIRECTIONS))
+    return Tile(layout, (width, height), repeats, members, found, uvs)
+
+
+def _repeating_with(
+    main: Node, found: Mapping[Node, Mapping[Part, Projection]]
+) -> Iterator[tuple[Node, np.ndarray]]:
+    """Each node that repeats a whole number of times in the main one's image."""
+
+    def measured(node: Node) -> np.ndarray:
+        return np.hstack([placed.measured for placed in found[node].values()])
+
+    yield main, np.eye(2)
+    for node in found.keys() - {main}:
+        if (affine := fit_affine(measured(main), measured(node))) is None:
+            continue
+        matrix, extensions = affine[:, :2], {n.settings["extension"] for n in (main, node)}
+        if np.allclose(affine, np.eye(2, 3), atol=1e-3) and len(extensions) == 1:
+            yield node, np.eye(2)
+        elif extensions == {"REPEAT"} and np.allclose(matrix, matrix.round(), atol=1e-3):
+            yield node, matrix.round()
+
+
+def _own_layout(
+    placed: Sequence[Projection],
+    start: float,
+    span: float,
+    sampler: Sampler,
+    fields: Sequence[str],
+    need: Need,
+) -> OwnUVs | None:
+    """One UV set and one transform for all parts, if the target reads those right."""
+    owns = [p.own for p in placed if p.own]
+    if len(owns) < len(placed):
+        return None
+    uv_set, affine = owns[0]
+    if not all(s == uv_set and np.allclose(a, affine, atol=1e-3) for s, a in owns):
+        return None
+    transform, engine = as_transform((affine - np.array([0, 0, start])) / span), need.engine
+    if transform is None or uv_set >= (engine.uv_sets or uv_set + 1):
+        return None
+    # Viewers disagree on whether a normal map's tangents turn with its transform.
+    may_turn = engine.rotates_textures and set(fields).isdisjoint(DIRECTIONS)
+    if not may_turn and (transform.rotation or min(transform.scale) < 0):
+        return None
+    if engine.shares_lookup and "base_color" not in fields and transform != Transform():
+        return None
+    return OwnUVs(uv_set, transform, sampler)
+
+
+def _near_origin(corners: np.ndarray, wrap: int) -> np.ndarray:
+    """Far from it, float32 would blur a repeating image."""
+    shift = 0 if wrap == pygltflib.CLAMP_TO_EDGE else 2 * np.round(corners.mean(axis=(0, 1)) / 2)
+    return (corners - shift).astype(np.float32)
+
+
+def tile_chart(tile: Tile, parts: Sequence[Part], fields: Sequence[str], need: Need) -> Chart:
+    """The whole tile as one point of the surface would show it, were its images moved past.
+
+    All else that feeds the material keeps the value that it has at that point.
+    """
+    part, index = _typical_point(tile, parts, fields, need)
+    anchor, origin = part.survey.points.take(np.array([index])), tile.uvs[part][1][:, index]
+    normal = anchor.face_normal.astype(np.float64)
+    across = np.hstack(tangent_frame(normal))  # (3, 2)
+    period = {pygltflib.REPEAT: 1, pygltflib.MIRRORED_REPEAT: 2}.get(tile.layout.sampler.wrap[0])
+    origin = origin % period if period else origin
+    cone = _CONE / (0.5 + np.abs(origin - 0.5).max())
+    shifts = {
+        node: tile.projections[node][part].matrices[index, :, :3].T @ matrix @ across.T / cone
+        for node, matrix in tile.members.items()
+    }
+
+    def query(hits: Hits) -> tuple[Query, Pose]:
+        uvs = np.einsum("ncx,cn->xn", _SQUARE[hits.triangles], hits.weights)
+        sideways = cone * (uvs - origin[:, None])
+        eye = across @ sideways + normal * np.sqrt(1 - np.square(sideways).sum(axis=0))
+        same = np.zeros(len(hits.pixels), np.intp)
+        return part.query(anchor.take(same), eye=eye, shifts=shifts)
+
+    placed = tile.layout.place(part, anchor)
+
+    def values(sample: Sample) -> np.ndarray:
+        here = replace(sample, points=anchor)
+        return part.values(need, here, fields, placed, tile.layout.tex_coord)
+
+    return Chart(_SQUARE, query, values)
+
+
+def _typical_point(
+    tile: Tile, parts: Sequence[Part], fields: Sequence[str], need: Need
+) -> tuple[Part, int]:
+    """Where the tile lies flat and at its usual size, and where nothing darkens it."""
+    main = next(iter(tile.members))
+    densities = {
+        part: (uv_areas(tile.uvs[part][0]) / part.instance.areas().clip(1e-30))[
+            part.survey.points.triangles
+        ]
+        for part in parts
+    }
+    usual = np.median(np.concatenate(list(densities.values())))
+    scores = {}
+    for part in parts:
+        points: Points = part.survey.points
+        values = part.values(need, part.survey, fields[:1], points, 0)
+        brightness = 0 if fields[0] in DIRECTIONS else values.min(axis=0) + values.mean(axis=0)
+        flaws = (
+            10 * ~tile.projections[main][part].is_plain
+            + 30 * np.abs(np.log(densities[part].clip(1e-30) / max(usual, 1e-30))).clip(0.02, 1)
+            + 300 * (1 - dot(points.normal, points.face_normal)).clip(1e-3, 0.1)
+            + 10 * (points.weights.min(axis=0) < 0.03)
+        )
+        scores[part] = brightness - flaws.round(2)
+    part = max(parts, key=lambda part: scores[part].max())
+    return part, int(scores[part].argmax())

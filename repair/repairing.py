@@ -1,0 +1,108 @@
+"""Checks an export, plans its repair, and checks what that makes of it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from ..engines import engine_of
+from ..errors import BrdfError
+from ..gltf.document import Document
+from ..gltf.edit.write import files_of
+from ..progress import Progress, part, silent
+from ..verify.check import CheckedFile, check_export
+from ..verify.options import VerifyOptions
+from ..verify.result import MaterialResult
+from .account import Outcome
+from .edits import Plan
+from .into_file.deliver import edited
+from .options import FixOptions
+from .plan.freedom import Freedom
+from .plan.material import MaterialPlan
+from .plan.needs import need_of
+from .plan.planner import Planner
+
+if TYPE_CHECKING:
+    from ..probe.prober import Prober
+
+Land = Callable[[Plan], Document]
+"""Carries a plan out on a scratch copy, and gives the file that comes of it."""
+
+
+def repair(
+    document: Document,
+    prober: "Prober",
+    export_options: Mapping[str, Any],
+    options: VerifyOptions,
+    fix: FixOptions,
+    land: Land,
+    progress: Progress = silent,
+    freedom: Freedom = Freedom(),
+) -> tuple[Plan, Outcome]:
+    """`document` is the stock export of the prober's scene. It is not changed."""
+    engine = engine_of(options.target)
+    if fix.textures == "webp" and not engine.reads_webp:
+        raise BrdfError(f"{engine.title} cannot read WebP textures")
+    fresh = replace(options, against=None)
+    before = check_export(
+        document, prober, export_options, fresh, part(progress, 0, 0.15), is_fresh=True
+    )
+    was = _results(before)
+    planner = Planner(before, options.tolerance, fix, freedom)
+    needs = {c.result.name: need_of(c, engine) for c in before.materials}
+    planner.plan(needs, part(progress, 0.15, 0.75))
+
+    def weigh(plan: Plan) -> int:
+        return sum(map(len, files_of(edited(document, plan), document.path).values()))
+
+    def tried(start: float, end: float) -> tuple[Plan, CheckedFile]:
+        progress(start, "Checking the repaired file")
+        plan = planner.edits(weigh)
+        if not plan.surfaces and not plan.images:
+            return plan, before
+        landed = land(plan)
+        shipped = replace(options, against=landed.path)
+        return plan, check_export(landed, prober, export_options, shipped, part(progress, start, end))
+
+    plan, after = tried(0.75, 0.88)
+    first, first_results = dict(planner.plans), _results(after)
+    is_free = not fix.size and not (fix.budget and weigh(plan) > 0.8 * fix.budget)
+    if is_free and (near := [n for n, p in first.items() if _may_pass(p, first_results.get(n), options)]):
+        planner.tighten(near, part(progress, 0.88, 0.94))
+        plan, after = tried(0.94, 0.97)
+
+    now, settled, useless = _results(after), dict(planner.plans), set()
+    for name, own in settled.items():
+        if own is not first[name] and not _is_better(now.get(name), first_results[name], 0.8):
+            planner.plans[name], now[name] = first[name], first_results[name]
+        if own.changes_values and not fix.budget and not _is_better(now.get(name), was[name]):
+            planner.plans[name] = replace(own, fields=frozenset(), maps=[])
+            useless.add(name)
+    if planner.plans != settled:
+        plan, after = tried(0.97, 1.0)
+    return plan, Outcome(before, after, plan, planner.plans, frozenset(useless))
+
+
+def _results(check: CheckedFile) -> dict[str, MaterialResult]:
+    return {checked.result.name: checked.result for checked in check.materials}
+
+
+def _may_pass(plan: MaterialPlan, result: MaterialResult | None, options: VerifyOptions) -> bool:
+    """Whether a material that fails might pass with finer textures."""
+    if result is None or not options.tolerance < (result.export_loss or 0) < 3 * options.tolerance:
+        return False
+    is_steady = not plan.brief.shader.depends_on_view
+    return is_steady and 0.1 * options.tolerance < plan.loss() < options.tolerance
+
+
+def _is_better(after: MaterialResult | None, before: MaterialResult, share: float = 0.98) -> bool:
+    if after is None or after.verdict == "unchecked" != before.verdict:
+        return False
+    now, then = after.export_loss or 0, before.export_loss or 0
+    if (after.verdict == "fail") != (before.verdict == "fail"):
+        return after.verdict != "fail"
+    # One fault that cannot be repaired may hide the gain on the others.
+    return now < share * then or (now <= 1.02 * then + 0.1 and _faults(after) < _faults(before))
+
+
+def _faults(result: MaterialResult) -> set[tuple[str, str]]:
+    return {(f.input, f.code) for f in result.findings if f.severity != "note"}

@@ -1,0 +1,1 @@
+"""Bakes textures, and chooses their sizes and formats."""

@@ -1,0 +1,158 @@
+"""One image of the repaired file, and the sizes and formats that it may take."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import OpenImageIO as oiio
+
+from ...brdf.color import srgb_to_linear
+from ...gltf.encoding import texel_codes
+from ...imaging import formats
+from ...imaging.formats import PNG, Format
+from ..options import TextureFormat
+from .baker import Size
+
+_LOSSY = {"jpeg": (80, 88, 95, 98), "webp": (70, 80, 90, 97)}
+_THRIFTY = (40, 60)
+"""Qualities that show their blocks from close by, for a tight budget only."""
+
+_TINY = 128 * 128
+"""Up to this many texels, a format that loses nothing may well be the smallest."""
+
+
+@dataclass(frozen=True, eq=False)
+class Version:
+    """An image at one size, in one format or in none yet."""
+
+    source: np.ndarray = field(repr=False)
+    """(height, width, channels) before it is encoded."""
+    format: Format | None = None
+
+    @property
+    def size(self) -> Size:
+        return self.source.shape[1], self.source.shape[0]
+
+    @cached_property
+    def data(self) -> bytes:
+        assert self.format
+        return formats.encode(self.source, self.format)
+
+
+@dataclass(eq=False)
+class TextureFile:
+    name: str
+    master: Version
+    is_color: bool
+    least_size: Size | None = None
+    """The least that it shrinks to, but for a budget. None keeps the size that it has."""
+    index: int | None = None
+    """Its place among the images of the export, if it is the user's own."""
+    own_bytes: int = 0
+    """The size of the user's own file, which `master` then stands for."""
+    chosen: Version = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.chosen = self.master
+        self._decoded = self.master, self.master.source
+
+    def texels(self) -> np.ndarray:
+        """Of the chosen version, as a viewer will read them."""
+        if self._decoded[0] is not self.chosen:
+            is_exact = self.chosen.format in (None, PNG)
+            texels = self.chosen.source if is_exact else formats.decode(self.chosen.data)
+            self._decoded = self.chosen, texels
+        return self._decoded[1]
+
+    def bytes_of(self, version: Version) -> int:
+        return len(version.data) if version.format else self.own_bytes
+
+    def formats(self, asked: TextureFormat, thrifty: bool = False) -> list[Format]:
+        """From the one that loses most to the one that loses nothing."""
+        if asked == "webp":
+            lossy = [Format("webp", quality) for quality in _THRIFTY * thrifty + _LOSSY["webp"]]
+            return [*lossy, *(Format("webp", dropped_bits=bits) for bits in (3, 2, 1, 0))]
+        if asked == "png" or self.master.source.shape[2] in (2, 4):
+            return [PNG]
+        return [*(Format("jpeg", quality) for quality in _THRIFTY * thrifty + _LOSSY["jpeg"]), PNG]
+
+    def resized(self, size: Size) -> np.ndarray:
+        """Light is averaged, and not its codes."""
+        source = self.master.source
+        if size == self.master.size and source.dtype == np.uint8:
+            return source
+        largest, planes = np.iinfo(source.dtype).max, []
+        linear = np.arange(largest + 1, dtype=np.float32) / largest
+        for index in range(source.shape[2]):
+            is_srgb = self.is_color and index < (3 if source.shape[2] > 2 else 1)
+            table = srgb_to_linear(linear) if is_srgb else linear
+            plane = oiio.ImageBuf(table.take(source[..., index : index + 1]))
+            region = oiio.ROI(0, size[0], 0, size[1])
+            plane = oiio.ImageBufAlgo.resize(plane, filtername="box", roi=region)
+            planes.append(texel_codes(plane.get_pixels("float").reshape(size[::-1]), is_srgb))
+        return np.dstack(planes)
+
+
+def halves(size: Size, least: Size = (1, 1)) -> Iterator[Size]:
+    """The size with either side halved, the longer first."""
+    width, height = size
+    both = [(width // 2, height), (width, height // 2)]
+    for smaller in both if width >= height else both[::-1]:
+        if all(new == old or new >= low for new, old, low in zip(smaller, size, least, strict=True)):
+            yield smaller
+
+
+def capped(size: Size, most: int | None) -> Size:
+    scale = min((most or max(size)) / max(size), 1)
+    return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
+
+
+def choose_smallest(
+    texture: TextureFile, asked: TextureFormat, most: int | None, will_do: Callable[[], bool]
+) -> None:
+    """Leaves `texture.chosen` at the fewest bytes of which `will_do` approves."""
+
+    def passes(version: Version) -> bool:
+        texture.chosen = version
+        return will_do()
+
+    sources = [texture.resized(capped(texture.master.size, most))]
+    while texture.least_size:
+        size = Version(sources[0]).size
+        smaller = (texture.resized(half) for half in halves(size, texture.least_size))
+        if (source := next((s for s in smaller if passes(Version(s))), None)) is None:
+            break
+        sources.insert(0, source)
+
+    keeps_own = texture.own_bytes and sources[-1].shape == texture.master.source.shape
+    best = texture.master if keeps_own else None
+    for source in sources[:3]:  # a larger image may take a lower quality
+        before = best
+        best = _cheapest_format(texture, source, texture.formats(asked), best, passes)
+        if best is before or (best and best.format == texture.formats(asked)[0]):
+            break
+    assert best
+    texture.chosen = best
+
+
+def _cheapest_format(
+    texture: TextureFile,
+    source: np.ndarray,
+    forms: Sequence[Format],
+    best: Version | None,
+    passes: Callable[[Version], bool],
+) -> Version | None:
+    """The last of `forms` loses nothing, and so needs no test."""
+    is_tiny = source.shape[0] * source.shape[1] <= _TINY
+    for is_lossy in (True, False):
+        for form in (form for form in forms if bool(form.quality) == is_lossy):
+            version = Version(source, form)
+            if best and len(version.data) >= texture.bytes_of(best):
+                break
+            if form == forms[-1] or passes(version):
+                best = version
+                if is_lossy and not is_tiny and (form.quality or 0) < 90:
+                    return best
+                break
+    return best
