@@ -59,7 +59,10 @@ def account(outcome: Outcome, path: str, options: VerifyOptions) -> FixResult:
 
 def _as_remainder(after: MaterialResult, before: MaterialResult, is_edited: bool) -> MaterialResult:
     """The final check, worded as what is left. What the exporter did is no longer the cause."""
-    if (after.export_loss, after.findings) == (before.export_loss, before.findings) or not is_edited:
+    if (after.export_loss, after.findings) == (
+        before.export_loss,
+        before.findings,
+    ) or not is_edited:
         return replace(after, findings=tuple(map(without_fix, after.findings)))
 
     def reworded(finding: Finding) -> Finding:

@@ -1,12 +1,13 @@
 """Checks an export, plans its repair, and checks what that makes of it."""
 
-from collections.abc import Callable, Mapping
+import tempfile
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..engines import engine_of
 from ..errors import BrdfError
-from ..gltf.document import Document
+from ..gltf.document import load
 from ..gltf.edit.write import files_of
 from ..progress import Progress, part, silent
 from ..verify.check import CheckedFile, check_export
@@ -14,7 +15,7 @@ from ..verify.options import VerifyOptions
 from ..verify.result import MaterialResult
 from .account import Outcome
 from .edits import Plan
-from .into_file.deliver import edited
+from .into_file.deliver import edited, write
 from .options import FixOptions
 from .plan.freedom import Freedom
 from .plan.material import MaterialPlan
@@ -22,23 +23,18 @@ from .plan.needs import need_of
 from .plan.planner import Planner
 
 if TYPE_CHECKING:
-    from ..probe.prober import Prober
-
-Land = Callable[[Plan], Document]
-"""Carries a plan out on a scratch copy, and gives the file that comes of it."""
+    from .stock import StockExport
 
 
 def repair(
-    document: Document,
-    prober: "Prober",
-    export_options: Mapping[str, Any],
+    stock: "StockExport",
     options: VerifyOptions,
     fix: FixOptions,
-    land: Land,
     progress: Progress = silent,
     freedom: Freedom = Freedom(),
-) -> tuple[Plan, Outcome]:
-    """`document` is the stock export of the prober's scene. It is not changed."""
+) -> Outcome:
+    """The repaired files that it checks are written to the scratch folder."""
+    document, prober, export_options = stock.document, stock.prober, stock.options
     engine = engine_of(options.target)
     if fix.textures == "webp" and not engine.reads_webp:
         raise BrdfError(f"{engine.title} cannot read WebP textures")
@@ -59,14 +55,19 @@ def repair(
         plan = planner.edits(weigh)
         if not plan.surfaces and not plan.images:
             return plan, before
-        landed = land(plan)
+        folder = Path(tempfile.mkdtemp(dir=stock.scratch))
+        landed = load(write(document, plan, folder / document.path.name)[0])
         shipped = replace(options, against=landed.path)
-        return plan, check_export(landed, prober, export_options, shipped, part(progress, start, end))
+        return plan, check_export(
+            landed, prober, export_options, shipped, part(progress, start, end)
+        )
 
     plan, after = tried(0.75, 0.88)
     first, first_results = dict(planner.plans), _results(after)
     is_free = not fix.size and not (fix.budget and weigh(plan) > 0.8 * fix.budget)
-    if is_free and (near := [n for n, p in first.items() if _may_pass(p, first_results.get(n), options)]):
+    if is_free and (
+        near := [n for n, p in first.items() if _may_pass(p, first_results.get(n), options)]
+    ):
         planner.tighten(near, part(progress, 0.88, 0.94))
         plan, after = tried(0.94, 0.97)
 
@@ -79,7 +80,7 @@ def repair(
             useless.add(name)
     if planner.plans != settled:
         plan, after = tried(0.97, 1.0)
-    return plan, Outcome(before, after, plan, planner.plans, frozenset(useless))
+    return Outcome(before, after, plan, planner.plans, frozenset(useless))
 
 
 def _results(check: CheckedFile) -> dict[str, MaterialResult]:

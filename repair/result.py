@@ -16,11 +16,13 @@ class MaterialRepair:
     texture_bytes: int
     steps: tuple[str, ...]
     """What was done, what remains, or why nothing could be done, in sentences."""
+    at_export: bool = False
+    """The scene cannot carry all of the repair, and so each export makes it."""
 
 
 @dataclass(frozen=True)
 class FixResult:
     repairs: tuple[MaterialRepair, ...]
-    """One for each material that failed."""
+    """One for each material that failed or was changed."""
     check: FileResult
     """The final check: the original materials against the repaired export."""

@@ -46,7 +46,9 @@ def assemble(document: Document, plans: Sequence[MaterialPlan], freedom: Freedom
                 own = factors(part, copy, sorted(plan.fields), plan.maps) | volume
                 key = part.stock.index, _rounded(own)
                 if key not in made:
-                    values = {name: Value(factor, textures.get(name)) for name, factor in own.items()}
+                    values = {
+                        name: Value(factor, textures.get(name)) for name, factor in own.items()
+                    }
                     made[key] = _edit(plan, part, copy, values, namesakes[part.stock.index] > 0)
                     namesakes[part.stock.index] += 1
                 use = copy.node, part.instance.primitive.address
@@ -81,7 +83,8 @@ def _edit(
     label = f" ({copy.objects[0] if copy.objects else copy.node})" if is_copy else ""
     return MaterialEdit(
         original=plan.name,
-        name=(part.stock.name if part.stock.index is not None else plan.brief.shader.material.name) + label,
+        name=(part.stock.name if part.stock.index is not None else plan.brief.shader.material.name)
+        + label,
         base=part.stock.index,
         values=values,
         is_fitted=need.is_fitted,

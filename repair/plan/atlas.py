@@ -73,11 +73,16 @@ def find_atlas(
 def _unwrapped(parts: Sequence[Part], freedom: Freedom, size: int | None) -> AtlasLayout:
     positions, meshes, faces = [], [], []
     for number, part in enumerate(parts):
-        primitive, scale = part.instance.primitive, np.linalg.norm(part.instance.matrix[:3, :3], axis=0)
+        primitive, scale = (
+            part.instance.primitive,
+            np.linalg.norm(part.instance.matrix[:3, :3], axis=0),
+        )
         positions.append(primitive.attribute("POSITION").T[primitive.triangles] * scale)
         meshes.append(np.full(len(primitive.triangles), number))
         own = freedom.polygons and freedom.polygons(part.instance, part.copies[0].objects)
-        faces.append((np.arange(len(primitive.triangles)) if own is None else own) * len(parts) + number)
+        faces.append(
+            (np.arange(len(primitive.triangles)) if own is None else own) * len(parts) + number
+        )
     atlas = unwrap(
         np.concatenate(positions),
         meshes=np.concatenate(meshes),

@@ -46,7 +46,10 @@ class Forecast:
     def loss(self, maps: Iterable[Map | KeptMap]) -> float:
         maps = list(maps)
         return self._worst(
-            {part: {k: v for m in maps for k, v in self._values(m, part).items()} for part in self.wanted}
+            {
+                part: {k: v for m in maps for k, v in self._values(m, part).items()}
+                for part in self.wanted
+            }
         )
 
     def loss_as_exported(self, fields: Collection[str]) -> float:
@@ -57,11 +60,15 @@ class Forecast:
         return self._worst(held)
 
     def loss_as_constant(self, field: str) -> float:
-        means = {part: getattr(p, field).mean(axis=-1, keepdims=True) for part, p in self.wanted.items()}
+        means = {
+            part: getattr(p, field).mean(axis=-1, keepdims=True) for part, p in self.wanted.items()
+        }
         return self._worst({part: {field: mean} for part, mean in means.items()})
 
     def loss_without(self, normal: str) -> float:
-        return self._worst({part: {normal: r.points.normal} for part, r in self._references.items()})
+        return self._worst(
+            {part: {normal: r.points.normal} for part, r in self._references.items()}
+        )
 
     def _worst(self, held: Mapping[Part, Mapping[str, Any]]) -> float:
         return max(

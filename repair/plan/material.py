@@ -140,7 +140,11 @@ def _without_atlas(brief: Brief, group: Sequence[Fields]) -> Task[tuple[list[Map
     if any(map(depends_on_view, outputs)):
         return best
     nodes = lookups(outputs)
-    if fields == ("base_color",) and not nodes and patterns(outputs) <= {"VertexColor", "Attribute"}:
+    if (
+        fields == ("base_color",)
+        and not nodes
+        and patterns(outputs) <= {"VertexColor", "Attribute"}
+    ):
         white = Map(fields, {part: {"base_color": np.ones(3)} for part in brief.parts})
         painted = yield from with_colors(brief, white, divide=False)
         return [painted], forecast.loss([painted])
@@ -158,7 +162,9 @@ def _without_atlas(brief: Brief, group: Sequence[Fields]) -> Task[tuple[list[Map
 
 
 def _uv_sets_needed(plan: MaterialPlan) -> int:
-    kept = (t for p in plan.brief.parts for f, t in p.stock.textures.items() if f not in plan.fields)
+    kept = (
+        t for p in plan.brief.parts for f, t in p.stock.textures.items() if f not in plan.fields
+    )
     layouts = (found.layout for found in plan.maps if found.layout)
     sets = {x.tex_coord if isinstance(x, OwnUVs) else x for x in layouts}
     return len(sets | {texture.tex_coord for texture in kept})

@@ -85,7 +85,9 @@ def need_of(checked: CheckedMaterial, engine: Engine) -> Need:
     findings = checked.result.findings
     if checked.broken or not (shader and measured):
         return Need(engine)
-    if not any(finding.fixable and finding.severity != "note" for finding in findings):
+    # The look from one middling angle is no cure, but it is far nearer than what is exported.
+    is_angled = any(defect.kind is DefectKind.VIEW_DEPENDENT for defect in checked.defects)
+    if not any(f.severity != "note" and (f.fixable or is_angled) for f in findings):
         return Need(engine)
 
     ignored = {f.input for f in findings if f.severity == "note" and f.loss > 1}
@@ -113,12 +115,18 @@ def need_of(checked: CheckedMaterial, engine: Engine) -> Need:
         fields=frozenset() if is_fitted and distant else _with_dependants(fields) - distant,
         forced=frozenset(forced),
         is_fitted=is_fitted and not distant,
-        is_unlit=is_unlit and not reflectors(first.sample.closures()) and p.emissive_color.max() <= 1,
+        is_unlit=is_unlit
+        and not reflectors(first.sample.closures())
+        and p.emissive_color.max() <= 1,
         ior=ior if ior > 1.1 and (p.transmission.any() or np.ptp(p.ior) < 1e-3) else 1.5,
-        volume=bool(kinds & {FaultKind.VOLUME, FaultKind.THICKNESS} or (is_fitted and p.transmission.any())),
+        volume=bool(
+            kinds & {FaultKind.VOLUME, FaultKind.THICKNESS} or (is_fitted and p.transmission.any())
+        ),
         tangent_space=DefectKind.NO_TANGENT_SPACE in kinds,
         alpha_mode=next((d.alpha_mode for d in checked.defects if d.alpha_mode), None),
-        double_sided=next((d.double_sided for d in checked.defects if d.double_sided is not None), None),
+        double_sided=next(
+            (d.double_sided for d in checked.defects if d.double_sided is not None), None
+        ),
     )
 
 

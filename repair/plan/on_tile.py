@@ -98,7 +98,10 @@ def _on_baked_tile(
     tile is made as bright as the brightest part."""
     ones = {field: np.ones(len(values)) for field, values in planes.items()}
     ratios = {
-        part: {f: (wanted[part] if wanted else ones)[f] / (unit[part] if unit else ones)[f].clip(1e-9) for f in ones}
+        part: {
+            f: (wanted[part] if wanted else ones)[f] / (unit[part] if unit else ones)[f].clip(1e-9)
+            for f in ones
+        }
         for part in brief.parts
     }
     peaks = {f: np.max([ratio[f] for ratio in ratios.values()], axis=0).clip(1e-9) for f in ones}
@@ -111,7 +114,9 @@ def _on_baked_tile(
     return Map(tuple(planes), scales, tile.layout, texture, is_tile=True)
 
 
-def _held_and_wanted(brief: Brief, plain: Map, part: Part, sample: Sample, field: str) -> tuple[np.ndarray, np.ndarray]:
+def _held_and_wanted(
+    brief: Brief, plain: Map, part: Part, sample: Sample, field: str
+) -> tuple[np.ndarray, np.ndarray]:
     points: Points = sample.points
     gain = part.copies[0].gains[field][:, None].clip(1e-6)
     held = np.atleast_2d(getattr(plain.at(part, points), field)) / gain
@@ -166,7 +171,9 @@ def with_colors(brief: Brief, plain: Map, *, divide: bool = True) -> Task[Map]:
 
 def _colored(brief: Brief, plain: Map, meshes: Mapping[Part, DividedMesh]) -> Task[Map]:
     pattern = PATTERN if sum(len(m.vertices) for m in meshes.values()) < 200_000 else PATTERN[:3]
-    answers = yield [part.query(mesh.points(part.instance, pattern)) for part, mesh in meshes.items()]
+    answers = yield [
+        part.query(mesh.points(part.instance, pattern)) for part, mesh in meshes.items()
+    ]
     fitted = {}
     for (part, mesh), samples in zip(meshes.items(), answers, strict=True):
         sample = samples[0] if samples else part.survey

@@ -54,7 +54,8 @@ class Planner:
         names = [
             name
             for name, own in measured.items()
-            if own and (needs[name] or (recompresses and any(m.surface.material.textures for m in own)))
+            if own
+            and (needs[name] or (recompresses and any(m.surface.material.textures for m in own)))
         ]
         prober = self._check.prober
         surveys = [find_parts(measured[name], needs[name]) for name in names]

@@ -28,7 +28,9 @@ class VertexColors:
         return self.values[:, self.mesh.vertices].astype(np.float32)
 
 
-def fit_colors(mesh: DividedMesh, points: Points, tile: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+def fit_colors(
+    mesh: DividedMesh, points: Points, tile: np.ndarray, wanted: np.ndarray
+) -> np.ndarray:
     """(3, vertices): the colours whose product with `tile` is nearest to `wanted` at the points.
 
     The least-squares problem is solved by Jacobi steps. Errors weigh as they would in sRGB.
@@ -36,7 +38,9 @@ def fit_colors(mesh: DividedMesh, points: Points, tile: np.ndarray, wanted: np.n
     vertices, weights = mesh.locate(points)
 
     def to_vertices(values: np.ndarray) -> np.ndarray:
-        sums = (np.bincount(vertices.ravel(), (weights * v).ravel(), mesh.vertex_count) for v in values)
+        sums = (
+            np.bincount(vertices.ravel(), (weights * v).ravel(), mesh.vertex_count) for v in values
+        )
         return np.array(list(sums))
 
     trust = tile / (tile + 0.02)

@@ -99,7 +99,9 @@ def halves(size: Size, least: Size = (1, 1)) -> Iterator[Size]:
     width, height = size
     both = [(width // 2, height), (width, height // 2)]
     for smaller in both if width >= height else both[::-1]:
-        if all(new == old or new >= low for new, old, low in zip(smaller, size, least, strict=True)):
+        if all(
+            new == old or new >= low for new, old, low in zip(smaller, size, least, strict=True)
+        ):
             yield smaller
 
 
