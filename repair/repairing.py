@@ -17,7 +17,7 @@ from .account import Outcome
 from .edits import Plan
 from .into_file.deliver import edited, write
 from .options import FixOptions
-from .plan.freedom import Freedom
+from .plan.freedom import IN_A_FILE, Freedom
 from .plan.material import MaterialPlan
 from .plan.needs import need_of
 from .plan.planner import Planner
@@ -31,7 +31,7 @@ def repair(
     options: VerifyOptions,
     fix: FixOptions,
     progress: Progress = silent,
-    freedom: Freedom = Freedom(),
+    freedom: Freedom = IN_A_FILE,
 ) -> Outcome:
     """The repaired files that it checks are written to the scratch folder."""
     document, prober, export_options = stock.document, stock.prober, stock.options

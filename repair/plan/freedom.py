@@ -18,3 +18,6 @@ class Freedom:
     takes_first_uv_set: bool = True
     """New UVs replace the first set where no texture uses that."""
     divides_faces: bool = True
+
+
+IN_A_FILE = Freedom()

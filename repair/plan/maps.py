@@ -56,7 +56,7 @@ class Map:
         material = part.stock.with_values(values)
         material.textures = {name: t for name, t in material.textures.items() if name in pack}
         material.alpha_mode = pygltflib.BLEND
-        p = material.at(points, Lookup(as_cycles=self.is_own), colors=False)
+        p = material.at(_Uncolored.of(points), Lookup(as_cycles=self.is_own))
         return plain_emission(replace(p, base_color=p.base_color * colors))
 
 
@@ -75,6 +75,15 @@ class KeptMap:
             if name in stock.textures and stock.textures[name].image == self.texture.index
         }
         return plain_emission(stock.with_values(values).at(points, Lookup(as_cycles=True)))
+
+
+class _Uncolored(Points):
+    color = np.ones((4, 1), np.float32)
+
+    @classmethod
+    def of(cls, points: Points) -> Points:
+        has_colors = points.instance.primitive.has("COLOR_0")
+        return cls(points.instance, points.triangles, points.weights) if has_colors else points
 
 
 _NO_IMAGE: tuple[Any, int] = None, 0

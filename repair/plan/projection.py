@@ -77,7 +77,7 @@ def _with_ones(values: np.ndarray) -> np.ndarray:
 
 
 def _box_sides(part: Part) -> tuple[np.ndarray, np.ndarray]:
-    """For each triangle, the side of the box that it faces most, and whether it does so squarely."""
+    """For each triangle, the side of the box that it faces, and whether it does so squarely."""
     primitive = part.instance.primitive
     normals = primitive.area_vectors
     if primitive.has("NORMAL"):
