@@ -1,5 +1,6 @@
 """Repairs the materials of a .blend file that do not survive glTF export."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -45,7 +46,8 @@ def fix(
     reports = ReportFiles(json=json, html=html, junit=junit)
     reports.check([path], [output])
 
-    job = Job(fix_job, path.absolute(), output.absolute(), checking, repairing)
+    beside = [report.absolute() for report in reports.paths.values()]
+    job = Job(fix_job, path.absolute(), output.absolute(), checking, repairing, beside)
     result = worker.run(job, progress)
     result = replace(result, check=replace(result.check, path=str(path)))
     report = Report(
@@ -56,8 +58,15 @@ def fix(
 
 
 def fix_job(
-    path: Path, output: Path, options: VerifyOptions, fix: FixOptions, progress: Progress = silent
+    path: Path,
+    output: Path,
+    options: VerifyOptions,
+    fix: FixOptions,
+    reports: Collection[Path] = (),
+    progress: Progress = silent,
 ) -> FixResult:
     from ..repair.blend import fix_blend
+    from ..repair.into_scene.job import fix_into_copy
 
-    return fix_blend(path, output, options, fix.size, progress)
+    land = fix_into_copy if output.suffix.lower() == ".blend" else fix_blend
+    return land(path, output, options, fix, progress, reports)

@@ -80,6 +80,8 @@ def _edit(
     need = plan.brief.need
     if (uv_set := _lacks_tangent_space(plan, part, values)) is not None:
         values["normal"] = Value(1.0, TextureInfo(_flat_normal_map(), uv_set))
+    # A viewer would tint the light again at the far side of a double-sided body.
+    is_solid = "thickness" in values and bool(values["thickness"].factor)
     label = f" ({copy.objects[0] if copy.objects else copy.node})" if is_copy else ""
     return MaterialEdit(
         original=plan.name,
@@ -89,7 +91,7 @@ def _edit(
         values=values,
         is_fitted=need.is_fitted,
         alpha_mode=_alpha_mode(plan, values),
-        double_sided=need.double_sided,
+        double_sided=False if is_solid else need.double_sided,
         unlit=need.is_unlit if need.is_fitted else None,
     )
 
