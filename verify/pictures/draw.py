@@ -10,10 +10,10 @@ from itertools import islice
 
 import numpy as np
 
-from ...bake.slice.pictures import typical_point
 from ...brdf.algebra import Vector, dot
 from ...brdf.color import delta_e, linear_to_srgb, tone_map
 from ...brdf.formulas import FORMULAS
+from ...brdf.parameters import typical_point
 from ...imaging import raster, scales
 from ...imaging.images import png_bytes
 from ...probe.fit import nearest_parameters
