@@ -132,6 +132,7 @@ def _write_volume(material: Any, shader: GroupShader) -> None:
         return
     material.extensions.pop(PROPERTIES["thickness"].owner, None)
     set_factor(material, PROPERTIES["thickness"], thickness)
+    material.double_sided = None  # a viewer would tint the light at the back wall again
     output = shader.tree.get_output_node("CYCLES")
     volume = output and read(Port(output.inputs["Volume"])).source
     if volume and volume.socket.node.type == "VOLUME_ABSORPTION":
