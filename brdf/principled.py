@@ -17,7 +17,12 @@ _SHEEN_SLACKS = (0.16, 0.44, 0.38, 0.52, 0.62, 0.68, 0.82, 0.64, 0.4, 0.54, 0.78
 
 def anisotropy_to_gltf(roughness: Scalar, anisotropic: Scalar) -> tuple[Scalar, Scalar]:
     """Roughness and strength. Blender keeps the geometric mean of the two α; glTF, the narrow."""
-    return stretch_to_gltf(roughness, np.sqrt(1 - _MOST_STRETCH * saturate(anisotropic)))
+    return stretch_to_gltf(roughness, stretch_of(anisotropic))
+
+
+def stretch_of(anisotropic: Scalar) -> Scalar:
+    """k, for which Blender's two α are r²/k and r²k."""
+    return np.sqrt(1 - _MOST_STRETCH * saturate(anisotropic))
 
 
 def stretch_to_gltf(roughness: Scalar, k: Scalar) -> tuple[Scalar, Scalar]:

@@ -1,7 +1,7 @@
 """What each of Blender's shader nodes means in glTF's parameters, and the way back."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +14,7 @@ from ..brdf.principled import (
     anisotropy_to_gltf,
     sheen_from_gltf,
     sheen_to_gltf,
+    stretch_of,
     stretch_to_gltf,
 )
 from ..gltf.properties import PROPERTIES
@@ -123,14 +124,31 @@ def _simple(closure: Closure, normal: Vector) -> Parameters:
     return replace(matte, base_color=_BLACK) if is_black else matte
 
 
+def with_gltf_roughness(closure: Closure, change: Callable[[Scalar], Scalar]) -> Closure:
+    """The closure whose glTF roughness is changed so, and whose glTF anisotropy is not."""
+    inputs, name = closure.inputs, "Anisotropic" if closure.kind == PRINCIPLED else "Anisotropy"
+    if closure.kind == GLTF_PBR or not np.any(inputs.get(name, 0)):
+        return closure.with_inputs({"Roughness": change(inputs["Roughness"])})
+    roughness, strength = _lobe(closure, name)
+    roughness, anisotropy = anisotropy_from_gltf(change(roughness), strength)
+    if closure.kind == GLOSSY:
+        anisotropy = np.sign(inputs[name]) * (1 - stretch_of(anisotropy))
+    return closure.with_inputs({"Roughness": roughness, name: anisotropy})
+
+
+def _lobe(closure: Closure, name: str) -> tuple[Scalar, Scalar]:
+    """glTF's roughness and strength. The Glossy BSDF has a scale of its own."""
+    roughness, anisotropy = saturate(closure.inputs["Roughness"]), closure.inputs[name]
+    if closure.kind == GLOSSY:
+        return stretch_to_gltf(roughness, 1 - np.minimum(np.abs(anisotropy), 0.99))
+    return anisotropy_to_gltf(roughness, anisotropy)
+
+
 def _metal_lobe(closure: Closure) -> dict[str, Any]:
     inputs = closure.inputs
-    roughness, anisotropy = saturate(inputs["Roughness"]), inputs["Anisotropy"]
-    if closure.kind != GLOSSY:
-        return _stretched(anisotropy_to_gltf(roughness, anisotropy), inputs, inputs["Rotation"])
-    # The Glossy BSDF has a scale of its own, and above 0 it stretches across the tangent.
-    lobe = stretch_to_gltf(roughness, 1 - np.minimum(np.abs(anisotropy), 0.99))
-    return _stretched(lobe, inputs, inputs["Rotation"] + (anisotropy > 0) * np.float32(0.25))
+    is_across = (inputs["Anisotropy"] > 0) & (closure.kind == GLOSSY)
+    turns = inputs["Rotation"] + is_across * np.float32(0.25)
+    return _stretched(_lobe(closure, "Anisotropy"), inputs, turns)
 
 
 _CLAMPED = [

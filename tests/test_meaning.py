@@ -124,7 +124,7 @@ def test_literal_anisotropy_fails(check):
     assert right.export_loss < 0.5
 
 
-@pytest.mark.parametrize(("roughness", "passes"), [(0.3, False), (0.55, True)])
+@pytest.mark.parametrize(("roughness", "passes"), [(0.15, False), (0.55, True)])
 def test_literal_sheen_fails_only_where_the_fit_is_much_closer(check, roughness, passes):
     def velvet(g):
         sheen = {"Sheen_Weight": 1, "Sheen_Roughness": roughness}
@@ -292,6 +292,11 @@ def test_a_plainly_visible_model_gap_is_a_warning(check, roughness, codes):
     ball(lambda g: g.bsdf(Base_Color=BRASS, Metallic=1, Roughness=roughness))
     result = check()
     assert (result.verdict, [finding.code for finding in result.findings]) == ("pass", codes)
+
+
+def test_smooth_brushed_metal_has_little_model_gap(check):
+    ball(lambda g: g.bsdf(Metallic=1, Roughness=0.15, Anisotropic=0.8))
+    assert check().model_gap < 1
 
 
 def test_the_groups_anisotropy_has_no_model_gap(check):

@@ -36,6 +36,7 @@ _SETUPS = np.array([
     (15,  80, 25, 260,  1.0, 1,      0.6, 1),  # body colour
     (40, 330, 42,   0,  1.0, 1 / 64, 0.2, 1),
     (70, 220, 64, 240,  1.0, 1,      0.0, 1),  # sheen and retro-reflection
+    (81,  40, 79,  44,  0.7, 1,      0.2, 1),  # the rim, where a smooth sheen lies
     (6,   20,  1, 110, -0.1, 1,      0.6, 0),  # transmission
     (12, 170,  9, 280, -1.0, 1 / 4,  0.2, 0),
 ])
