@@ -16,6 +16,7 @@ from ...brdf.formulas import SPEC, Formulas
 from ...brdf.material import Shading, emission
 from ...brdf.parameters import DIRECTIONS, Parameters
 from ...probe.closure import DIRECTION_INPUTS, Closure, Reflector
+from ...probe.translate import with_gltf_roughness
 
 LAMP_ALPHA = 0.04
 """Lamps are about 5° across, which blurs a highlight as this much GGX α would. It gives a mirror a
@@ -61,7 +62,7 @@ _STRENGTH, _EXPOSURE, BACKDROP, _OCCLUDED = _SETUPS.T[4:, :, None].astype(np.flo
 _INTENSITY = math.pi * abs(_STRENGTH)
 UP = vector(0, 0, 1)
 
-_MICROFACET_ROUGHNESS = ("Roughness", "Coat Roughness", "Clearcoat Roughness")
+_COAT_ROUGHNESS = ("Coat Roughness", "Clearcoat Roughness")
 _NOT_MICROFACET = ("BsdfDiffuse", "BsdfSheen", "BsdfHairPrincipled")
 
 
@@ -107,9 +108,10 @@ class Lamp:
 
     def soften_closures(self, closures: Sequence[Closure]) -> list[Closure]:
         def soft(closure: Closure) -> Closure:
-            names = closure.inputs.keys() & _MICROFACET_ROUGHNESS
-            inputs = {n: self._widened(closure.inputs[n], n != "Roughness") for n in names}
-            return closure.with_inputs(inputs)
+            if "Roughness" in closure.inputs:
+                closure = with_gltf_roughness(closure, self._widened)
+            coats = closure.inputs.keys() & _COAT_ROUGHNESS
+            return closure.with_inputs({n: self._widened(closure.inputs[n], True) for n in coats})
 
         return [c if c.kind in _NOT_MICROFACET else soft(c) for c in closures]
 

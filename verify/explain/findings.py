@@ -74,7 +74,7 @@ def conclude(
         )
         findings = _with_loader(findings, shader, measurement, options)
         findings = [f for f in findings if not is_told_for_the_file(f, shader)]
-        findings += list(remarks(shader, findings))
+        findings += list(remarks(shader, measurement.gap, findings))
         findings += (_broken_finding(reference, shader) for reference in broken)
         findings += _modifier_findings(shader, measurement, around.unapplied, findings)
     findings += _coverage_findings(shader, measurement, around)
