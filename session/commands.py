@@ -12,7 +12,7 @@ from ..repair.options import FixOptions
 from ..repair.result import FixResult
 from ..verify.options import VerifyOptions, ignored_on
 from ..verify.result import FileResult
-from . import background, materials, memory, results, watch
+from . import background, materials, results, watch
 from .snapshot import Snapshot
 from .tasks import Step, Task, part
 
@@ -21,6 +21,8 @@ _PLANNING_SHARE = 0.9
 
 def verify(options: VerifyOptions, *, is_exact: bool = True) -> Task[FileResult]:
     """Unless it `is_exact`, it trusts Blender to have reported every change."""
+    from . import memory
+
     state = (watch.exact_state if is_exact else watch.quick_state)(options.export_options)
     snapshot = Snapshot.now()
     file = yield from memory.check(options, state)

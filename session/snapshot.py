@@ -1,15 +1,17 @@
 """The state of each line of the sidebar at one moment. It is plain data, so a task can keep it."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import bpy
 
 from ..verify.options import VerifyOptions
 from . import materials, settings, watch
 from .fingerprint.rna import digest
-from .fingerprint.scene import SceneState
 from .properties import given
+
+if TYPE_CHECKING:
+    from .fingerprint.scene import SceneState
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Snapshot:
         return cls(used, state.of_layout.value)
 
 
-def of_family(family: list[Any], state: SceneState) -> int:
+def of_family(family: list[Any], state: "SceneState") -> int:
     """The fingerprint of the materials that stand for one key, under the scene's settings."""
     chosen = given(settings.of(bpy.context.scene), VerifyOptions)
     changed = {name: one for name, one in chosen.items() if one != getattr(VerifyOptions, name)}

@@ -1,30 +1,35 @@
 """Notices the user's edits, and keeps the fingerprints of what they have not touched."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.app.handlers import persistent
 
-from ..exporter.run import options_for
-from .fingerprint import blocks, rna
-from .fingerprint.scene import SceneState
+from .fingerprint import rna
+
+if TYPE_CHECKING:
+    from .fingerprint.blocks import Fingerprint
+    from .fingerprint.scene import SceneState
 
 on_edit: list[Callable[[], None]] = []
 on_load: list[Callable[[], None]] = []
 
-_known: dict[int, blocks.Fingerprint] = {}
+_known: dict[int, "Fingerprint"] = {}
 
 
-def exact_state(export_options: Mapping[str, Any]) -> SceneState:
+def exact_state(export_options: Mapping[str, Any]) -> "SceneState":
     """Reads everything again. Blender does not report what a script or another program changes."""
     bpy.context.view_layer.update()
     _known.clear()
     return quick_state(export_options)
 
 
-def quick_state(export_options: Mapping[str, Any]) -> SceneState:
+def quick_state(export_options: Mapping[str, Any]) -> "SceneState":
     """Reads only what Blender has reported as changed."""
+    from ..exporter.run import options_for
+    from .fingerprint.scene import SceneState
+
     return SceneState(options_for(bpy.context.scene, export_options), _known)
 
 
@@ -39,7 +44,7 @@ def _on_update(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
         block = update.id.original
         _known.pop(rna.reference(block), None)
         if block.id_type != "OBJECT" or update.is_updated_geometry:
-            blocks.edits[rna.reference(block)] += 1
+            rna.edits[rna.reference(block)] += 1
     note_edit()
 
 
@@ -53,7 +58,7 @@ def _on_jump(*_: object) -> None:
 @persistent
 def _on_load(*_: object) -> None:
     _known.clear()
-    blocks.edits.clear()
+    rna.edits.clear()
     for listener in on_load:
         listener()
 

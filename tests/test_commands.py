@@ -145,6 +145,16 @@ def test_a_vector_may_start_with_a_minus(tmp_path, capsys):
     assert "none.glb" in capsys.readouterr().err
 
 
+def test_enabling_the_addon_loads_no_heavy_library():
+    code = (
+        "import sys, bpy; before = set(sys.modules); import gltf_brdf; gltf_brdf.register();"
+        "new = {'numpy', 'OpenImageIO', 'pygltflib'} & set(sys.modules) - before;"
+        "sys.exit(str(new or '') or 0)"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def test_the_command_line_starts_without_heavy_imports():
     code = (
         "import sys; from gltf_brdf import api, cli; cli.main(['--help']);"

@@ -10,10 +10,7 @@ import numpy as np
 
 from ...blendfile import full_path
 from ...nodes.graph.describe import describe
-from .rna import column, custom_properties, digest, elements, reference, settings
-
-edits: Counter[int] = Counter()
-"""How often Blender has reported a change to each data-block, by `reference`."""
+from .rna import column, custom_properties, digest, edits, elements, reference, settings
 
 _READABLE = {
     *("ACTION", "ARMATURE", "CAMERA", "COLLECTION", "CURVE", "FONT", "KEY", "LATTICE", "LIGHT"),
@@ -142,7 +139,7 @@ def _geometry(mesh: Any, has_weights: bool) -> list[Any]:
     colors = mesh.color_attributes
     return [
         sorted((one.name, one.domain, one.data_type, elements(one.data)) for one in layers),
-        column(mesh.polygons, "loop_start", 1, np.int32),
+        column(mesh.polygons, "loop_start", 1, "i"),
         [(layer.name, layer.active, layer.active_render) for layer in mesh.uv_layers],
         (colors.keys(), colors.active_color_name, colors.default_color_name),
         has_weights and [[(g.group, g.weight) for g in vertex.groups] for vertex in mesh.vertices],

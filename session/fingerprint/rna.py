@@ -1,14 +1,17 @@
 """All that Blender lets one set on a struct, as nested tuples. Other data-blocks are only named."""
 
 import marshal
+from collections import Counter
 from functools import cache
 from typing import Any
 
 import bpy
-import numpy as np
+
+edits: Counter[int] = Counter()
+"""How often Blender has reported a change to each data-block, by `reference`."""
 
 _MAX_DEPTH = 8
-_DTYPES = {"BOOLEAN": bool, "ENUM": np.int32, "FLOAT": np.float32, "INT": np.int32}
+_DTYPES = {"BOOLEAN": "?", "ENUM": "i", "FLOAT": "f", "INT": "i"}
 _READ_ONLY_FACTS = ("data_type", "domain", "is_bound", "matrix_local", "type")
 _BESIDE_THE_POINT = {
     # What the interface remembers.
@@ -45,7 +48,9 @@ def settings(struct: Any, without: tuple[str, ...] = (), depth: int = 0) -> tupl
         elif kind == "POINTER":
             value = _target(value, depth + 1)
         elif kind == "ARRAY":
-            value = np.array(value).tobytes()
+            value = value[:]
+        elif kind == "MATRIX":
+            value = [row[:] for row in value]
         elif kind == "FLAGS":
             value = sorted(value)
         facts.append(value)
@@ -63,7 +68,10 @@ def elements(collection: Any, depth: int = 0) -> Any:
     return [settings(item, depth=depth) for item in collection]
 
 
-def column(collection: Any, name: str, width: int, dtype: Any) -> int:
+def column(collection: Any, name: str, width: int, dtype: str) -> int:
+    """A hash of one property of every element."""
+    import numpy as np
+
     array = np.empty(len(collection) * width, dtype)
     collection.foreach_get(name, array)
     return hash(array.tobytes())
@@ -110,7 +118,7 @@ def _properties(rna: Any) -> tuple[tuple[str, str], ...]:
 
 
 @cache
-def _columns(rna: Any) -> list[tuple[str, int, Any]] | None:
+def _columns(rna: Any) -> list[tuple[str, int, str]] | None:
     """For a type that is only numbers, as points and keyframes are: how to read many at once."""
     found = [p for p in rna.properties if _matters(p)]
     if any(p.type not in _DTYPES or _kind(p) == "FLAGS" for p in found):
@@ -129,5 +137,5 @@ def _matters(prop: Any) -> bool:
 
 def _kind(prop: Any) -> str:
     if getattr(prop, "is_array", False):
-        return "ARRAY"
+        return "MATRIX" if prop.array_dimensions[1] else "ARRAY"
     return "FLAGS" if prop.is_enum_flag else prop.type
