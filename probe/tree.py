@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
+if TYPE_CHECKING:
+    import numpy as np
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ class MaterialInfo:
     """Why it is only a placeholder, as a phrase about the material."""
     properties: Mapping[str, str] = field(default_factory=dict)
     """Its custom properties that are text."""
-    to_rec709: np.ndarray | None = None
+    to_rec709: "np.ndarray | None" = None
     """From the working space, in which all its colours are, to glTF's, if those differ."""
 
     @property

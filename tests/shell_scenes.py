@@ -5,6 +5,7 @@ import struct
 from pathlib import Path
 
 import bpy
+import psutil
 
 
 def add_plane(name, x=0.0):
@@ -65,13 +66,9 @@ def scene_state():
 
 
 def workers_in(folder):
-    """The process ids of the workers whose scratch folder lies in `folder`. Needs Linux."""
-    found = []
-    for file in Path("/proc").glob("[0-9]*/cmdline"):
-        try:
-            arguments = file.read_bytes().rstrip(b"\0").split(b"\0")
-        except OSError:
-            continue
-        if arguments[-1].startswith(bytes(folder / "gltf-brdf-")):
-            found.append(int(file.parent.name))
-    return found
+    """The processes of the workers whose scratch folder lies in `folder`."""
+    return [
+        process
+        for process in psutil.process_iter(["cmdline"])
+        if (process.info["cmdline"] or [""])[-1].startswith(str(folder.resolve() / "gltf-brdf-"))
+    ]

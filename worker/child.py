@@ -8,6 +8,8 @@ import sys
 import threading
 import traceback
 import warnings
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -37,8 +39,9 @@ def serve(scratch: Path) -> None:
 
     folders = [scratch]
     requests = threading.Semaphore(0)
-    threading.Thread(target=_watch, args=(_take_stdin(), requests, folders), daemon=True).start()
     with (scratch / MESSAGE_FILE).open("ab") as messages:
+        leave = partial(_leave, folders, messages)
+        threading.Thread(target=_watch, args=(_take_stdin(), requests, leave), daemon=True).start()
 
         def note_folder(event: str, arguments: tuple[Any, ...]) -> None:
             # `outputs.staged` works inside the user's folder, where a kill must leave nothing.
@@ -53,7 +56,7 @@ def serve(scratch: Path) -> None:
         gc.set_threshold(50_000)
         while requests.acquire(timeout=IDLE_SECONDS):
             _run_job(scratch / JOB_FILE, messages)
-    _leave(folders)
+        leave()
 
 
 def _is_stage(folder: Path) -> bool:
@@ -94,13 +97,16 @@ def _take_stdin() -> BinaryIO:
     return pipe
 
 
-def _watch(pipe: BinaryIO, requests: threading.Semaphore, folders: list[Path]) -> None:
+def _watch(pipe: BinaryIO, requests: threading.Semaphore, leave: Callable[[], None]) -> None:
     for _ in pipe:
         requests.release()
-    _leave(folders)  # The pipe closes only if the parent died, so nobody else is left to clean up.
+    leave()  # The pipe closes only if the parent died, so nobody else is left to clean up.
 
 
-def _leave(folders: list[Path]) -> None:
+def _leave(folders: list[Path], messages: BinaryIO) -> None:
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    for descriptor in (1, 2, messages.fileno()):  # Windows removes no file that is open.
+        os.dup2(nowhere, descriptor)
     for folder in folders:
         shutil.rmtree(folder, ignore_errors=True)
     os._exit(1)

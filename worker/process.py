@@ -17,6 +17,7 @@ from .launch import LOG_FILE, launch
 
 POLL_SECONDS = 0.01
 _FULL_DISK_BYTES = 1 << 20
+_WINDOWS_EXCEPTIONS = 0xC0000000
 
 
 class Worker:
@@ -130,5 +131,7 @@ def _cause_of_death(status: int, log: str) -> str:
         return "the background Blender was killed, perhaps for lack of memory"
     if status < 0:
         return f"the background Blender crashed ({signal.strsignal(-status)})"
+    if status >= _WINDOWS_EXCEPTIONS:
+        return f"the background Blender crashed (exception {status:#x})"
     last_words = log.strip().rpartition("\n")[2]
     return f"the background Blender stopped with status {status}: {last_words}".removesuffix(": ")

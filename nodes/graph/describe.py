@@ -5,11 +5,14 @@ from functools import cache
 from typing import Any
 
 import bpy
+from mathutils import Color, Euler, Vector
 
 Blocks = Callable[[Any], Hashable]
 """Describes a data-block that a node refers to, such as an image or a group."""
 
 _MAX_DEPTH = 4  # Node, curve mapping, curve, point.
+_PLAIN = {type(None), bool, int, float, str}
+_ARRAYS = {bpy.types.bpy_prop_array, Color, Euler, Vector}
 
 
 _NEW_IN_5 = {
@@ -56,8 +59,10 @@ def _as_in_4_5(node: Any, members: list[tuple[str, Hashable]]) -> list[tuple[str
 
 
 def _value(value: Any, blocks: Blocks, depth: int = 0) -> Hashable:
-    if value is None or isinstance(value, float | int | str):
+    if type(value) in _PLAIN:
         return value
+    if type(value) in _ARRAYS:
+        return value[:]
     if isinstance(value, bpy.types.ID):
         return blocks(value)
     if not isinstance(value, bpy.types.bpy_struct):

@@ -78,6 +78,7 @@ def _tree(tree: Any) -> Fingerprint:
         describe(tree, reference),
         [(node.name, node.label) for node in nodes if node.label],  # Findings quote them.
         [settings(node.image_user) for node in nodes if hasattr(node, "image_user")],
+        [node.outputs[0].default_value[:] for node in nodes if node.type == "NORMAL"],
         [settings(item, without=("parent",)) for item in tree.interface.items_tree],
         tree.animation_data and settings(tree.animation_data),
     ]
