@@ -269,7 +269,7 @@ def test_the_affected_area_is_measured(check):
     assert check().findings[0].area == pytest.approx(0.25, abs=0.03)
 
 
-@pytest.mark.parametrize(("size", "verdict"), [(32, "fail"), (512, "pass")])
+@pytest.mark.parametrize(("size", "verdict"), [(32, "fail"), (1024, "pass")])
 def test_a_hard_edge_is_forgiven_only_in_a_large_enough_bake(check, tmp_path, size, verdict):
     def stripes(u, v):
         return np.sin(17 * u + 9 * v) > 0

@@ -23,7 +23,7 @@ from .footprint import Footprints
 from .metric import VISIBLE, Losses, Shortlist, appearance, difference
 from .sides import Sides
 
-_SUSPECT_POINTS, _OTHER_POINTS = 12, 64
+_SUSPECT_POINTS, _OTHER_POINTS = 6, 32
 _SUSPECT_FOOTPRINTS, _OTHER_FOOTPRINTS = 5, 8
 
 

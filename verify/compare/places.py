@@ -72,7 +72,8 @@ def _breadth(error: np.ndarray, points: Points) -> float:
     if error.shape[1] <= _SUSPECTS or not error.any():
         return 1.0
     suspects = largest(np.abs(error).max(axis=0), _SUSPECTS)
-    offsets = points.position[:, None] - points.position[:, suspects, None]
+    position = (points.position - points.position[:, :1]).astype(np.float32)
+    offsets = position[:, None] - position[:, suspects, None]
     nearest = np.argpartition(dot(offsets, offsets), _NEIGHBOURS)[:, : _NEIGHBOURS + 1]
     own = error[:, suspects]
     beside = (error[:, nearest].sum(axis=2) - own) / _NEIGHBOURS

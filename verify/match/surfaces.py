@@ -16,9 +16,10 @@ from ...probe.owners import Owner
 from ...probe.pose import Pose
 from ...probe.query import Query
 from ...probe.shader import ShaderGraph
+from ..compare.search import sharp_inputs
 
 POINTS = 2048
-"""On each surface. A defect on 0.5 % of it gets about ten."""
+"""On each surface. A defect on 0.5 % of it gets about ten. Plain noise needs half as many."""
 
 _CROWD, _CROWD_POINTS = 1000, 512  # past so many copies of one surface, each gets fewer points
 
@@ -51,7 +52,8 @@ class Surface:
         instance = posed[self.position] if posed and not self.found_on else self.instance
         varies = self.material.textures or instance.primitive.has("COLOR_0")
         is_constant = not varies and not any(s.taps for s in self.shaders) and len(self.shaders) < 2
-        points = scatter(instance, 1 if is_constant else self.points)
+        is_gentle = not varies and not any(map(sharp_inputs, self.shaders))
+        points = scatter(instance, 1 if is_constant else self.points // (2 if is_gentle else 1))
         return Query(points, self.owner, self.shaders, wears=self.is_variant)
 
 
