@@ -9,7 +9,6 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..brdf.formulas import FORMULAS, Formulas
 from ..errors import BrdfError
 from ..options import (
     Assignments,
@@ -124,11 +123,6 @@ def require_suffix(output: Path, *suffixes: str) -> None:
 def require_model(source: Path) -> None:
     if source.suffix.lower() not in (".blend", ".glb", ".gltf"):
         raise BrdfError(f"{source}: the source must be a .blend, .glb or .gltf file")
-
-
-def formulas_named(name: str) -> Formulas:
-    require_choice("formulas", name, FORMULAS)
-    return FORMULAS[name]
 
 
 def file_problem(path: Path) -> str | None:

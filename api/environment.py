@@ -1,73 +1,85 @@
 """Bakes a panorama, or the world of a scene, into cube maps for image-based lighting."""
 
-import tempfile
 from pathlib import Path
+from typing import Any
 
 from .. import worker
+from ..bake.options import STUDIO, WORLD, EnvironmentOptions
 from ..errors import BrdfError
 from ..outputs import staged
 from ..progress import Progress, part, silent
-from .arguments import StrPath, require_count, require_file, require_separate, require_suffix
-
-DEFAULT_SIZE = 256
-MAX_SIZE = 2048
+from .arguments import (
+    StrPath,
+    checked,
+    require_count,
+    require_file,
+    require_separate,
+    require_suffix,
+)
 
 
 def bake_environment(
-    source: StrPath,
-    output: StrPath,
-    *,
-    size: int = DEFAULT_SIZE,
-    levels: int | None = None,
-    progress: Progress = silent,
+    source: StrPath, output: StrPath, *, progress: Progress = silent, **options: Any
 ) -> list[Path]:
-    """Writes a GGX-prefiltered cube map and its Lambertian companion, and returns their files.
+    """Writes a GGX-prefiltered cube map and what goes with it, and returns the files.
 
     Args:
-        source: An equirectangular .hdr or .exr, or a .blend whose world is rendered.
-        output: A .ktx2, which holds all the levels, or a .exr, which holds the first and has
-            NAME_level1.exr and so on beside it. The companion is NAME_lambertian. KTX2 clamps at
-            65504, with a warning.
-        size: The width of a face in the first level. Each level is half as wide as the last.
-        levels: How many. Level i has roughness i / (levels - 1). By default the last is about
-            16 texels wide.
+        source: An equirectangular .hdr or .exr, a .blend whose world is rendered, or "studio".
+        output: A .ktx2, which holds all the levels; a .exr, which holds the first and has
+            NAME_level1.exr and so on beside it; Babylon's .env; or a .hdr panorama, unblurred.
+        options: Those that `EnvironmentOptions` declares: `size`, `levels` and `layout`.
     """
     source, output = Path(source), Path(output)
-    require_suffix(output, ".ktx2", ".exr")
-    require_count("size", size, MAX_SIZE)
-    size, most = int(size), int(size).bit_length()
-    if levels is None:
-        levels = min(max(most - 4, 2), most)
-    require_count(f"number of levels in a cube of size {size}", levels, most)
-    require_file(source)
-    if source.suffix.lower() not in (".hdr", ".exr", ".blend"):
-        raise BrdfError(f"{source}: the source must be a .hdr, .exr or .blend file")
-    paths = _paths(output, levels)
-    require_separate(paths, [source])
+    chosen = checked(EnvironmentOptions, options)
+    require_suffix(output, ".ktx2", ".exr", ".env", ".hdr")
+    _require_fit(chosen, output.suffix.lower())
+    is_scene = source.suffix.lower() == ".blend"
+    if is_scene:
+        require_file(source)
+    environment = WORLD if is_scene else str(located(str(source)))
+    require_separate([output], [source])
 
     with staged(output.parent) as scratch:
-        from ..bake.environment.maps import prefiltered, read_panorama, write_cubes
+        from ..bake.environment.maps import write_environment
+        from ..bake.environment.panorama import panorama_named
 
-        if source.suffix.lower() == ".blend":
-            with tempfile.TemporaryDirectory() as folder:
-                world, width = Path(folder, "world.exr"), min(max(4 * size, 1024), 4096)
-                rendering, progress = part(progress, 0, 0.7), part(progress, 0.7, 1)
-                worker.run(worker.Job(_render_world, source.absolute(), world, width), rendering)
-                panorama = read_panorama(world)
+        height = min(max(2 * chosen.size, 512), 2048)
+        if is_scene:
+            job = worker.Job(_render_world, source.absolute(), 2 * height)
+            panorama, progress = worker.run(job, part(progress, 0, 0.7)), part(progress, 0.7, 1)
         else:
-            panorama = read_panorama(source)
-        cubes = prefiltered(panorama, size, levels, progress)
-        write_cubes([scratch / path.name for path in paths], *cubes)
+            panorama = panorama_named(environment, height)
+        written = write_environment(scratch / output.name, panorama, chosen, progress)
+        paths = [output.with_name(file.name) for file in written]
+        require_separate(paths, [source])
     return paths
 
 
-def _render_world(source: Path, image: Path, width: int, progress: Progress = silent) -> None:
+def located(environment: str | None) -> str | None:
+    """An `environment` option that a worker can use from any folder."""
+    if environment is None or environment in (WORLD, STUDIO):
+        return environment
+    require_file(path := Path(environment))
+    if path.suffix.lower() not in (".hdr", ".exr"):
+        raise BrdfError(f"{path}: a panorama must be a .hdr or .exr file")
+    return str(path.absolute())
+
+
+def _require_fit(options: EnvironmentOptions, suffix: str) -> None:
+    size = options.size
+    if suffix in (".env", ".hdr") and (options.levels or options.layout != "khronos"):
+        raise BrdfError(f"a {suffix} file takes no choice of levels or layout")
+    if suffix == ".env" and (size < 4 or size.bit_count() > 1):
+        raise BrdfError(f"the size of a .env file must be a power of two from 4, not {size}")
+    require_count(
+        f"number of levels in a cube of size {size}", options.levels or 1, size.bit_length()
+    )
+
+
+def _render_world(source: Path, width: int, progress: Progress = silent) -> Any:
     from ..bake.environment.world import render
+    from ..blendfile import open_blend
 
-    render(source, image, width, progress)
-
-
-def _paths(output: Path, levels: int) -> list[Path]:
-    apart = range(1, levels) if output.suffix.lower() == ".exr" else ()
-    endings = ["", *(f"_level{level}" for level in apart), "_lambertian"]
-    return [output.with_stem(output.stem + ending) for ending in endings]
+    progress(0.0, "Rendering the world")
+    open_blend(source)
+    return render(width)

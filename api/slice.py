@@ -1,29 +1,27 @@
 """Bakes pictures of a BRDF: half-angle slices, a lit sphere and a polar plot."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
 from .. import worker
+from ..bake.options import SliceOptions
 from ..errors import BrdfError
 from ..gltf.properties import PROPERTIES
 from ..outputs import staged
 from ..progress import Progress, silent
 from .arguments import (
     StrPath,
-    formulas_named,
+    checked,
     require_choice,
-    require_count,
     require_file,
     require_model,
     require_number,
+    require_separate,
 )
-
-FORMATS = ("exr", "png")
-DEFAULT_SIZE = 256
-MAX_SIZE = 2048
-DEFAULT_ANGLE = 45.0
+from .environment import located
 
 PARAMETERS = (
     *("base_color", "metallic", "roughness", "ior", "specular", "specular_color"),
@@ -39,64 +37,50 @@ def bake_slice(
     output: StrPath,
     *,
     source: StrPath | None = None,
-    materials: Iterable[str] | None = None,
     parameters: Mapping[str, float | Sequence[float]] | None = None,
-    size: int = DEFAULT_SIZE,
-    angle: float = DEFAULT_ANGLE,
-    formulas: str = "spec",
-    format: str = "exr",
     progress: Progress = silent,
+    **options: Any,
 ) -> list[Path]:
     """Writes the pictures, and returns their files. The first of each material is its overview.
 
     Args:
         output: The folder, which is created.
         source: A .glb or .gltf, or a .blend, whose materials are also measured in Cycles.
-        materials: Only those of the source with these names.
         parameters: In place of a source, values by the names in `PARAMETERS`, over glTF's
             defaults. Colours are linear.
-        size: The width of the slices and the sphere.
-        angle: Degrees between the normal and the eye in the plot, and between the light and the
-            eye for the sphere.
-        formulas: The formula set.
-        format: "exr" or "png", for the slices and the sphere.
+        options: Those that `SliceOptions` declares: `materials`, `environment`, `size`, `angle`,
+            `formulas`, `format` and `exposure`.
     """
-    output = Path(output)
-    require_count("size", size, MAX_SIZE)
-    require_number("angle", angle, 0, 89)
-    require_choice("format", format, FORMATS)
-    chosen = formulas_named(formulas)
+    output, chosen = Path(output), checked(SliceOptions, options)
+    chosen = replace(
+        chosen, materials=chosen.materials or None, environment=located(chosen.environment)
+    )
     typed = {name: _checked(name, value) for name, value in (parameters or {}).items()}
-    names = [materials] if isinstance(materials, str) else list(materials or ()) or None
     if source is not None:
         source = Path(source)
         _check_source(source, typed)
-    elif names:
+    elif chosen.materials:
         raise BrdfError("a material needs the file that holds it")
 
     with staged(output) as scratch:
-        from ..bake.slice.pictures import SliceOptions, Subject, write_slices
-        from ..brdf.parameters import Parameters
-
-        options = SliceOptions(size, angle, chosen, f".{format}")
-        if source is None:
-            written = write_slices([Subject("", Parameters.of(**typed))], scratch, options)
-        elif source.suffix.lower() == ".blend":
-            job = worker.Job(_bake_blend, source.absolute(), scratch.absolute(), names, options)
+        if source and source.suffix.lower() == ".blend":
+            job = worker.Job(_bake_blend, source.absolute(), scratch.absolute(), chosen)
             written = worker.run(job, progress)
         else:
-            from ..bake.slice import gltf as slice_gltf
+            from ..bake.slice import gltf
 
-            written = slice_gltf.bake(source, scratch, names, options, progress)
-    return [output / file.name for file in written]
+            written = gltf.bake(source or typed, scratch, chosen, progress)
+        paths = [output / file.name for file in written]
+        require_separate(paths, [Path(chosen.environment)] if chosen.environment else [])
+    return paths
 
 
 def _bake_blend(
-    source: Path, folder: Path, names: list[str] | None, options: Any, progress: Progress = silent
+    source: Path, folder: Path, options: SliceOptions, progress: Progress = silent
 ) -> list[Path]:
     from ..bake.slice.blend import bake
 
-    return bake(source, folder, names, options, progress)
+    return bake(source, folder, options, progress)
 
 
 def _check_source(source: Path, typed: Mapping[str, Any]) -> None:

@@ -5,11 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from ..brdf.clearcoat import coat_reflectance
-from ..brdf.formulas import Formulas
+from ..brdf.formulas import FORMULAS, Formulas
 from ..brdf.integrals import diffuse_bias, mean_split_sum, sheen_table, split_sum_table
 from ..brdf.microfacet import schlick_fresnel
 from ..imaging.images import write_image
 from .ktx2 import write_ktx2
+from .options import TableOptions
 
 Channels = tuple[np.ndarray | float, ...]
 """Red, green and blue. Each broadcasts to a row for each roughness and a column for each N·V."""
@@ -22,11 +23,15 @@ _CHANNELS = {
 }
 
 
-def write_table(
-    path: Path, kind: str, size: int, layout: str, formulas: Formulas, ior: float
-) -> list[Path]:
+def write_table(path: Path, options: TableOptions) -> list[Path]:
+    kind, layout, formulas, ior = (
+        options.kind,
+        options.layout,
+        FORMULAS[options.formulas],
+        options.ior,
+    )
     is_ktx2 = path.suffix.lower() == ".ktx2"
-    pixels = table(kind, size, formulas, ior)
+    pixels = table(kind, options.size, formulas, ior)
     across, down = "N.V", "roughness"
     if layout == "three":
         pixels, across, down = pixels.swapaxes(1, 2), down, across

@@ -26,21 +26,23 @@ def half_difference(size: int) -> Pairs:
     return Pairs(along + aside, along - aside)
 
 
-def sphere(size: int, angle: float) -> tuple[Pairs, np.ndarray]:
-    """A ball seen from afar and lit from the upper left, `angle` degrees from the eye.
-
-    Returns the pairs at the pixels that it covers, and the mask of those pixels.
-    """
+def ball(size: int) -> tuple[Vector, np.ndarray]:
+    """The normals of a ball that fills a picture, with +Z to the eye, and the mask of its pixels."""
     steps = (np.arange(size) + 0.5) * (2 / size) - 1
     x, y = np.meshgrid(steps, -steps)
     mask = x * x + y * y < 1
-    normal = np.stack([x[mask], y[mask], np.sqrt(1 - x[mask] ** 2 - y[mask] ** 2)])
+    return np.stack([x[mask], y[mask], np.sqrt(1 - x[mask] ** 2 - y[mask] ** 2)]), mask
+
+
+def sphere(size: int, angle: float) -> Pairs:
+    """A ball seen from afar and lit from the upper left, `angle` degrees from the eye."""
+    normal, _ = ball(size)
     east = normalize(cross(vector(0, 1, 0), normal))
     frame = (east, cross(normal, east), normal)
 
     sine, _, cosine = in_plane(angle)
     light, view = np.stack([-sine * 0.5**0.5, sine * 0.5**0.5, cosine]), vector(0, 0, 1)
-    return Pairs(*(np.stack([dot(axis, v) for axis in frame]) for v in (light, view))), mask
+    return Pairs(*(np.stack([dot(axis, v) for axis in frame]) for v in (light, view)))
 
 
 def polar(angle: float) -> tuple[Pairs, np.ndarray]:

@@ -4,30 +4,21 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from ..api.slice import DEFAULT_ANGLE, DEFAULT_SIZE, FORMATS, PARAMETERS, bake_slice
-from ..brdf.formulas import FORMULAS
+from ..api.slice import PARAMETERS, bake_slice
+from ..bake.options import SliceOptions
 from ..gltf.properties import PROPERTIES
 from ..progress import Progress
+from .options import add_options, given, numbers
 from .terminal import run_bake
 
 
 def add_parser(commands: Any) -> None:
-    summary = "half-angle slices, a lit sphere and a polar plot of a BRDF"
+    summary = "half-angle slices, a matcap and a polar plot of a BRDF"
     parser = commands.add_parser("slice", help=summary, description=summary)
     add = parser.add_argument
     add("source", nargs="?", type=Path, metavar="FILE", help="a .blend, .glb or .gltf")
     add("-o", "--output", type=Path, required=True, metavar="FOLDER", help="where to write")
-    add("--material", action="append", metavar="NAME", help="only this material; can be repeated")
-    add("--size", type=int, default=DEFAULT_SIZE, metavar="N", help="default: %(default)s")
-    add(
-        "--angle",
-        type=float,
-        default=DEFAULT_ANGLE,
-        metavar="DEGREES",
-        help="of the plot's eye and of the sphere's light (default: %(default)g)",
-    )
-    add("--formulas", choices=FORMULAS, default="spec", help="default: spec")
-    add("--format", choices=FORMATS, default="exr", help="default: exr")
+    add_options(parser, SliceOptions)
 
     typed = parser.add_argument_group("glTF parameters, in place of a file")
     for name in PARAMETERS:
@@ -42,12 +33,7 @@ def add_parser(commands: Any) -> None:
     parser.set_defaults(run=run)
 
 
-def numbers(text: str) -> list[float]:
-    return [float(word) for word in text.split(",")]
-
-
 def run(args: argparse.Namespace, progress: Progress) -> int:
-    options = {name: getattr(args, name) for name in ("size", "angle", "formulas", "format")}
     typed = {name: value for name in PARAMETERS if (value := getattr(args, name))}
-    options |= {"source": args.source, "materials": args.material, "parameters": typed}
+    options = given(args, SliceOptions) | {"source": args.source, "parameters": typed}
     return run_bake(lambda: bake_slice(args.output, progress=progress, **options))

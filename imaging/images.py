@@ -1,4 +1,4 @@
-"""Pixels to files. Arrays are (channels, height, width), top row first, and are never converted."""
+"""Pixels to files. Arrays are (channels, height, width), top row first."""
 
 import json
 import tempfile
@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import OpenImageIO as oiio
 
+from ..brdf.color import linear_to_srgb
 from ..errors import BrdfError
 
 _BAND_ROWS = 128
@@ -20,18 +21,18 @@ _PNG = {"oiio:UnassociatedAlpha": 1, "png:compressionLevel": 2, "png:filter": 32
 
 
 def write_image(
-    path: Path, pixels: np.ndarray, notes: Mapping[str, str], *, compress: bool = False
+    path: Path, pixels: np.ndarray, notes: Mapping[str, str], *, srgb: bool = False
 ) -> list[Path]:
-    """Writes linear data with 1, 3 or 4 channels as a float EXR or a 16-bit PNG, by its suffix.
+    """Writes linear data with 1, 3 or 4 channels as a float EXR, a .hdr or a 16-bit PNG.
 
     `notes` become the metadata "gltf_brdf.NAME". A PNG holds 0 to 1, so brighter colours are
     divided by their peak, which becomes the note "scale". As few programs show a PNG's metadata,
-    NAME.png.json repeats it. `compress` makes an EXR smaller and several times slower to write.
+    NAME.png.json repeats it. `srgb` makes a PNG hold sRGB codes, after that division.
     Returns the files written.
     """
     if path.suffix.lower() == ".png":
-        return _write_png(path, pixels, notes)
-    attributes = {**_prefixed(notes), "compression": "zip:1" if compress else "none"}
+        return _write_png(path, pixels, {**notes, "encoding": "sRGB"} if srgb else notes, srgb)
+    attributes = {**_prefixed(notes), "compression": "none"}
     _write(path, pixels, "float", attributes, lambda band: band)
     return [path]
 
@@ -44,14 +45,15 @@ def png_bytes(pixels: np.ndarray) -> bytes:
         return path.read_bytes()
 
 
-def _write_png(path: Path, pixels: np.ndarray, notes: Mapping[str, str]) -> list[Path]:
+def _write_png(path: Path, pixels: np.ndarray, notes: Mapping[str, str], srgb: bool) -> list[Path]:
     low, high = float(pixels.min()), float(pixels[:3].max())
     if not (low >= -_ROUNDING and high < np.inf):
         raise BrdfError(f"{path.name}: a PNG cannot hold values from {low:g} to {high:g}; use EXR")
     scale = high if high > 1 + _ROUNDING else 1.0
     divisors = np.array([scale, scale, scale, 1.0], np.float32)[: len(pixels)]
     attributes = {**_prefixed({**notes, "scale": f"{scale:.9g}"}), **_PNG}
-    _write(path, pixels, "uint16", attributes, lambda band: band / divisors)
+    encode = linear_to_srgb if srgb else np.asarray
+    _write(path, pixels, "uint16", attributes, lambda band: encode(band / divisors))
     beside = path.with_name(f"{path.name}.json")
     beside.write_text(json.dumps({**notes, "scale": scale}, indent=2) + "\n", encoding="utf-8")
     return [path, beside]

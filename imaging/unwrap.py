@@ -7,13 +7,10 @@ lie in the smallest box.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
-import pygltflib
 
 from ..gltf.mikktspace import weld
-from ..gltf.nodes import Y_UP_TO_Z_UP
 from . import raster
 from .packing import pack
 
@@ -160,37 +157,3 @@ def _packed(
             best = width**2 / aspect, Atlas(uvs, aspect, gutter / width)
     assert best is not None
     return best[1]
-
-
-def write_mesh(path: Path, name: str, positions: np.ndarray, uvs: np.ndarray) -> None:
-    """A GLB of (T, 3, 3) corners in Blender's world and their (T, 3, 2) UVs."""
-    columns = {
-        "POSITION": (positions.reshape(-1, 3) @ Y_UP_TO_Z_UP[:3, :3]).astype("<f4"),
-        "TEXCOORD_0": uvs.reshape(-1, 2).astype("<f4"),
-    }
-    attributes = pygltflib.Attributes(POSITION=0, TEXCOORD_0=1)
-    file = pygltflib.GLTF2(
-        scene=0,
-        scenes=[pygltflib.Scene(nodes=[0])],
-        nodes=[pygltflib.Node(name=name, mesh=0)],
-        meshes=[pygltflib.Mesh(primitives=[pygltflib.Primitive(attributes=attributes)])],
-    )
-    data = b""
-    for index, values in enumerate(columns.values()):
-        view = pygltflib.BufferView(buffer=0, byteOffset=len(data), byteLength=values.nbytes)
-        view.target = pygltflib.ARRAY_BUFFER
-        file.bufferViews.append(view)
-        file.accessors.append(
-            pygltflib.Accessor(
-                bufferView=index,
-                componentType=pygltflib.FLOAT,
-                count=len(values),
-                type=f"VEC{values.shape[1]}",
-                min=values.min(axis=0).tolist(),
-                max=values.max(axis=0).tolist(),
-            )
-        )
-        data += values.tobytes()
-    file.buffers.append(pygltflib.Buffer(byteLength=len(data)))
-    file.set_binary_blob(data)
-    file.save_binary(str(path))

@@ -4,23 +4,35 @@
 # mypy: disable-error-code="valid-type"
 # ruff: noqa: RUF012
 
-from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from .. import api
-from ..api.preview import bake_with_preview
-from ..bake.surface.options import MAPS
+from ..api.preview import Baked, bake_surface_with_preview, bake_with_preview
+from ..bake.options import (
+    STUDIO,
+    WORLD,
+    EnvironmentOptions,
+    SliceOptions,
+    SurfaceOptions,
+    TableOptions,
+)
+from ..bake.surface.kinds import LIT_MODES
 from ..errors import BrdfError
+from ..options import declared
 from ..session import background, settings
 from ..session.background import Task
-from ..ui import baked_images, editors
+from ..session.properties import given, property_for, with_options
+from ..ui import bake_overlay, baked_images, editors
 from ..worker import Job
 from .job import JobOperator
 from .verify import absolute, chosen_material, selected_names
+
+_UNSAVED = frozenset({"SKIP_SAVE"})
 
 
 def _output(default: str, description: str, subtype: Any) -> Any:
@@ -33,22 +45,14 @@ def _output(default: str, description: str, subtype: Any) -> Any:
     )
 
 
-def _size(default: int, description: str) -> Any:
-    return IntProperty(
-        name="Size", description=description, default=default, soft_min=16, soft_max=4096
-    )
-
-
-def _format() -> Any:
-    items = (("exr", "EXR", "32-bit float"), ("png", "PNG", "16-bit, scaled down to fit"))
-    return EnumProperty(name="Format", description="The images' file format", items=items)
+def _session_folder() -> Path:
+    return Path(bpy.app.tempdir, "gltf-brdf")  # Blender empties it on quitting.
 
 
 class _Bake(JobOperator):
     bl_options = {"UNDO"}
 
-    function: Callable[..., list[Path]]
-    """The API's function."""
+    declaration: type
     fields: tuple[str, ...]
 
     @classmethod
@@ -57,174 +61,167 @@ class _Bake(JobOperator):
         return cls.fields
 
     def launch(self, context: Any, options: dict[str, Any]) -> Task:
-        """Starts `bake_with_preview` with these options and the bake's own."""
         raise NotImplementedError
 
     def start(self, context: Any) -> Task:
         path = self.properties.output
         if not path:
             raise BrdfError("choose an output first")
-        self._session = Path(bpy.app.tempdir, "gltf-brdf")  # Blender empties it on quitting.
         homeless = path.startswith("//") and not bpy.data.filepath
-        output = self._session / path[2:] if homeless else absolute(path)
-        options = {"bake": self.function, "output": output, "previews": self._session}
-        return self.launch(context, options | {"size": self.properties.size})
+        output = _session_folder() / path[2:] if homeless else absolute(path)
+        options = given(self.properties, self.declaration)
+        if "formulas" in declared(self.declaration):
+            options.setdefault("formulas", settings.of(context.scene).formulas)
+        if options.get("environment") not in (None, WORLD, STUDIO):
+            options["environment"] = str(absolute(options["environment"]))
+        return self.launch(context, options | {"output": output, "previews": _session_folder()})
 
-    def finish(self, context: Any, result: tuple[list[Path], list[Path]]) -> None:
-        files, viewable = result
-        images = [baked_images.load(f, pack=f.is_relative_to(self._session)) for f in viewable]
+    def finish(self, context: Any, result: Baked) -> None:
+        (first, *rest), viewable = result
+        is_homeless = first.is_relative_to(_session_folder())
+        images = [baked_images.load(f, pack=f.is_relative_to(_session_folder())) for f in viewable]
         if images and not bpy.app.background:
             editors.show_image(context, images[0])
-        if files[0].is_relative_to(self._session):
-            self.report(
-                {"INFO"}, "Baked into packed images. Save the .blend to get files beside it"
-            )
+        if is_homeless and images:
+            message = "Baked into packed images. Save the .blend to get files beside it"
         else:
-            more = f" and {len(files) - 1} more" if len(files) > 1 else ""
-            self.report({"INFO"}, f"Wrote {files[0]}{more}")
+            message = f"Wrote {first}" + f" and {len(rest)} more" * bool(rest)
+        self.report({"INFO"}, message)
 
 
-def _direction(name: str, towards: str, default: tuple[float, float, float]) -> Any:
-    description = f"The direction from the surface to the {towards}, in world axes"
-    return FloatVectorProperty(name=name, description=description, default=default, subtype="XYZ")
+_MAPS = declared(SurfaceOptions)["maps"]
+_RARE_MAPS = (
+    *("emissive_strength", "ior", "iridescence_ior", "attenuation_distance", "attenuation_color"),
+    *("diffuse_transmission", "diffuse_transmission_color"),
+)
+"""A set of choices in Blender has room for 31."""
 
 
+def _maps(is_rare: bool, **changes: Any) -> Any:
+    choices = {n: text for n, text in _MAPS.choices.items() if (n in _RARE_MAPS) == is_rare}  # type: ignore[attr-defined]
+    return property_for(replace(_MAPS, choices=choices, **changes))  # type: ignore[call-arg]
+
+
+@with_options(SurfaceOptions, "formulas", flags=_UNSAVED)
+@with_options(SurfaceOptions, *("mode", "environment", "light", "view", "size", "margin"))
+@with_options(SurfaceOptions, "uv", "format", "exposure")
 class GLTF_BRDF_OT_bake_surface(_Bake):
-    """Paint the reflections that a glTF viewer computes into textures for each object"""
+    """Paint each object's light or material values into textures, or make an unlit .glb"""
 
     bl_idname = "gltf_brdf.bake_surface"
     bl_label = "Bake Surface"
-    function = staticmethod(api.bake_surface)
+    declaration = SurfaceOptions
 
     scope: EnumProperty(
         name="Objects",
         description="Which objects to bake",
         items=(("SCENE", "Scene", "Every object"), ("SELECTION", "Selection", "The selected ones")),
     )
-    mode: EnumProperty(
-        name="Mode",
-        description="Where the light comes from, and where it is seen from",
-        items=(
-            ("reflectance", "Reflectance", "The share of light reflected, over all directions"),
-            ("directions", "Directions", "The BRDF for one light direction and one view direction"),
-            ("scene", "Scene Lights", "The scene's lamps as its camera sees them, without shadows"),
-        ),
+    use_view: BoolProperty(
+        name="Fixed View", description="Look from one direction, and not along each normal"
     )
-    light: _direction("Light", "light", (0.5, -0.5, 0.7))
-    view: _direction("View", "eye", (0, -0.7, 0.7))
-    maps: EnumProperty(
-        name="Maps",
-        description="The maps to write. Shift-click for several",
-        items=[
-            (name, name.replace("_", " ").title().replace("Brdf", "BRDF"), kind.holds)
-            for name, kind in MAPS.items()
-        ],
-        default={"specular", "clearcoat"},
-        options={"ENUM_FLAG"},
-    )
-    size: _size(1024, "The maps' width and height")
-    margin: IntProperty(
-        name="Margin", description="How many pixels each UV island grows by", default=16, min=0
-    )
-    format: _format()
-    formulas: settings.formulas_property(options={"SKIP_SAVE"})
+    maps: _maps(False)
+    more_maps: _maps(True, label="More Maps", default=())
+    layout_for: property_for(declared(SurfaceOptions)["layout"])  # `Operator.layout` is taken.
     output: _output("//bakes/", "The folder to write to", "DIR_PATH")
 
     @classmethod
     def fields_for(cls, properties: Any) -> tuple[str, ...]:
-        directions = ("light", "view") if properties.mode == "directions" else ()
-        return ("scope", "mode", *directions, "maps", "size", "format", "output")
+        mode, view = properties.mode, ("use_view", *("view",) * properties.use_view)
+        lighting = {"scene": (), "directions": ("light", "view")}.get(mode, view)
+        lighting = (*("environment",) * (mode in LIT_MODES), *lighting)
+        what = ("exposure",) if properties.format == "glb" else ("maps", "more_maps")
+        return ("scope", "mode", *lighting, "format", *what, "size", "output")
 
     def launch(self, context: Any, options: dict[str, Any]) -> Task:
-        options |= _values(self, context, "margin", "format", "formulas")
-        options["maps"] = [name for name in MAPS if name in self.maps]
+        options |= {"maps": [n for n in _MAPS.choices if n in self.maps | self.more_maps]}  # type: ignore[attr-defined]
+        if self.options.is_invoke:  # What the sidebar hides is left over from another mode.
+            shown = self.fields_for(self)
+            options |= {"mode": self.mode, "light": self.light[:], "view": self.view[:]}
+            options |= {n: None for n in ("environment", "light", "view", "maps") if n not in shown}
+        elif self.mode == "directions":
+            options["light"] = self.light[:]
         if self.scope == "SELECTION":
             options["objects"] = selected_names(context)
-        if self.options.is_invoke:  # The sidebar shows the directions in one mode only.
-            given: tuple[str, ...] = (
-                ("mode", "light", "view") if self.mode == "directions" else ("mode",)
-            )
-        else:  # A script gets the API's defaults for what it leaves out.
-            given = tuple(filter(self.properties.is_property_set, ("mode", "light", "view")))
-        given += ("light",) * (self.mode == "directions")
-        options |= {name: getattr(self, name)[:] for name in given}
-        return background.on_open_file(bake_with_preview, **options)
+        if self.format == "glb" and options["output"].suffix.lower() != ".glb":
+            options["output"] /= f"{Path(bpy.data.filepath or 'untitled').stem}_unlit.glb"
+        bake_overlay.forget()
+        options |= {"layout": self.layout_for, "previews": _session_folder() / "surface"}
+        return background.on_open_file(bake_surface_with_preview, **options)
+
+    def finish(self, context: Any, result: Baked) -> None:
+        super().finish(context, result)
+        bake_overlay.offer(_session_folder() / "surface")
 
 
+class GLTF_BRDF_OT_show_bake(bpy.types.Operator):
+    """Draw this map of the last surface bake over its objects, or hide it. Nothing is changed"""
+
+    bl_idname = "gltf_brdf.show_bake"
+    bl_label = "Show Bake"
+
+    map: StringProperty(name="Map", description="Its name. Empty takes the first")
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("Bake a surface first")
+        return bool(bake_overlay.maps)
+
+    def execute(self, context: Any) -> Any:
+        name = self.map or next(iter(bake_overlay.maps))
+        if name not in bake_overlay.maps:
+            self.report({"ERROR"}, f'The last bake has no map "{name}"')
+            return {"CANCELLED"}
+        bake_overlay.toggle(name)
+        return {"FINISHED"}
+
+
+@with_options(SliceOptions, "formulas", flags=_UNSAVED)
+@with_options(SliceOptions, "environment", "angle", "size", "format", "exposure")
 class GLTF_BRDF_OT_bake_slice(_Bake):
-    """Picture how the active material reflects light, in glTF and in Cycles"""
+    """Picture how the active material reflects light in glTF and in Cycles, and make its matcap"""
 
     bl_idname = "gltf_brdf.bake_slice"
     bl_label = "Bake Slice"
-    function = staticmethod(api.bake_slice)
-    fields = ("angle", "size", "format", "output")
+    declaration = SliceOptions
+    fields = ("environment", "angle", "size", "format", "output")
 
     material: StringProperty(
         name="Material", description="Its name. Empty takes the active one", options={"SKIP_SAVE"}
     )
-    angle: FloatProperty(
-        name="Angle",
-        description="Degrees between the surface's normal and the eye",
-        default=45,
-        min=0,
-        max=89,
-        precision=0,
-        step=100,
-    )
-    size: _size(256, "The width of the slices and the sphere")
-    format: _format()
-    formulas: settings.formulas_property(options={"SKIP_SAVE"})
     output: _output("//bakes/", "The folder to write to", "DIR_PATH")
 
     def launch(self, context: Any, options: dict[str, Any]) -> Task:
-        names = [chosen_material(context, self.material).name_full]
-        options |= _values(self, context, "angle", "format", "formulas")
-        return background.on_open_file(bake_with_preview, materials=names, **options)
+        options["materials"] = [chosen_material(context, self.material).name_full]
+        return background.on_open_file(bake_with_preview, bake=api.bake_slice, **options)
 
 
+@with_options(TableOptions, "formulas", flags=_UNSAVED)
+@with_options(TableOptions, "kind", "size", "ior")
 class GLTF_BRDF_OT_bake_lut(_Bake):
     """Make the table that a game engine or web viewer needs for image-based lighting"""
 
     bl_idname = "gltf_brdf.bake_lut"
     bl_label = "Bake Lookup Table"
-    function = staticmethod(api.bake_lut)
+    declaration = TableOptions
     fields = ("kind", "layout_for", "size", "output")
 
-    kind: EnumProperty(
-        name="Kind",
-        description="What the table holds",
-        items=(
-            ("ggx", "GGX", "The split-sum scale and bias of the specular lobe"),
-            ("clearcoat", "Clearcoat", "The coat's reflectance, and how much it dims the base"),
-            ("energy", "Energy", "Directional and average albedo, for multiple scattering"),
-            ("sheen", "Sheen", "The albedo of the sheen lobe"),
-        ),
-    )
-    layout_for: EnumProperty(  # `Operator.layout` is taken.
-        name="Layout",
-        description="Whose axes to use",
-        items=(
-            ("khronos", "Khronos", "For the glTF Sample Viewer"),
-            ("three", "three.js", "For three.js"),
-            ("filament", "Filament", "For Filament"),
-        ),
-    )
-    size: _size(256, "The table's width and height")
-    formulas: settings.formulas_property(options={"SKIP_SAVE"})
+    layout_for: property_for(declared(TableOptions)["layout"])
     output: _output("//bakes/lut.exr", "A .exr, .png or .ktx2 file", "FILE_PATH")
 
     def launch(self, context: Any, options: dict[str, Any]) -> Task:
-        options |= _values(self, context, "kind", "formulas")
-        return background.start(Job(bake_with_preview, layout=self.layout_for, **options))
+        options |= {"bake": api.bake_lut, "layout": self.layout_for}
+        return background.start(Job(bake_with_preview, **options))
 
 
+@with_options(EnvironmentOptions, "size", "levels")
 class GLTF_BRDF_OT_bake_environment(_Bake):
-    """Blur the world, or a panorama, into the cube maps that light a glTF scene"""
+    """Blur the world, or a panorama, into the cube map that lights a scene in an engine"""
 
     bl_idname = "gltf_brdf.bake_environment"
     bl_label = "Bake Environment"
-    function = staticmethod(api.bake_environment)
-    fields = ("source", "size", "levels", "output")
+    declaration = EnvironmentOptions
+    fields = ("source", "layout_for", "size", "levels", "output")
 
     source: StringProperty(
         name="Panorama",
@@ -232,33 +229,23 @@ class GLTF_BRDF_OT_bake_environment(_Bake):
         subtype="FILE_PATH",
         options={"PATH_SUPPORTS_BLEND_RELATIVE"},
     )
-    size: _size(256, "The width of a cube face")
-    levels: IntProperty(
-        name="Levels",
-        description="How many steps from smooth to rough. 0 goes down to faces of 16 pixels",
-        min=0,
-        soft_max=12,
+    layout_for: property_for(declared(EnvironmentOptions)["layout"])
+    output: _output(
+        "//bakes/environment.ktx2", "A .ktx2, a .exr, Babylon's .env, or a .hdr", "FILE_PATH"
     )
-    output: _output("//bakes/environment.ktx2", "A .ktx2 or .exr file", "FILE_PATH")
 
     def launch(self, context: Any, options: dict[str, Any]) -> Task:
-        options["levels"] = self.levels or None
+        options |= {"bake": api.bake_environment, "layout": self.layout_for}
         if self.source:
-            return background.start(Job(bake_with_preview, absolute(self.source), **options))
+            source = Path(STUDIO) if self.source == STUDIO else absolute(self.source)
+            return background.start(Job(bake_with_preview, source, **options))
         return background.on_open_file(bake_with_preview, **options)
 
 
-def _values(operator: Any, context: Any, *names: str) -> dict[str, Any]:
-    """Properties that the API takes under the same names. Formulas default to the scene's."""
-    values = {name: getattr(operator, name) for name in names}
-    if not operator.properties.is_property_set("formulas"):
-        values["formulas"] = settings.of(context.scene).formulas
-    return values
-
-
-classes = (
+BAKES = (
     GLTF_BRDF_OT_bake_surface,
     GLTF_BRDF_OT_bake_slice,
     GLTF_BRDF_OT_bake_lut,
     GLTF_BRDF_OT_bake_environment,
 )
+classes = (*BAKES, GLTF_BRDF_OT_show_bake)

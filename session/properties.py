@@ -32,7 +32,7 @@ def with_options(
 
     def decorate(cls: Class) -> Class:
         for name in names:
-            cls.__annotations__[name] = _property(declared(options)[name], set(flags), update)
+            cls.__annotations__[name] = property_for(declared(options)[name], flags, update)
         return cls
 
     return decorate
@@ -47,14 +47,16 @@ def given(properties: Any, options: type) -> dict[str, Any]:
     }
 
 
-def _property(option: Option, flags: set[Any], update: Update | None) -> Any:
+def property_for(
+    option: Option, flags: frozenset[str] = frozenset(), update: Update | None = None
+) -> Any:
     """A property cannot hold None, so 0 or an empty field stands for it."""
     text = option.help
     if option.automatic and not isinstance(option, Choice | Direction):
         text += (
             f". {'Empty' if isinstance(option, ByteSize | Text) else '0'} means {option.automatic}"
         )
-    common: dict[str, Any] = {"name": option.label, "description": text, "options": flags}
+    common: dict[str, Any] = {"name": option.label, "description": text, "options": {*flags}}
     if update:
         common["update"] = lambda owner, context: update()
     if option.default is not None:
@@ -75,10 +77,10 @@ def _property(option: Option, flags: set[Any], update: Update | None) -> Any:
         case Choice():
             return EnumProperty(items=_items(option), **common)
         case Choices():
-            common |= {"default": set(option.default), "options": flags | {"ENUM_FLAG"}}
+            common |= {"default": set(option.default), "options": {*flags, "ENUM_FLAG"}}
             return EnumProperty(items=_items(option), **common)
         case Text(is_path=True):
-            common["options"] = flags | {"PATH_SUPPORTS_BLEND_RELATIVE"}
+            common["options"] = {*flags, "PATH_SUPPORTS_BLEND_RELATIVE"}
             return StringProperty(subtype="FILE_PATH", **common)
         case ByteSize() | Text():
             return StringProperty(**common)
@@ -86,7 +88,7 @@ def _property(option: Option, flags: set[Any], update: Update | None) -> Any:
 
 
 def _items(option: Choice | Choices) -> list[tuple[str, str, str]]:
-    return [(name, _title(name), meaning) for name, meaning in option.choices.items()]
+    return [(name, title(name), meaning) for name, meaning in option.choices.items()]
 
 
 def _value(option: Option, stored: Any) -> Any:
@@ -99,6 +101,6 @@ def _value(option: Option, stored: Any) -> Any:
     return (stored or None) if option.automatic else stored
 
 
-def _title(name: str) -> str:
+def title(name: str) -> str:
     words = name.replace("-", " ").replace("_", " ").split()
     return " ".join(w.upper() if w in _ACRONYMS else _SPELLINGS.get(w, w.title()) for w in words)

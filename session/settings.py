@@ -15,7 +15,6 @@ from bpy.props import (
 )
 
 from ..api.arguments import checked
-from ..brdf.formulas import FORMULAS
 from ..repair.options import FixOptions
 from ..verify.options import VerifyOptions
 from . import watch
@@ -38,17 +37,6 @@ TEXTURE_SIZES = (
     ("0", "Automatic", "The smallest size that meets the tolerance"),
     *((str(1 << n), str(1 << n), f"{1 << n} × {1 << n} pixels") for n in range(7, 14)),
 )
-
-
-def formulas_property(options: Any) -> Any:
-    return EnumProperty(
-        name="Formulas",
-        description="Which account of glTF's shading to use. It never changes a verdict",
-        items=[
-            (name, name.replace("-", " ").title(), f.description) for name, f in FORMULAS.items()
-        ],
-        options=options,
-    )
 
 
 def redraw() -> None:

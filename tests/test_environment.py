@@ -12,11 +12,9 @@ from bake_reference import (
 
 from gltf_brdf.api.environment import bake_environment
 from gltf_brdf.bake.environment import world
-from gltf_brdf.bake.environment.maps import read_panorama
 from gltf_brdf.bake.environment.prefilter import Prefilter
 from gltf_brdf.cli import main
 from gltf_brdf.errors import BrdfError
-from gltf_brdf.progress import silent
 
 
 @pytest.fixture
@@ -193,15 +191,15 @@ def test_a_world_of_one_image_renders_as_that_image(world_tree, tmp_path, monkey
     texture.image = bpy.data.images.load(str(save_image(tmp_path / "sky.exr", sky)))
     world_tree.links.new(texture.outputs[0], world_tree.nodes["Background"].inputs[0])
     monkeypatch.setattr(world, "_RAYS", 2**14)
-    world.render(saved(tmp_path), tmp_path / "world.exr", 64, silent)
-    found = np.moveaxis(read_panorama(tmp_path / "world.exr"), 0, -1)
+    found = np.moveaxis(world.render(64), 0, -1)
     assert np.abs(found - sky)[1:-1].max() < 0.02
 
     (tmp_path / "sky.exr").unlink()
+    texture.image.reload()
     with pytest.raises(BrdfError, match=r"sky\.exr., which is missing"):
-        world.render(tmp_path / "scene.blend", tmp_path / "world.exr", 64, silent)
+        world.render(64)
 
 
 def test_a_scene_without_a_world_is_refused(scene, tmp_path):
     with pytest.raises(BrdfError, match="has no world"):
-        world.render(saved(tmp_path), tmp_path / "world.exr", 64, silent)
+        world.render(64)

@@ -20,10 +20,9 @@ def noise(channels):
 
 
 @pytest.mark.parametrize("channels", [1, 3, 4])
-@pytest.mark.parametrize("compress", [False, True])
-def test_exr_keeps_every_bit_and_the_notes(tmp_path, channels, compress):
+def test_exr_keeps_every_bit_and_the_notes(tmp_path, channels):
     pixels = noise(channels) * 1e6
-    write_image(tmp_path / "é.exr", pixels, {"channels": "N·V"}, compress=compress)
+    write_image(tmp_path / "é.exr", pixels, {"channels": "N·V"})
     found, spec = read(tmp_path / "é.exr")
     assert np.array_equal(found, pixels)
     assert spec.getattribute("gltf_brdf.channels") == "N·V"

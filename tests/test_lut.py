@@ -107,7 +107,7 @@ def test_every_format_holds_the_same_table_and_says_what_it_is(baked, tmp_path):
         ("a.exr", {"size": 2.5}, "whole number"),
         ("a.exr", {"kind": "ward"}, "choose from ggx"),
         ("a.exr", {"layout": "mine"}, "choose from khronos"),
-        ("a.exr", {"ior": float("nan")}, "IOR"),
+        ("a.exr", {"ior": float("nan")}, "from 1 to 1000"),
         ("a.jpg", {}, "must end in"),
     ],
 )

@@ -7,9 +7,8 @@ import pytest
 from bake_reference import image_note, read_image
 
 from gltf_brdf.api.slice import bake_slice
+from gltf_brdf.bake.options import SliceOptions
 from gltf_brdf.bake.slice import blend as slice_blend
-from gltf_brdf.bake.slice.pictures import SliceOptions
-from gltf_brdf.brdf.formulas import SPEC
 from gltf_brdf.brdf.slices import light_angles
 from gltf_brdf.cli import main
 from gltf_brdf.errors import BrdfError
@@ -167,7 +166,7 @@ def test_materials_of_a_glb_match_typed_values_and_get_safe_names(scene, tmp_pat
     bpy.ops.export_scene.gltf(filepath=str(tmp_path / "a.glb"))
     paths = bake_slice(tmp_path / "out", source=tmp_path / "a.glb", size=8)
     assert set(paths) == set((tmp_path / "out").iterdir())
-    assert [p.name for p in paths if p.suffix == ".png"] == [
+    assert [p.name for p in paths if p.name.endswith("slice.png")] == [
         "_._Paint_slice.png",
         "_._paint.2_slice.png",
     ]
@@ -200,7 +199,7 @@ def test_a_procedural_material_is_sliced_where_it_is_most_typical(scene, tmp_pat
     tree.links.new(axes.outputs["X"], ramp.inputs[0])
     tree.links.new(ramp.outputs["Color"], principled.inputs["Base Color"])
 
-    slice_blend.bake(saved(tmp_path), tmp_path, None, SliceOptions(4, 45, SPEC, ".exr"), silent)
+    slice_blend.bake(saved(tmp_path), tmp_path, SliceOptions(size=4), silent)
     for lobe in ("diffuse", "cycles"):
         found = read_image(tmp_path / f"Striped_slice_{lobe}.exr") * np.pi
         assert np.abs(found - (0.2, 0.4, 0.6)).max() < 1e-3
@@ -214,5 +213,5 @@ def test_a_missing_image_is_an_error_and_not_magenta(scene, tmp_path):
     texture.image = bpy.data.images.new("Planks", 1, 1)
     texture.image.source, texture.image.filepath = "FILE", "//absent.png"
     tree.links.new(texture.outputs["Color"], principled.inputs["Base Color"])
-    with pytest.raises(BrdfError, match='"Crate" needs "//absent'):
-        slice_blend.bake(saved(tmp_path), tmp_path, None, SliceOptions(4, 45, SPEC, ".exr"), silent)
+    with pytest.raises(BrdfError, match=r'"Crate" needs ".*absent\.png'):
+        slice_blend.bake(saved(tmp_path), tmp_path, SliceOptions(size=4), silent)

@@ -30,6 +30,8 @@ def read(path):
 def bake(tmp_path):
     def run(file, size=16, **options):
         """The maps by their files' stems, top row first."""
+        if not options.keys() & {"light", "environment"}:
+            options.setdefault("mode", "reflectance")
         paths = bake_surface(file.save(tmp_path / "in.glb"), tmp_path / "out", size=size, **options)
         return {path.stem: read(path) if path.suffix == ".exr" else path for path in paths}
 
@@ -171,7 +173,7 @@ def test_unsound_uvs_get_a_fresh_layout_and_its_mesh(bake, change, problem):
     positions, uvs = (laid.primitive.attribute(n).T for n in ("POSITION", "TEXCOORD_0"))
     column, row = (uvs * 128).astype(int).T
     assert np.abs(maps["A_diffuse"][row, column] - (positions / 2 + 0.5)).max() < 0.06
-    assert len(raster.band(uvs.reshape(-1, 3, 2) * 128, 128, 128).pixels) > 0.3 * 128**2
+    assert len(raster.band(uvs[laid.primitive.triangles] * 128, 128, 128).pixels) > 0.3 * 128**2
 
 
 def test_a_fresh_layout_separates_a_spiral_from_itself(bake):
@@ -183,7 +185,7 @@ def test_a_fresh_layout_separates_a_spiral_from_itself(bake):
     )
     (laid,) = scene.instances(document.load(bake(one(mesh=mesh), 256, layout="fresh")["A_layout"]))
     pixels = raster.band(
-        laid.primitive.attribute("TEXCOORD_0").T.reshape(-1, 3, 2) * 256, 256, 256
+        laid.primitive.attribute("TEXCOORD_0").T[laid.primitive.triangles] * 256, 256, 256
     )[0]
     assert len(set(pixels)) == len(pixels) > 5000
 
@@ -237,7 +239,7 @@ def test_bad_requests_leave_no_file(bake, tmp_path, options, cause):
 def test_a_fault_in_a_later_object_leaves_no_file(bake, tmp_path):
     file = one()
     file.show(material={"normalTexture": file.texture(b"not an image")})
-    with pytest.raises(BrdfError, match="damaged"):
+    with pytest.raises(BrdfError, match="not a PNG"):
         bake(file)
     assert not list(tmp_path.glob("out/*"))
 

@@ -24,6 +24,8 @@ def bake(scene, tmp_path, monkeypatch):
 
     def run(**options):
         bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "scene.blend"))
+        if not options.keys() & {"light", "environment"}:
+            options.setdefault("mode", "reflectance")
         paths = bake_surface(tmp_path / "scene.blend", tmp_path, **{"size": SIZE} | options)
         bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "scene.blend"))
         images = {p.stem: oiio.ImageBuf(str(p)) for p in paths if p.suffix == ".exr"}
@@ -100,9 +102,7 @@ def test_scene_mode_agrees_with_a_cycles_render(bake):
     for lamp in lamps:
         lamp.hide_render = False
     lamps[0].hide_viewport = True
-    add_light("AREA")
-    with pytest.warns(UserWarning, match="area light"):
-        ours = bake(mode="scene", maps=["brdf"])["Plane_brdf"]
+    ours = bake(mode="scene", maps=["brdf"])["Plane_brdf"]
     assert np.abs(ours - cycles).sum() / cycles.sum() < 1e-3
 
 

@@ -7,6 +7,7 @@ import bpy
 from ..imaging.scales import LOSS
 from ..session import results, settings
 from ..verify.result import LossMap
+from .overlay import in_front
 
 if TYPE_CHECKING:
     import numpy as np
@@ -64,22 +65,8 @@ def _draw() -> None:
         corners, colours, triangles = discs(check.result.loss_maps, check.options.tolerance)
         content = {"pos": corners, "color": colours}
         _drawn = check, batch_for_shader(shader, "TRIS", content, indices=triangles)
-    gpu.state.depth_test_set("LESS_EQUAL")
-    gpu.state.depth_mask_set(False)
-    with gpu.matrix.push_pop_projection():
-        gpu.matrix.load_projection_matrix(_nearer(gpu.matrix.get_projection_matrix()))
+    with in_front():
         _drawn[1].draw(shader)
-    gpu.state.depth_test_set("NONE")
-
-
-def _nearer(projection: Any) -> Any:
-    """Brings depths a little toward the eye, or the discs would flicker in the surface."""
-    view = bpy.context.region_data
-    if view.is_perspective:
-        projection[2][3] *= 1.005
-    else:
-        projection[2][3] += projection[2][2] * 0.005 * view.view_distance
-    return projection
 
 
 def register() -> None:

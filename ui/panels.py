@@ -1,6 +1,7 @@
 """The "glTF BRDF" tab, in the 3D viewport and the shader editor alike."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import bpy
@@ -8,6 +9,7 @@ import bpy
 from ..operators import bake
 from ..session import foreground, live, results, settings
 from ..session.tasks import Step
+from .bake_view import draw_bake
 from .result_view import GLTF_BRDF_UL_results, draw_results
 from .settings_view import draw_settings
 from .text import paragraph, sentence
@@ -39,24 +41,6 @@ def _draw_verify(context: Any, layout: Any) -> None:
 
 def _draw_progress(layout: Any, step: Step) -> None:
     layout.progress(factor=step.share, text=step.text)
-
-
-def _draw_bake(operator: Any) -> Draw:
-    def draw(context: Any, layout: Any) -> None:
-        paragraph(context, layout, operator.__doc__ + ".", dim=True)
-        # A button starts its operator with the values last used, which these fields edit.
-        properties = context.window_manager.operator_properties_last(operator.bl_idname)
-        for name in operator.fields_for(properties):
-            if name == "maps":
-                layout.prop_menu_enum(properties, name, text=f"Maps: {len(properties.maps)} chosen")
-            else:
-                layout.prop(properties, name)
-        if foreground.run:
-            _draw_progress(layout, foreground.run.step)
-        else:
-            layout.operator(operator.bl_idname, icon="RENDER_STILL")
-
-    return draw
 
 
 def _draw_nodes(context: Any, layout: Any) -> None:
@@ -97,9 +81,9 @@ def _panel(space: str, name: str, label: str, draw: Draw, parent: Any = None) ->
 def _panels(space: str) -> Iterator[type]:
     main = _panel(space, "verify", "glTF BRDF", _draw_verify)
     yield main
-    for operator in bake.classes:
+    for operator in bake.BAKES:
         name = operator.bl_idname.removeprefix("gltf_brdf.")
-        yield _panel(space, name, operator.bl_label, _draw_bake(operator), main)
+        yield _panel(space, name, operator.bl_label, partial(draw_bake, operator), main)
     yield _panel(space, "nodes", "Convert Nodes", _draw_nodes, main)
     yield _panel(space, "settings", "Settings", _draw_settings, main)
 

@@ -44,6 +44,11 @@ def render_cube(sky: Sky, size: int, samples: int = 1) -> np.ndarray:
     return cube
 
 
+def mirrored(cube: np.ndarray) -> np.ndarray:
+    """With X the other way, as left-handed engines look a cube up."""
+    return cube[:, [1, 0, 2, 3, 4, 5], :, ::-1]
+
+
 def ring_angles(height: int) -> np.ndarray:
     """The angle from +Y of each row of a panorama."""
     return (np.arange(height) + 0.5) * (math.pi / height)

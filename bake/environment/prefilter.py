@@ -15,6 +15,9 @@ from ...brdf.algebra import Vector, max3
 from ...brdf.quadrature import gauss, in_blocks
 from . import cube, harmonics
 
+LEAST_ROUGHNESS = 0.07
+"""A narrower lobe would take minutes. This one is half a degree wide."""
+
 _MIN_DEGREES = 160
 """A rough lobe needs this many for the crease where it meets its horizon."""
 

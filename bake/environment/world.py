@@ -1,16 +1,19 @@
 """Renders the world of a .blend file to a panorama. It runs in a background Blender."""
 
 import math
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
 
-from ...blendfile import open_blend
 from ...errors import BrdfError
+from ...nodes.color_spaces import in_rec709
 from ...probe.images import require_image
-from ...progress import Progress
+from ..options import WORLD
+from .panorama import panorama_named, read_panorama
 
 _RAYS = 2**23
 """Enough that a sun of half a degree is hit about forty times."""
@@ -18,13 +21,19 @@ _RAYS = 2**23
 _AS_A_REFLECTION = {"Is Camera Ray": 0.0, "Is Glossy Ray": 1.0, "Is Reflection Ray": 1.0}
 
 
-def render(blend: Path, output: Path, width: int, progress: Progress) -> None:
-    """Writes an EXR whose centre is +X and whose top is Blender's +Z, which is glTF's +Y."""
-    progress(0.0, "Rendering the world")
-    open_blend(blend)
+def panorama_in_scene(environment: str, height: int) -> np.ndarray:
+    """That of an `environment` option, which may name the open file's world."""
+    return render(2 * height) if environment == WORLD else panorama_named(environment, height)
+
+
+def render(width: int) -> np.ndarray:
+    """A panorama whose centre is +X and whose top is Blender's +Z, which is glTF's +Y."""
     original = bpy.context.scene
     if original.world is None:
         raise BrdfError(f'the scene "{original.name}" has no world')
+    links = original.world.node_tree.links if original.world.node_tree else ()
+    is_plain = all(link.from_node.type == "BACKGROUND" for link in links)
+    width, rays = (8, 0) if is_plain else (width, _RAYS)
 
     scene = bpy.data.scenes.new("Panorama")
     scene.world = original.world
@@ -40,12 +49,15 @@ def render(blend: Path, output: Path, width: int, progress: Progress) -> None:
     settings.image_settings.file_format = "OPEN_EXR"
     settings.image_settings.color_depth = "32"
     settings.image_settings.exr_codec = "NONE"
-    cycles.samples = max(2 * _RAYS // width**2, 4)
+    cycles.samples = max(2 * rays // width**2, 4)
     cycles.pixel_filter_type = "BOX"
     cycles.use_denoising = cycles.use_adaptive_sampling = False
     bpy.ops.render.render(scene=scene.name)
     result = next(image for image in bpy.data.images if image.type == "RENDER_RESULT")
-    result.save_render(str(output), scene=scene)
+    with tempfile.TemporaryDirectory() as folder:
+        result.save_render(str(path := Path(folder, "world.exr")), scene=scene)
+        panorama = read_panorama(path)
+    return np.maximum(in_rec709(panorama), 0)
 
 
 def _panoramic_camera() -> Any:

@@ -26,32 +26,30 @@ from ...probe.query import Query, Sample
 from ...probe.references import require_whole
 from ...probe.standin import StandIn
 from ...progress import Progress
-from .pictures import POINTS, SliceOptions, Subject, require_materials, write_slices
+from ..environment.world import panorama_in_scene
+from ..lighting import sky
+from ..options import SliceOptions
+from .pictures import POINTS, SlicedMaterial, require_materials, write_slices
 
 _GEOMETRY_ONLY = {"export_materials": "PLACEHOLDER", "export_current_frame": True}
 _UP = vector(0, 0, 1)
 
 
-def bake(
-    path: Path,
-    folder: Path,
-    names: Collection[str] | None,
-    options: SliceOptions,
-    progress: Progress,
-) -> list[Path]:
+def bake(path: Path, folder: Path, options: SliceOptions, progress: Progress) -> list[Path]:
     progress(0.0, "Reading the materials")
     open_blend(path)
-    chosen = _chosen(names)
+    chosen = _chosen(options.materials)
+    panorama = panorama_in_scene(options.environment, sky.HEIGHT) if options.environment else None
     samples, stand_in = _samples(chosen), StandIn()
 
-    def subjects() -> Iterator[Subject]:
+    def sliced() -> Iterator[SlicedMaterial]:
         for done, material in enumerate(chosen):
             progress((done + 1) / (len(chosen) + 1), f"Slicing {material.name_full}")
             if material.name_full not in samples:
                 raise BrdfError(f'Cycles shows no surface for the material "{material.name_full}"')
-            yield _subject(material.name_full, samples[material.name_full], stand_in)
+            yield _sliced(material.name_full, samples[material.name_full], stand_in)
 
-    return write_slices(subjects(), folder, options)
+    return write_slices(sliced(), folder, options, panorama)
 
 
 def _chosen(names: Collection[str] | None) -> list[Any]:
@@ -87,7 +85,7 @@ def _samples(materials: list[Any]) -> dict[str, Sample]:
     return {sample.shader.name: sample for reading in readings for sample in reading.samples}
 
 
-def _subject(name: str, sample: Sample, stand_in: StandIn) -> Subject:
+def _sliced(name: str, sample: Sample, stand_in: StandIn) -> SlicedMaterial:
     sample = sample.take(np.array([typical_point(nearest_parameters(sample))]))
     parameters = nearest_parameters(sample)
     closures = [closure.levelled() for closure in sample.closures()]
@@ -97,4 +95,4 @@ def _subject(name: str, sample: Sample, stand_in: StandIn) -> Subject:
         # glTF's BRDF leaves out both the cosine and the coverage.
         return np.maximum(radiance, 0) / np.maximum(pairs.light[2] * parameters.alpha, 1e-9)
 
-    return Subject(name, parameters, measure)
+    return SlicedMaterial(name, parameters, measure)

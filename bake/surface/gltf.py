@@ -1,11 +1,8 @@
 """The surface bake of a .glb or .gltf file."""
 
 import math
-import os
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,57 +15,64 @@ from ...errors import BrdfError
 from ...gltf import materials, schema
 from ...gltf.document import Document, load
 from ...gltf.nodes import Hierarchy
+from ...gltf.primitive import Primitive
 from ...gltf.scene import Instance, instances
-from ...gltf.surface import Points
+from ...gltf.surface import Points, scatter
 from ...progress import Progress
-from .baker import Baker, Subject, require_objects
-from .lights import Beacon, Light, Rig, rig
-from .maps import Reader
-from .options import SurfaceOptions
-from .shading import Viewing
-
-_MAX_THREADS = 4
-"""More would only queue for the interpreter between numpy's calls."""
+from ..environment.panorama import panorama_named
+from ..lighting import sky
+from ..lighting.beams import Source
+from ..lighting.lamps import Lamp
+from ..lighting.radiance import BLOCK
+from ..options import STUDIO, SurfaceOptions
+from .baker import Baker
+from .objects import (
+    FEW_POINTS,
+    BakedObject,
+    BakedPart,
+    Reader,
+    is_mostly_clear,
+    joined,
+    require_objects,
+)
+from .shading import Camera, Viewing, in_scene, is_lit
 
 _LIGHTS = "KHR_lights_punctual"
 
 
-def bake(path: Path, folder: Path, options: SurfaceOptions, progress: Progress) -> list[Path]:
+def bake(path: Path, output: Path, options: SurfaceOptions, progress: Progress) -> list[Path]:
     document = load(path)
-    subjects = _subjects(document, options)
-    viewing = Viewing(options, _rig(document) if options.mode == "scene" else None)
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS))
-    try:
-        return Baker(options, viewing, spread=pool.map).write(subjects, folder, progress)
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _subjects(document: Document, options: SurfaceOptions) -> list[Subject]:
-    """One for each node. Choosing a node chooses those below it."""
-    nodes = defaultdict(list)
+    nodes: dict[int, dict[Primitive, list[Instance]]] = defaultdict(partial(defaultdict, list))
     for instance in instances(document, all_scenes=False):
-        if instance.primitive.area_vectors.any():
-            nodes[instance.node].append(instance)
-    names = {node: _name(document, parts[0]) for node, parts in nodes.items()}
-    families = {node: {names[node], *parts[0].names} for node, parts in nodes.items()}
-    require_objects(options.objects, set().union(*families.values()))
-    if options.uv is not None and not options.uv.isdecimal():
-        raise BrdfError(f"a glTF file's UV sets have numbers from 0, not the name {options.uv!r}")
+        if instance.areas().any():
+            nodes[instance.node][instance.primitive].append(instance)
 
-    subjects = []
-    for node, parts in nodes.items():
-        if options.objects and families[node].isdisjoint(options.objects):
-            continue
-        first = parts[: len({part.primitive for part in parts})]
-        if len(first) < len(parts):
-            warnings.warn(f'"{names[node]}" is baked at the first of its instances', stacklevel=2)
-        if solid := [part for part in first if part.areas().any()]:
-            uv_set = int(options.uv or 0)
-            if uv_set and not all(part.primitive.has(f"TEXCOORD_{uv_set}") for part in solid):
-                raise BrdfError(f'"{names[node]}" has no UV map {uv_set}')
-            subjects.append(Subject(names[node], solid, uv_set, partial(_reader, document)))
-    return subjects
+    def parts(node: int) -> list[BakedPart]:
+        return [_part(document, joined(copies), is_lit(options)) for copies in nodes[node].values()]
+
+    firsts = [next(iter(primitives.values()))[0] for primitives in nodes.values()]
+    objects = [
+        _object(name, parts(node), options) for name, node in _chosen(document, firsts, options)
+    ]
+    environment = options.environment or (STUDIO if options.mode == "environment" else "")
+    if not is_lit(options):
+        return Baker(Viewing(options)).write(objects, output, progress)
+    skies = [sky.Sky(panorama_named(environment, sky.HEIGHT))] if environment else []
+    viewing = Viewing(options, skies)
+    if options.mode == "scene":
+        viewing = in_scene(viewing, *_rig(document), [one for node in nodes for one in parts(node)])
+    return Baker(viewing, Path(environment).name).write(objects, output, progress)
+
+
+def _chosen(
+    document: Document, firsts: list[Instance], options: SurfaceOptions
+) -> Iterator[tuple[str, int]]:
+    """The name and number of each node. Choosing a node chooses those below it."""
+    families = {first: {_name(document, first), *first.names} for first in firsts}
+    require_objects(options.objects, set().union(*families.values()))
+    for first, family in families.items():
+        if not (options.objects and family.isdisjoint(options.objects)):
+            yield _name(document, first), first.node
 
 
 def _name(document: Document, instance: Instance) -> str:
@@ -80,45 +84,64 @@ def _name(document: Document, instance: Instance) -> str:
     )
 
 
-def _reader(document: Document, instance: Instance) -> Reader:
+def _object(name: str, parts: list[BakedPart], options: SurfaceOptions) -> BakedObject:
+    if options.uv is not None and not options.uv.isdecimal():
+        raise BrdfError(f"a glTF file's UV sets have numbers from 0, not the name {options.uv!r}")
+    uv_set = int(options.uv or 0)
+    if uv_set and not all(part.instance.primitive.has(f"TEXCOORD_{uv_set}") for part in parts):
+        raise BrdfError(f'"{name}" has no UV map {uv_set}')
+    return BakedObject(name, parts, uv_set)
+
+
+def _part(document: Document, instance: Instance, has_shadows: bool) -> BakedPart:
     material = materials.read(document, instance.primitive.material)
+    casts = has_shadows and not is_mostly_clear(material.at(scatter(instance, FEW_POINTS)))
+    return BakedPart(instance, partial(_reader, material, instance), material.double_sided, casts)
+
+
+def _reader(material: materials.Material, instance: Instance) -> Reader:
     # These are decoded before the threads start, and stay out of the cache's reach until they end.
     held = [texture.texels() for texture in material.textures.values()]
     material.at(Points(instance, np.zeros(1, np.intp), np.eye(3, 1)))
 
     def read(points: Points, _held: Any = held) -> Iterator[tuple[slice, Points, Parameters]]:
-        yield slice(None), points, material.at(points)
+        for start in range(0, len(points), BLOCK):
+            some = points.take(block := slice(start, start + BLOCK))
+            yield block, some, material.at(some)
 
     return read
 
 
-def _rig(document: Document) -> Rig:
+def _rig(document: Document) -> tuple[Camera | None, list[Source]]:
     """The first camera of the scene, and its lights in the file's own lux and candela."""
-    hierarchy, camera, lights = Hierarchy(document), None, []
+    hierarchy, camera = Hierarchy(document), None
+    lamps: list[Source] = []
     where = f"{document.path.name}: {_LIGHTS}"
     declared = schema.extension(document.member("extensions", dict, {}), _LIGHTS, where)
     kinds = schema.member(declared, "lights", list[dict], [], where)
     for index in hierarchy.shown(all_scenes=False):
         node, matrix = hierarchy.nodes[index], hierarchy.matrices[index]
         if node.camera is not None and camera is None:
-            camera = Beacon(
-                matrix, document.get("cameras", node.camera).get("type") == "orthographic"
-            )
+            kind = document.get("cameras", node.camera).get("type")
+            camera = Camera(matrix, kind == "orthographic")
         placed = schema.extension(node.extensions, _LIGHTS, where)
-        if (kind := schema.member(placed, "light", int, None, where)) is not None:
-            if kind >= len(kinds):
-                raise document.error(f"lights[{kind}] is used but does not exist")
-            lights.append(_light(kinds[kind], matrix, where))
-    return rig(camera, lights)
+        if (light := schema.member(placed, "light", int, None, where)) is not None:
+            if light >= len(kinds):
+                raise document.error(f"lights[{light}] is used but does not exist")
+            lamps.append(_lamp(kinds[light], matrix, where))
+    return camera, lamps
 
 
-def _light(body: dict[str, Any], matrix: np.ndarray, where: str) -> Light:
+def _lamp(body: dict[str, Any], matrix: np.ndarray, where: str) -> Lamp:
     kind = schema.member(body, "type", str, "", where)
     color = schema.sized(schema.member(body, "color", list[float], None, where), (1.0,) * 3, where)
     intensity = vector(*color) * schema.member(body, "intensity", float, 1.0, where)
+    if kind == "directional":
+        return Lamp(matrix, intensity, is_distant=True)
     spot = schema.member(body, "spot", dict, {}, where)
     outer = schema.member(spot, "outerConeAngle", float, math.pi / 4, where)
     inner = schema.member(spot, "innerConeAngle", float, 0.0, where)
     cone = (math.cos(outer), math.cos(inner)) if kind == "spot" else None
-    reach = schema.member(body, "range", float, math.inf, where)
-    return Light(matrix, kind == "directional", intensity, cone, range=reach)
+    return Lamp(
+        matrix, intensity, cone=cone, range=schema.member(body, "range", float, math.inf, where)
+    )

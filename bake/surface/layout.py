@@ -1,87 +1,79 @@
 """Where on its maps each triangle of an object lies: by its own UVs if they are sound."""
 
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...errors import BrdfError
+from ...gltf.primitive import Primitive
 from ...gltf.scene import Instance
-from ...imaging import raster
+from ...imaging import uv
 from ...imaging.unwrap import unwrap
+from .objects import BakedObject, world_corners
 
-_TOLERATED = 0.005
-"""The share of a surface that may go without texels of its own before its UVs are given up."""
-
-_MAX_LAYERS = 64
-"""UVs that cover the image more often than this are not baked even on request."""
+_GUTTER = 3
+"""Texels between two charts of a fresh layout, so that filtering does not mix them."""
 
 
 @dataclass(frozen=True)
-class Layout:
-    corners: np.ndarray
-    """(T, 3, 2) in texels. A triangle that wraps round the image is there more than once."""
+class UvLayout:
+    uvs: np.ndarray
+    """(N, 3, 2) about the unit square. A triangle that wraps round is there more than once."""
     triangles: np.ndarray
-    """(T,): which triangle each is, counting on from one instance to the next."""
-    positions: np.ndarray | None = None
-    """(T, 3, 3) in the world, for a fresh layout, which needs a mesh to be of any use."""
+    """(N,): which triangle each is, counting on from one part to the next."""
+    meshes: list[Instance]
+    """For each part, the same triangles with these UVs in the set `uv_set`."""
+    uv_set: int
+    is_fresh: bool = False
 
 
-def lay_out(
-    name: str, instances: Sequence[Instance], uv_set: int | None, size: int, policy: str
-) -> Layout:
-    """`policy` is "own", "fresh", or "auto", which takes a fresh layout for unsound UVs."""
-    areas = np.concatenate([instance.areas() for instance in instances])
-    solid = np.flatnonzero(areas)
+def lay_out(obj: BakedObject, size: int, policy: str, fresh_file: str | None) -> UvLayout:
+    """`policy` is "own", "fresh", or "auto", which takes a fresh layout for unsound UVs.
+
+    `fresh_file` names the file that the user would need to know of then.
+    """
+    meshes = [part.instance for part in obj.parts]
+    areas = np.concatenate([mesh.areas() for mesh in meshes])
     if policy != "fresh":
-        own, share, problem = _own(instances, f"TEXCOORD_{uv_set}", areas, size)
-        if own and (share <= _TOLERATED or policy == "own"):
-            if share > 1e-4:
-                warnings.warn(f'"{name}" {problem}, where its maps are wrong', stacklevel=2)
-            return own
+        usage, share, problem = _usage(meshes, f"TEXCOORD_{obj.uv_set}", areas, size)
+        if usage and (share <= uv.TOLERATED or policy == "own"):
+            if share > uv.TOLERATED:
+                warnings.warn(f'"{obj.name}" {problem}, where its maps are wrong', stacklevel=2)
+            return UvLayout(usage.uvs, usage.triangles, meshes, obj.uv_set)
         if policy == "own":
-            raise BrdfError(f'"{name}" {problem}: unwrap it, or ask for a fresh layout')
-        message = f'"{name}" {problem}, so its maps use the fresh layout in its _layout.glb'
-        warnings.warn(message, stacklevel=2)
-    positions = np.concatenate([_positions(instance) for instance in instances])[solid]
-    return Layout(unwrap(positions, least_gutter=3 / size).uvs * size, solid, positions)
+            raise BrdfError(f'"{obj.name}" {problem}: unwrap it, or ask for a fresh layout')
+        if fresh_file:
+            message = f'"{obj.name}" {problem}, so its maps use the fresh layout in {fresh_file}'
+            warnings.warn(message, stacklevel=2)
+
+    solid, uvs = np.flatnonzero(areas), np.zeros((len(areas), 3, 2), np.float32)
+    corners = np.concatenate([world_corners(mesh) for mesh in meshes])
+    uvs[solid] = unwrap(corners[solid], least_gutter=_GUTTER / size).uvs
+    ends = np.cumsum([len(mesh.primitive.triangles) for mesh in meshes])
+    meshes = list(map(_with_uvs, meshes, np.split(uvs, ends[:-1])))
+    return UvLayout(uvs[solid], solid, meshes, 0, is_fresh=True)
 
 
-def _own(
-    instances: Sequence[Instance], attribute: str, areas: np.ndarray, size: int
-) -> tuple[Layout | None, float, str]:
-    """The layout if it can be baked at all, the share of surface that it fails, and why."""
-    primitives = [instance.primitive for instance in instances]
+def _usage(
+    meshes: list[Instance], attribute: str, areas: np.ndarray, size: int
+) -> tuple[uv.Usage | None, float, str]:
+    """The UVs if they can be baked at all, the share of surface that they fail, and why."""
+    primitives = [mesh.primitive for mesh in meshes]
     if not all(primitive.has(attribute) for primitive in primitives):
         return None, 1, "has no UV map"
     uvs = np.concatenate([p.attribute(attribute).T[p.triangles] for p in primitives], dtype=float)
-    (du1, du2), (dv1, dv2) = (uvs[:, 1:] - uvs[:, :1]).T
-    uv_areas = np.abs(du1 * dv2 - du2 * dv1) / 2
-    mapped = np.flatnonzero((uv_areas > 0) & (areas > 0))
-    if not len(mapped):
-        return None, 1, "has UVs that cover no area"
-
-    uvs = uvs[mapped]
-    uvs -= np.floor(uvs.min(axis=1, keepdims=True))
-    reach = uvs.max(axis=1)
-    if reach.max() > 2 or uv_areas.sum() > _MAX_LAYERS:
-        return None, 1, "has UVs that repeat the image"
-    tiles = [(tile, (reach > tile).all(axis=1)) for tile in ((0, 0), (0, 1), (1, 0), (1, 1))]
-    uvs = np.concatenate([uvs[there] - tile for tile, there in tiles])
-    triangles = np.concatenate([mapped[there] for _, there in tiles])
-
-    check = min(max(size, 512), 2048)
-    lost = np.bincount(triangles, raster.hidden_texels(uvs * check, check), len(areas))[mapped]
-    hidden = np.sum(lost / check**2 / uv_areas[mapped] * areas[mapped]) / areas.sum()
-    collapsed = areas[uv_areas == 0].sum() / areas.sum()
-    fault = "overlap" if hidden > collapsed else "cover no area"
-    share = min(hidden + collapsed, 1.0)
-    problem = f"has UVs that {fault} on {100 * share:.3g} % of its surface"
-    return Layout(uvs * size, triangles), share, problem
+    usage = uv.usage(uvs, areas, min(max(size, 512), 2048))
+    if usage is None:
+        fault = "repeat the image" if uv.uv_areas(uvs).any() else "cover no area"
+        return None, 1, f"has UVs that {fault}"
+    fault = "overlap" if usage.overlapped > usage.collapsed else "cover no area"
+    share = min(usage.overlapped + usage.collapsed, 1.0)
+    return usage, share, f"has UVs that {fault} on {100 * share:.3g} % of its surface"
 
 
-def _positions(instance: Instance) -> np.ndarray:
-    primitive, matrix = instance.primitive, instance.matrix
-    world = primitive.attribute("POSITION").T @ matrix[:3, :3].T + matrix[:3, 3]
-    return world[primitive.triangles]
+def _with_uvs(mesh: Instance, uvs: np.ndarray) -> Instance:
+    source = mesh.primitive
+    corners = source.triangles.ravel()
+    kept = {n: source.attribute(n)[:, corners] for n in ("POSITION", "NORMAL") if source.has(n)}
+    return replace(mesh, primitive=Primitive(kept | {"TEXCOORD_0": uvs.reshape(-1, 2).T.copy()}))

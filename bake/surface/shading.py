@@ -1,17 +1,26 @@
-"""The value of each map at surface points, in each of the three modes."""
+"""The value of each map at surface points, in each mode."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from operator import attrgetter
 
 import numpy as np
 
-from ...brdf.algebra import Vector, vector
-from ...brdf.material import Shading
+from ...brdf.algebra import Vector, dot, max3, normalize, saturate, vector
+from ...brdf.formulas import FORMULAS
+from ...brdf.material import Shading, emission
 from ...brdf.parameters import Parameters
 from ...brdf.reflectance import Reflectance
+from ...errors import BrdfError
+from ...gltf.encoding import texel_values
 from ...gltf.surface import Points
-from .lights import Rig
-from .options import SurfaceOptions
+from ..lighting.beams import Source
+from ..lighting.radiance import Radiance
+from ..lighting.rays import Occluders
+from ..lighting.shadows import Shadows
+from ..options import SurfaceOptions
+from .kinds import LIT_MODES, MAPS, UNLIT
+from .objects import BakedPart, occluders_of
 
 _OF_SHADING = {
     "specular": "specular.brdf",
@@ -25,38 +34,93 @@ _OF_SHADING = {
 }
 """Where `Shading` keeps the maps that it does not know by their own names."""
 
+_LEAST_COSINE = 0.2
 
+
+@dataclass(frozen=True)
+class Camera:
+    """In Blender and in glTF it looks along its own -Z."""
+
+    matrix: np.ndarray
+    is_orthographic: bool
+
+    def seen_from(self, position: Vector) -> Vector:
+        towards = self.matrix[:3, 2:3] if self.is_orthographic else self.matrix[:3, 3:] - position
+        return normalize(towards).astype(np.float32)
+
+
+@dataclass(frozen=True)
 class Viewing:
-    """How the surfaces are lit and seen. `rig` is given in scene mode only."""
+    """How the surfaces are lit and seen."""
 
-    def __init__(self, options: SurfaceOptions, rig: Rig | None) -> None:
-        self._options, self._rig = options, rig
+    options: SurfaceOptions
+    sources: Sequence[Source] = ()
+    camera: Camera | None = None
+    occluders: Occluders | None = None
 
     def view(self, points: Points) -> Vector | None:
         """Towards the eye. None stands for the mean over all views."""
-        if self._rig:
-            return self._rig.camera.direction(points.position)
-        if self._options.view:
-            return vector(*self._options.view)
-        return points.normal if self._options.light else None
+        if self.camera:
+            return self.camera.seen_from(points.position)
+        if self.options.view:
+            return vector(*self.options.view)
+        return None if self.options.mode == "reflectance" else points.normal
 
-    def shade(self, names: Sequence[str], p: Parameters, points: Points) -> list[np.ndarray]:
-        view, options = self.view(points), self._options
-        if p.unlit:
-            return [np.array(name == "attenuation", np.float32) for name in names]
-        if self._rig:
-            totals = [np.zeros((3, len(points)), np.float32) for _ in names]
-            for light in self._rig.lights:
-                shading = Shading(p, light.direction(points.position), view, options.formulas)
-                irradiance = light.irradiance(points.position)
-                for total, reflected in zip(totals, _with_cosines(names, shading), strict=True):
-                    total += reflected * irradiance
-            return totals
+    def shade(
+        self, names: Sequence[str], p: Parameters, points: Points, pixels: np.ndarray
+    ) -> dict[str, np.ndarray]:
+        """The maps of the BRDF, for points at those flat indices of the map."""
+        view, options = self.view(points), self.options
+        formulas = FORMULAS[options.formulas]
+        if names == [UNLIT]:
+            view = _from_the_front(p.normal, view)
+            layers = {} if p.unlit else self._lit(["brdf"], p, points, pixels, view)
+            return {
+                UNLIT: _with_alpha(p, layers.get("brdf", 0) + emission(p, view, formulas), view)
+            }
+        if p.unlit or not names:
+            return {name: np.array(name == "attenuation", np.float32) for name in names}
+        if options.mode in LIT_MODES:
+            return self._lit(names, p, points, pixels, view)
         if options.light:
-            shading = Shading(p, vector(*options.light), view, options.formulas)
-            return [_term(shading, name) for name in names]
-        reflectance = Reflectance(p, view, options.formulas)
-        return [getattr(reflectance, "total" if name == "brdf" else name) for name in names]
+            shading = Shading(p, vector(*options.light), view, formulas)
+            return {name: _term(shading, name) for name in names}
+        reflectance = Reflectance(p, view, formulas)
+        return {name: getattr(reflectance, "total" if name == "brdf" else name) for name in names}
+
+    def _lit(
+        self, names: Sequence[str], p: Parameters, points: Points, pixels: np.ndarray, view: Vector
+    ) -> dict[str, np.ndarray]:
+        radiance = Radiance(p, points.position, view, FORMULAS[self.options.formulas], names)
+        shadows = self.occluders and Shadows(self.occluders, points, pixels, self.options.size)
+        radiance.gather(self.sources, shadows)
+        return {name: getattr(radiance, name) for name in names}
+
+
+def is_lit(options: SurfaceOptions) -> bool:
+    """Whether any map needs skies or lamps."""
+    return options.mode in LIT_MODES and not all(MAPS[name].parameter for name in options.maps)
+
+
+def in_scene(
+    viewing: Viewing, camera: Camera | None, lamps: Sequence[Source], parts: Sequence[BakedPart]
+) -> Viewing:
+    """With the scene's camera and lamps, and shadows from those parts."""
+    if camera is None:
+        raise BrdfError("the scene has no camera: add one, or bake in environment mode")
+    if not (sources := [*viewing.sources, *lamps]):
+        raise BrdfError("the scene has no lamp and no world to light it")
+    return Viewing(viewing.options, sources, camera, occluders_of(parts, "the scene's objects"))
+
+
+def parameter_values(name: str, p: Parameters, points: Points, uv_set: int) -> np.ndarray:
+    """A map of the material's own, as glTF's textures hold it but linear."""
+    row = MAPS[name].parameter
+    assert row
+    values = texel_values(p, row.field, points, uv_set)
+    if row.field == "anisotropy_direction":
+        return np.stack(np.broadcast_arrays(*values, p.anisotropy))
+    return np.where(np.isinf(values), 0, values) if row.field == "attenuation_distance" else values
 
 
 def _term(shading: Shading, name: str) -> np.ndarray:
@@ -65,7 +129,17 @@ def _term(shading: Shading, name: str) -> np.ndarray:
     return attrgetter(_OF_SHADING.get(name, name))(shading)
 
 
-def _with_cosines(names: Sequence[str], shading: Shading) -> Iterator[np.ndarray]:
-    for name in names:
-        angles = shading.coat_angles if name == "clearcoat" else shading.angles
-        yield shading.reflected if name == "brdf" else _term(shading, name) * np.abs(angles.n_dot_l)
+def _from_the_front(normal: Vector, view: Vector) -> Vector:
+    """A model is seen from all round, so its far side is baked as if the eye were mirrored."""
+    cosine = dot(normal, view)
+    return normalize(view + normal * (np.maximum(np.abs(cosine), _LEAST_COSINE) - cosine))
+
+
+def _with_alpha(p: Parameters, radiance: Vector, view: Vector) -> np.ndarray:
+    """Unlit materials cannot transmit, so glass becomes as transparent as it is clear."""
+    passed = np.zeros(1, np.float32)
+    if np.any(p.transmission) and not p.unlit:
+        opaque = Reflectance(replace(p, transmission=passed), view)
+        passed = p.transmission * opaque.diffuse.mean(axis=0) * opaque.attenuation
+    cover = np.maximum(1 - passed, saturate(max3(radiance)))
+    return np.stack(np.broadcast_arrays(*(radiance / np.maximum(cover, 1e-3)), p.alpha * cover))

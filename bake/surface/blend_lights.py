@@ -1,0 +1,75 @@
+"""The camera, lamps and world of a Blender scene, in Cycles' units and glTF's primaries."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...brdf.algebra import vector
+from ...nodes.color_spaces import in_rec709
+from ..environment.panorama import studio
+from ..environment.world import panorama_in_scene
+from ..lighting import sky
+from ..lighting.beams import Source
+from ..lighting.lamps import AreaLamp, Lamp
+from ..options import STUDIO, WORLD, SurfaceOptions
+from .shading import Camera
+
+
+def rendered_objects(view_layer: Any) -> set[Any]:
+    """Those that are not excluded or disabled in renders."""
+
+    def walk(layer: Any) -> Iterator[Any]:
+        if not layer.collection.hide_render:
+            yield from () if layer.exclude else layer.collection.objects
+            for child in layer.children:
+                yield from walk(child)
+
+    return {obj for obj in walk(view_layer.layer_collection) if not obj.hide_render}
+
+
+def skies(options: SurfaceOptions) -> tuple[list[Source], str]:
+    """The one that lights the bake, if any, and its name."""
+    has_world, is_free = bpy.context.scene.world is not None, options.environment is None
+    name = options.environment or (WORLD if has_world else "")
+    panorama = panorama_in_scene(name, sky.HEIGHT) if name else np.zeros((3, 1, 2))
+    is_even = np.ptp(panorama, axis=(1, 2)).max() <= 0.01 * panorama.max()
+    if is_free and is_even and options.mode == "environment":  # It would show no shape.
+        name, panorama = STUDIO, studio(sky.HEIGHT)
+    return ([sky.Sky(panorama)], Path(name).name) if panorama.any() else ([], "")
+
+
+def camera_and_lamps(depsgraph: Any, rendered: set[Any]) -> tuple[Camera | None, list[Source]]:
+    lamps = [
+        _lamp(placed.object.data, np.array(placed.matrix_world))
+        for placed in depsgraph.object_instances
+        if placed.object.type == "LIGHT" and (placed.parent or placed.object).original in rendered
+    ]
+    camera = depsgraph.scene.camera and depsgraph.scene.camera.evaluated_get(depsgraph)
+    is_orthographic = camera and getattr(camera.data, "type", None) == "ORTHO"
+    return camera and Camera(np.array(camera.matrix_world), is_orthographic), lamps
+
+
+def _lamp(lamp: Any, matrix: np.ndarray) -> Source:
+    color = np.array(lamp.color) * (lamp.temperature_color if lamp.use_temperature else 1)
+    power = vector(*np.maximum(in_rec709(color), 0)) * (lamp.energy * 2**lamp.exposure)
+    if not lamp.normalize:
+        power *= lamp.area(matrix_world=matrix.T.tolist())
+    casts = lamp.use_shadow
+    if lamp.type == "SUN":
+        radius = math.tan(min(lamp.angle, 3.0) / 2)
+        return Lamp(matrix, power, is_distant=True, radius=radius, casts_shadows=casts)
+    if lamp.type == "AREA":
+        height = lamp.size_y if lamp.shape in ("RECTANGLE", "ELLIPSE") else lamp.size
+        matrix = matrix * (max(lamp.size, 1e-3) / 2, max(height, 1e-3) / 2, 1, 1)
+        is_round = lamp.shape in ("DISK", "ELLIPSE")
+        return AreaLamp(matrix, power / math.pi, is_round, lamp.spread, casts)
+    cone = None
+    if lamp.type == "SPOT":
+        dark = math.cos(lamp.spot_size / 2)
+        cone = (dark, dark + (1 - dark) * lamp.spot_blend)
+    intensity, radius = power / (4 * math.pi), lamp.shadow_soft_size
+    return Lamp(matrix, intensity, radius=radius, cone=cone, smooth_edge=True, casts_shadows=casts)
