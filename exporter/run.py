@@ -3,6 +3,7 @@
 import glob
 import warnings
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -13,44 +14,10 @@ from ..errors import BrdfError
 from ..probe.images import problem
 from . import variants
 from .missing_groups import missing_groups_unlinked
-
-_SAVED_SETTINGS = "glTF2ExportSettings"  # written by the dialog's Remember Export Settings
+from .settings import for_checking
+from .sources import images_within_reach
 
 DRACO, MESHOPT = "export_draco_mesh_compression_enable", "export_meshopt_compression_enable"
-
-# None of these changes a material. gltfpack only writes a second file, beside the export.
-_OFF_FOR_CHECKING = ("export_animations", "export_cameras", "export_lights", "export_use_gltfpack")
-
-
-def _exporter_properties() -> dict[str, Any]:
-    return {p.identifier: p for p in bpy.ops.export_scene.gltf.get_rna_type().properties}
-
-
-def saved_options(scene: Any) -> dict[str, Any]:
-    """The export settings stored in a scene, less any that this Blender's exporter lacks."""
-    known = _exporter_properties()
-    saved = scene.get(_SAVED_SETTINGS, {})
-    return {
-        name: bool(value) if known[name].type == "BOOLEAN" else value
-        for name, value in saved.items()
-        if name in known and _is_current(known[name], value)
-    }
-
-
-def _is_current(prop: Any, value: Any) -> bool:
-    """Whether a stored choice is still on offer. Menus that are built on demand list nothing."""
-    return prop.type != "ENUM" or not prop.enum_items or value in prop.enum_items.keys()  # noqa: SIM118
-
-
-def options_for(scene: Any, overrides: Mapping[str, Any]) -> dict[str, Any]:
-    if unknown := sorted(overrides.keys() - _exporter_properties().keys()):
-        raise BrdfError(f"the glTF exporter has no option {', '.join(unknown)}")
-    return saved_options(scene) | dict(overrides)
-
-
-def texture_folder(options: Mapping[str, Any]) -> str | None:
-    """The folder for a .gltf's images, if the settings name one."""
-    return options.get("export_texture_dir") or None
 
 
 def export(path: Path, options: Mapping[str, Any]) -> None:
@@ -88,17 +55,14 @@ def export(path: Path, options: Mapping[str, Any]) -> None:
         warnings.warn("this Blender wrote no Draco: it may lack the library", stacklevel=1)
 
 
-def off_for_checking() -> dict[str, bool]:
-    return dict.fromkeys(_exporter_properties().keys() & _OFF_FOR_CHECKING, False)
-
-
 def export_for_checking(folder: Path, options: Mapping[str, Any]) -> Path:
     """Exports the same materials and surfaces as `options` would, compression included."""
     keeps_images = (
         options.get("export_keep_originals") and options.get("export_format") == "GLTF_SEPARATE"
     )
     path = folder / ("export.gltf" if keeps_images else "export.glb")
-    export(path, {**options, **off_for_checking(), "export_keep_originals": bool(keeps_images)})
+    with images_within_reach(folder) if keeps_images else nullcontext():
+        export(path, for_checking(options) | {"export_keep_originals": bool(keeps_images)})
     return path
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import bpy
 
 from ..blendfile import open_blend
-from ..exporter import run as exporter
+from ..exporter.settings import options_for
 from ..progress import Progress, part, silent
 from ..verify.options import VerifyOptions
 from .account import account
@@ -30,7 +30,7 @@ def fix_blend(
     """With `options.against`, that export is repaired in place of a fresh one."""
     progress(0.0, "Opening the file")
     open_blend(path)
-    export_options = exporter.options_for(bpy.context.scene, options.export_options)
+    export_options = options_for(bpy.context.scene, options.export_options)
     write = writer_for(output, export_options, reports)
     with tempfile.TemporaryDirectory() as scratch:
         progress(0.02, "Exporting")

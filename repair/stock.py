@@ -10,6 +10,7 @@ import bpy
 
 from ..exporter import run as exporter
 from ..exporter.lost_variants import put_back_variants
+from ..exporter.settings import options_for
 from ..gltf.document import Document, load
 from ..probe.prober import Prober
 from ..verify.check import unapplied_modifiers
@@ -32,7 +33,7 @@ def export_open_file(
 ) -> StockExport:
     """`options.against` is taken in place of an export. If `may_apply`, modifiers whose loss would
     show are applied, unless the caller has chosen otherwise or it would cost shape keys."""
-    settings = exporter.options_for(bpy.context.scene, options.export_options)
+    settings = options_for(bpy.context.scene, options.export_options)
 
     def exported(existing: Path | None) -> Document:
         folder = Path(tempfile.mkdtemp(dir=scratch))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.app.handlers import persistent
 
+from ..exporter.settings import options_for
 from .fingerprint import rna
 
 if TYPE_CHECKING:
@@ -27,7 +28,6 @@ def exact_state(export_options: Mapping[str, Any]) -> "SceneState":
 
 def quick_state(export_options: Mapping[str, Any]) -> "SceneState":
     """Reads only what Blender has reported as changed."""
-    from ..exporter.run import options_for
     from .fingerprint.scene import SceneState
 
     return SceneState(options_for(bpy.context.scene, export_options), _known)

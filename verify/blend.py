@@ -8,6 +8,7 @@ import bpy
 from ..blendfile import open_blend
 from ..exporter import run as export
 from ..exporter.lost_variants import lacking_variants, put_back_variants
+from ..exporter.settings import options_for
 from ..gltf.document import load
 from ..probe.prober import Prober
 from ..progress import Progress, part, silent
@@ -23,7 +24,7 @@ from .sizes import sizes_of
 def verify_blend(path: Path, options: VerifyOptions, progress: Progress = silent) -> FileResult:
     progress(0.0, "Opening the file")
     open_blend(path)
-    export_options = export.options_for(bpy.context.scene, options.export_options)
+    export_options = options_for(bpy.context.scene, options.export_options)
     with tempfile.TemporaryDirectory() as folder:
         progress(0.1, "Exporting")
         exported = options.against or export.export_for_checking(Path(folder), export_options)

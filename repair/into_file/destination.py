@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ...exporter.run import texture_folder
+from ...exporter.settings import texture_folder
 from ...exporter.sources import source_files
 from ...gltf.document import Document
 from ..edits import Plan

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...blendfile import open_blend
 from ...errors import BrdfError
-from ...exporter import run as exporter
+from ...exporter.settings import for_checking, options_for
 from ...exporter.sources import source_files
 from ...gltf.scene import Instance
 from ...progress import Progress, part, silent
@@ -44,7 +44,7 @@ def fix_scene_job(
     open_blend(path)
     earlier = _earlier_repairs(options)
     named = options.materials and tuple(dict.fromkeys(earlier.get(n, n) for n in options.materials))
-    plain = {**options.export_options, **exporter.off_for_checking()}
+    plain = for_checking(options_for(bpy.context.scene, options.export_options))
     options = replace(options, materials=named, export_options=plain, against=None)
 
     def reopen_unrepaired() -> None:
@@ -53,7 +53,7 @@ def fix_scene_job(
 
     with tempfile.TemporaryDirectory() as scratch:
         restore(material for material in bpy.data.materials if material.name_full in earlier)
-        settings = exporter.options_for(bpy.context.scene, options.export_options)
+        settings = options_for(bpy.context.scene, options.export_options)
         traces = trace_objects(bool(settings.get("export_apply")))
         progress(0.02, "Exporting")
         stock = export_open_file(options, Path(scratch), may_apply=False)
