@@ -51,9 +51,13 @@ def fix(
     result = worker.run(job, progress)
     result = replace(result, check=replace(result.check, path=str(path)))
     report = Report(
-        worker.blender_version(), checking.formulas, checking.tolerance, (result.check,)
+        worker.blender_version(),
+        checking.formulas,
+        checking.tolerance,
+        (result.check,),
+        checking.target,
     )
-    reports.write(report, result.repairs)
+    reports.write(report, result)
     return result
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..errors import BrdfError
 from ..outputs import staged, write_text
-from ..repair.result import MaterialRepair
+from ..repair.result import FixResult
 from ..verify.result import Report
 from .arguments import StrPath, require_separate
 
@@ -26,7 +26,7 @@ class ReportFiles:
             with staged(path.parent):
                 pass
 
-    def write(self, report: Report, repairs: tuple[MaterialRepair, ...] = ()) -> None:
+    def write(self, report: Report, fix: FixResult | None = None) -> None:
         for form, path in self.paths.items():
             render = importlib.import_module(f"..report.{form}", __package__).render
-            write_text(path, render(report, repairs) if form == "json" else render(report))
+            write_text(path, render(report, fix))

@@ -65,7 +65,9 @@ def verify(
         else FileResult(str(path), error=str(outcome))
         for path, outcome in (problems | dict(zip(sound, outcomes, strict=True))).items()
     )
-    report = Report(worker.blender_version(), chosen.formulas, chosen.tolerance, files)
+    report = Report(
+        worker.blender_version(), chosen.formulas, chosen.tolerance, files, chosen.target
+    )
     reports.write(report)
     return report
 

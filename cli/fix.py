@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..api.fix import fix
+from ..engines import DEFAULT_TARGET
 from ..progress import Progress
 from ..repair.options import FixOptions
 from ..verify.result import Report
@@ -29,6 +30,6 @@ def run(args: argparse.Namespace, progress: Progress) -> int:
     result = fix(args.path, args.output, progress=progress, **options)
     from ..report.text import render_fix
 
-    show(render_fix(result))
+    show(render_fix(result, options.get("target") or DEFAULT_TARGET))
     show(f"Wrote {args.output}")
     return Report("", "", 0, (result.check,)).exit_status

@@ -124,7 +124,7 @@ def chosen_material(context: Any, name: str) -> bpy.types.Material:
 
 def report_of_open_file(file: FileResult, options: VerifyOptions) -> Report:
     file = replace(file, path=bpy.data.filepath or "untitled.blend")
-    return Report(blender_version(), options.formulas, options.tolerance, (file,))
+    return Report(blender_version(), options.formulas, options.tolerance, (file,), options.target)
 
 
 def absolute(path: str) -> Path:

@@ -54,7 +54,12 @@ def account(outcome: Outcome, path: str, options: VerifyOptions) -> FixResult:
         findings=tuple(map(without_fix, outcome.after.findings)),
         sizes=sizes_of(outcome.after.document),
     )
-    return FixResult(tuple(repairs), check)
+    first = FileResult(
+        path,
+        materials=tuple(results_of(outcome.before, options)),
+        findings=tuple(outcome.before.findings),
+    )
+    return FixResult(tuple(repairs), check, first)
 
 
 def _as_remainder(after: MaterialResult, before: MaterialResult, is_edited: bool) -> MaterialResult:

@@ -26,3 +26,5 @@ class FixResult:
     """One for each material that failed or was changed."""
     check: FileResult
     """The final check: the original materials against the repaired export."""
+    before: FileResult | None = None
+    """The check of the export before its repair."""

@@ -1,28 +1,27 @@
 """Results as JSON. docs/reports.md describes the fields."""
 
 import json
-from collections.abc import Iterable
+from dataclasses import asdict
 from typing import Any
 
-from ..repair.result import MaterialRepair
-from ..verify.result import Finding, MaterialResult, Report
+from ..repair.result import FixResult, MaterialRepair
+from ..verify.result import FileResult, Finding, MaterialResult, Report, Sizes
+from .wording import outcome_of
 
 SCHEMA_VERSION = 1
 
 
-def render(report: Report, repairs: Iterable[MaterialRepair] = ()) -> str:
+def render(report: Report, fix: FixResult | None = None) -> str:
     document = {
         "schema_version": SCHEMA_VERSION,
         "blender": report.blender,
         "formulas": report.formulas,
         "tolerance": report.tolerance,
-        "files": [
-            {"path": f.path, "error": f.error, "materials": list(map(_material, f.materials))}
-            for f in report.files
-        ],
+        "target": report.target,
+        "files": list(map(_file, report.files)),
     }
-    if repaired := list(map(_repair, repairs)):
-        document["repairs"] = repaired
+    if fix and fix.repairs:
+        document["repairs"] = [_repair(repair, fix.check) for repair in fix.repairs]
     return json.dumps(document, indent=2, allow_nan=False) + "\n"
 
 
@@ -30,8 +29,31 @@ def _loss(value: float | None) -> float | None:
     return None if value is None else round(value, 2)
 
 
-def _share(value: float) -> float:
+def _rounded(value: float) -> float:
     return float(f"{value:.3g}")
+
+
+def _file(file: FileResult) -> dict[str, Any]:
+    return {
+        "path": file.path,
+        "error": file.error,
+        "materials": list(map(_material, file.materials)),
+        "findings": [_finding(found) | {"objects": found.objects} for found in file.findings],
+        "sizes": file.sizes and _sizes(file.sizes),
+    }
+
+
+def _sizes(sizes: Sizes) -> dict[str, Any]:
+    return {
+        "bytes": sizes.bytes,
+        "triangles": sizes.triangles,
+        "texture_bytes": sizes.texture_bytes,
+        "gpu_bytes": sizes.gpu_bytes,
+        "textures": [
+            asdict(t) | {"texels_per_metre": t.texels_per_metre and _rounded(t.texels_per_metre)}
+            for t in sizes.textures
+        ],
+    }
 
 
 def _material(material: MaterialResult) -> dict[str, Any]:
@@ -40,7 +62,7 @@ def _material(material: MaterialResult) -> dict[str, Any]:
         "verdict": material.verdict,
         "export_loss": _loss(material.export_loss),
         "model_gap": _loss(material.model_gap),
-        "coverage": _share(material.coverage),
+        "coverage": _rounded(material.coverage),
         "objects": material.objects,
         "findings": list(map(_finding, material.findings)),
     }
@@ -54,16 +76,17 @@ def _finding(finding: Finding) -> dict[str, Any]:
         "node": finding.node,
         "groups": finding.node_path[:-1],
         "loss": _loss(finding.loss),
-        "area": _share(finding.area),
+        "area": _rounded(finding.area),
         "message": finding.message,
         "remedy": finding.remedy,
     }
 
 
-def _repair(repair: MaterialRepair) -> dict[str, Any]:
+def _repair(repair: MaterialRepair, check: FileResult) -> dict[str, Any]:
     return {
         "name": repair.name,
         "applied": repair.applied,
+        "outcome": outcome_of(repair, check),
         "loss_before": _loss(repair.loss_before),
         "loss_after": _loss(repair.loss_after),
         "texture_bytes": repair.texture_bytes,

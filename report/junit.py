@@ -1,12 +1,17 @@
 """Results as JUnit XML for CI systems: a suite for each file, and a case for each material."""
 
+import re
+from collections.abc import Callable, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ..verify.result import FileResult, MaterialResult, Report
-from . import text
+from ..repair.result import FixResult
+from ..verify.result import NO_MATERIALS, FileResult, Finding, MaterialResult, Report
+from . import text, wording
+from .wording import printable
 
 
-def render(report: Report) -> str:
+def render(report: Report, fix: FixResult | None = None) -> str:
+    """Of a fix, only the final check is written."""
     root = Element("testsuites", name="gltf-brdf")
     root.extend([_suite(file, report) for file in report.files])
     for suite in (root, *root):
@@ -18,30 +23,51 @@ def render(report: Report) -> str:
 
 def _add(parent: Element, tag: str, /, **attributes: str) -> Element:
     """XML 1.0 cannot hold control characters, even escaped."""
-    return SubElement(parent, tag, {key: text.printable(v) for key, v in attributes.items()})
+    return SubElement(parent, tag, {key: printable(value) for key, value in attributes.items()})
+
+
+def _class_name(path: str) -> str:
+    """CI systems read it as Java does: a package, and after the last dot a class."""
+    parts = (part for part in re.split(r"[/\\]", path) if part.strip("."))
+    return ".".join(part.replace(".", "_") for part in parts)
 
 
 def _suite(file: FileResult, report: Report) -> Element:
-    suite = Element("testsuite", name=text.printable(file.path))
+    def case(name: str) -> Element:
+        return _add(suite, "testcase", classname=_class_name(file.path), name=name, file=file.path)
+
+    suite = Element("testsuite", name=printable(file.path))
     properties = _add(suite, "properties")
-    for name in ("blender", "formulas", "tolerance"):
+    for name in ("blender", "formulas", "tolerance", "target"):
         _add(properties, "property", name=name, value=str(getattr(report, name)))
     if file.error:
-        case = _add(suite, "testcase", classname=file.path, name="(file)")
-        _add(case, "error", type="FILE", message=file.error).text = text.printable(file.error)
+        _add(case("(file)"), "error", type="FILE", message=file.error).text = printable(file.error)
+    elif file.findings:
+        _file_outcome(case("(file)"), file).text = text.render_file_findings(file)
     for material in file.materials:
-        _explain(_add(suite, "testcase", classname=file.path, name=material.name), material)
+        _outcome(case(material.name), material).text = text.render_material(material)
     return suite
 
 
-def _explain(case: Element, material: MaterialResult) -> None:
+def _file_outcome(case: Element, file: FileResult) -> Element:
+    if any(finding.severity == "error" for finding in file.findings):
+        return _failure(case, file.findings, wording.sentence)
+    if not file.materials and "unchecked" in file.verdicts:
+        return _add(case, "error", type=NO_MATERIALS, message=wording.summary([file]))
+    return _add(case, "system-out")
+
+
+def _outcome(case: Element, material: MaterialResult) -> Element:
     if material.verdict == "fail":
-        errors = [finding for finding in material.findings if finding.severity == "error"]
-        message = " ".join(map(text.describe, errors))
-        outcome = _add(case, "failure", type=errors[0].code, message=message)
-    elif material.verdict == "unchecked":
-        message = f"only {text.percent(material.coverage)} of its surface could be measured"
-        outcome = _add(case, "error", type="NOT_MEASURED", message=message)
-    else:
-        outcome = _add(case, "system-out")
-    outcome.text = text.render_material(material)
+        return _failure(case, material.findings, wording.describe)
+    if material.verdict == "unchecked":
+        message = f"only {wording.percent(material.coverage)} of its surface could be measured"
+        return _add(case, "error", type="NOT_MEASURED", message=message)
+    return _add(case, "system-out")
+
+
+def _failure(
+    case: Element, findings: Sequence[Finding], words: Callable[[Finding], str]
+) -> Element:
+    errors = [finding for finding in findings if finding.severity == "error"]
+    return _add(case, "failure", type=errors[0].code, message=" ".join(map(words, errors)))

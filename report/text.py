@@ -1,78 +1,72 @@
 """Results as text for a terminal."""
 
-import re
 import textwrap
-from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from ..repair.result import FixResult
-from ..verify.result import FileResult, Finding, MaterialResult, Report
+from ..engines import DEFAULT_TARGET
+from ..repair.result import FixResult, MaterialRepair
+from ..verify.result import FileResult, Finding, MaterialResult, Report, Sizes
+from . import wording
+from .wording import number, percent, size
 
 _LABELS = {"pass": "ok  ", "fail": "FAIL", "unchecked": "??  "}
+_FILE_LABELS = {"error": "FAIL", "warning": "warn", "note": "note"}
 _INDENT = " " * 6
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+_HEAVIEST = 10
+"""So many textures of a checked file are listed. A fix lists all."""
 
 
 def render(report: Report) -> str:
-    lines = [line for file in report.files for line in _file(file)]
+    lines = []
+    for file in report.files:
+        if file.error:
+            lines.append(f"{file.path}: {file.error}")
+        else:
+            lines += [file.path + _in(report.target), *_file(file, _HEAVIEST), ""]
     if any(not file.error for file in report.files):
-        lines.append(summary(report.files))
+        lines.append(wording.summary(report.files))
     return _join(lines)
 
 
-def render_fix(result: FixResult) -> str:
-    lines = []
-    for repair in result.repairs:
-        label = "fixed" if repair.applied else "kept "
-        losses = f"export loss {number(repair.loss_before)} -> {number(repair.loss_after)}"
-        lines.append(
-            f"{label} {repair.name}   {losses}, {size(repair.texture_bytes)} of textures added"
-        )
-        lines += [line for step in repair.steps for line in _wrap(step)]
+def render_fix(result: FixResult, target: str = DEFAULT_TARGET) -> str:
+    check = result.check
+    lines = [line for repair in result.repairs for line in _repair(repair, check)]
     lines += [
-        "" if result.repairs else "Nothing needed repair.",
-        "Final check of " + result.check.path,
+        "" if lines else "No material was changed.",
+        f"Final check of {check.path}{_in(target)}",
     ]
-    return _join([*lines, *list(_file(result.check))[1:], summary([result.check])])
+    return _join([*lines, *_file(check, None), "", wording.summary([check])])
 
 
 def render_material(material: MaterialResult) -> str:
     return _join(_material(material))
 
 
-def summary(files: Iterable[FileResult]) -> str:
-    files = list(files)
-    counts = Counter(material.verdict for file in files for material in file.materials)
-    total = counts.total()
-    text = f"{total} material{'s' * (total != 1)}: {counts['pass']} passed, {counts['fail']} failed"
-    if counts["unchecked"]:
-        text += f", {counts['unchecked']} unchecked"
-    if broken := sum(bool(file.error) for file in files):
-        text += f"; {broken} file{'s' * (broken != 1)} could not be checked"
-    return text
+def render_file_findings(file: FileResult) -> str:
+    return _join(line for finding in file.findings for line in _file_finding(finding))
 
 
-def percent(share: float) -> str:
-    return f"{100 * share:.0f} %" if share >= 0.0995 else f"{100 * share:.2g} %"
+def _in(target: str) -> str:
+    return "" if target == DEFAULT_TARGET else f", in {wording.target_title(target)}"
 
 
-def size(count: int) -> str:
-    return f"{count / 1e6:.1f} MB" if count >= 1e6 else f"{count / 1e3:.1f} kB"
-
-
-def describe(finding: Finding) -> str:
-    """A finding in one sentence, without its remedy."""
-    return f"{finding.input}: {finding.message}"
-
-
-def _file(file: FileResult) -> Iterator[str]:
-    if file.error:
-        yield f"{file.path}: {file.error}"
-        return
-    yield file.path
+def _file(file: FileResult, textures: int | None) -> Iterator[str]:
+    for finding in file.findings:
+        yield from _file_finding(finding)
     for material in file.materials:
         yield from _material(material)
-    yield ""
+    if file.sizes:
+        yield from _sizes(file.sizes, textures)
+
+
+def _file_finding(finding: Finding) -> Iterator[str]:
+    first, *rest = _wrap(f"{wording.sentence(finding)} [{finding.code}]")
+    yield from (f"{_FILE_LABELS[finding.severity]}  {first.lstrip()}", *rest)
+    if finding.objects and not all(name in finding.message for name in finding.objects):
+        yield from _wrap(f"Objects: {wording.some_of(finding.objects)}", "  ")
+    if finding.severity != "note":
+        yield from _wrap(finding.remedy, "  ")
 
 
 def _material(material: MaterialResult) -> Iterator[str]:
@@ -89,13 +83,38 @@ def _material(material: MaterialResult) -> Iterator[str]:
     yield line
     for finding in material.findings:
         label = "" if finding.severity == "error" else f"({finding.severity}) "
-        yield from _wrap(f"{label}{describe(finding)} [{finding.code}]")
+        yield from _wrap(f"{label}{wording.describe(finding)} [{finding.code}]")
         if finding.severity != "note":
             yield from _wrap(finding.remedy, "  ")
 
 
-def number(loss: float | None) -> str:
-    return "unknown" if loss is None else f"{loss:.1f}"
+def _repair(repair: MaterialRepair, check: FileResult) -> Iterator[str]:
+    line = f"{wording.outcome_of(repair, check):5} {repair.name}   export loss "
+    line += number(repair.loss_before) + f" -> {number(repair.loss_after)}" * repair.applied
+    if repair.texture_bytes:
+        line += f", {size(repair.texture_bytes)} of textures added"
+    yield line
+    for step in repair.steps:
+        yield from _wrap(step)
+
+
+def _sizes(sizes: Sizes, most: int | None) -> Iterator[str]:
+    yield f"size  {wording.totals(sizes)}"
+    rows = [
+        (
+            f"{texture.width} x {texture.height}",
+            texture.format,
+            size(texture.bytes),
+            f"{size(texture.gpu_bytes)} on the GPU",
+            f"{wording.density(texture.texels_per_metre)} texels/m",
+        )
+        for texture in sizes.textures[:most]
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row, texture in zip(rows, sizes.textures, strict=False):
+        yield f"{_INDENT}{'  '.join(map(str.rjust, row, widths))}  {texture.name}"
+    if left_out := len(sizes.textures) - len(rows):
+        yield f"{_INDENT}and {left_out} more, which --json and --html list"
 
 
 def _wrap(text: str, indent: str = "") -> list[str]:
@@ -111,9 +130,4 @@ def _wrap(text: str, indent: str = "") -> list[str]:
 
 def _join(lines: Iterable[str]) -> str:
     """Names are users' text: control characters in them must not reach the terminal."""
-    return "".join(printable(line) + "\n" for line in lines)
-
-
-def printable(text: str) -> str:
-    """Without control characters, and without what UTF-8 or XML cannot hold."""
-    return _UNPRINTABLE.sub("\ufffd", text)
+    return "".join(wording.printable(line) + "\n" for line in lines)

@@ -18,7 +18,16 @@ from hypothesis import strategies as st
 from gltf_brdf.repair.result import FixResult, MaterialRepair
 from gltf_brdf.report import html, junit, text
 from gltf_brdf.report import json as json_report
-from gltf_brdf.verify.result import FileResult, Finding, MaterialResult, Pictures, Report
+from gltf_brdf.verify.result import (
+    AssetPictures,
+    FileResult,
+    Finding,
+    MaterialResult,
+    Pictures,
+    Report,
+    Sizes,
+    TextureSize,
+)
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -33,8 +42,29 @@ GHOST = MaterialResult("Ghost", None, None, 0.25, False)
 REPAIR = MaterialRepair("Paint", True, 21.437, 0.5, 1_500_000, ("Baked Base Color.",))
 
 
-def report_of(*files):
-    return Report("5.2.0", "spec", 3.0, files)
+HALF = Finding("MODIFIERS", "error", "Surface", (), 0, 0, "half is missing.", "Apply.", ("Wing",))
+EMPTY = Finding("NO_MATERIALS", "warning", "Surface", (), 0, 0, "nothing was checked.", "Add one.")
+GAP = Finding("MODEL_GAP", "warning", "Surface", (), 0, 0, "it is shaded otherwise.", "Look.")
+SIZES = Sizes(
+    2_500_000,
+    1200,
+    (TextureSize("Rust", "PNG", 1024, 512, 1_500_000, 2_796_203, 412.34, ("Paint",)),),
+)
+
+
+def report_of(*files, target="gltf"):
+    return Report("5.2.0", "spec", 3.0, files, target)
+
+
+def fix_of(paint):
+    """The report and the result of a repair that leaves the paint so."""
+    drawn = AssetPictures(b"scene", b"after")
+    check = FileResult("car.blend", None, (paint, CHROME), sizes=SIZES, pictures=drawn)
+    before = FileResult("car.blend", None, (PAINT,), pictures=replace(drawn, gltf=b"before"))
+    return report_of(check), FixResult((REPAIR,), check, before)
+
+
+FIXED = replace(PAINT, export_loss=0.5, findings=(), pictures=replace(PICTURES, gltf=b"mended"))
 
 
 REPORT = report_of(
@@ -48,7 +78,10 @@ def named(name):
     """A report with this in every place where a user's text can stand."""
     finding = replace(SKIPPED, input=name, node_path=(name, name), message=name)
     material = replace(PAINT, name=name, findings=(finding,), objects=(name,))
-    return report_of(FileResult(name, materials=(material,)), FileResult(name, error=f"no {name}"))
+    sizes = replace(SIZES, textures=(replace(SIZES.textures[0], name=name, materials=(name,)),))
+    whole = replace(HALF, message=f"a {name}", objects=(name,))
+    file = FileResult(name, None, (material,), (whole,), sizes)
+    return report_of(file, FileResult(name, error=f"no {name}"))
 
 
 class Page(HTMLParser):
@@ -62,6 +95,11 @@ class Page(HTMLParser):
 
     def handle_data(self, data):
         self.text += data
+
+    @property
+    def images(self):
+        sources = [a[key] for _, a in self.tags for key in ("src", "href") if key in a]
+        return [base64.b64decode(source.partition(";base64,")[2]) for source in sources]
 
     @property
     def cards(self):
@@ -87,16 +125,88 @@ def test_text():
 
 
 def test_text_of_a_repair():
-    lines = text.render_fix(FixResult((REPAIR,), FileResult("car.glb", materials=(CHROME,))))
-    assert lines.startswith("fixed Paint   export loss 21.4 -> 0.5, 1.5 MB of textures added\n")
-    assert lines.endswith("1 material: 1 passed, 0 failed\n")
+    lines = text.render_fix(fix_of(FIXED)[1]).splitlines()
+    assert lines[0] == "fixed Paint   export loss 21.4 -> 0.5, 1.5 MB of textures added"
+    assert lines[-4:] == [
+        "size  2.5 MB, 1,200 triangles, 1 texture of 1.5 MB (2.8 MB on the GPU)",
+        "      1024 x 512  PNG  1.5 MB  2.8 MB on the GPU  412 texels/m  Rust",
+        "",
+        "2 materials: 2 passed, 0 failed",
+    ]
+
+
+def test_the_page_of_a_repair_shows_before_and_after():
+    page = Page(html.render(*fix_of(FIXED)))
+    assert page.images[:6] == [b"scene", b"before", b"after", b"blender", b"gltf", b"mended"]
+    for words in ("Fixed", "Baked Base Color.", "1024 × 512", "2.8 MB", "412", "2.5 MB"):
+        assert words in page.text
+
+
+def test_what_still_fails_is_not_called_fixed():
+    report, fix = fix_of(PAINT)
+    assert text.render_fix(fix).startswith("better Paint")
+    assert json.loads(json_report.render(report, fix))["repairs"][0]["outcome"] == "better"
+    assert "fixed" not in Page(html.render(report, fix)).text.lower()
+
+
+def test_a_finding_on_the_file_is_in_every_form():
+    report = report_of(FileResult("plane.blend", materials=(CHROME,), findings=(HALF,)))
+    assert text.render(report).splitlines()[1:4] == [
+        "FAIL  Half is missing. [MODIFIERS]",
+        "        Objects: Wing",
+        "        Apply.",
+    ]
+    assert text.render(report).endswith("0 failed; 1 error in the export as a whole\n")
+    (found,) = json.loads(json_report.render(report))["files"][0]["findings"]
+    assert (found["code"], found["objects"]) == ("MODIFIERS", ["Wing"])
+    failure = ElementTree.fromstring(junit.render(report)).find(
+        ".//testcase[@name='(file)']/failure"
+    )
+    assert failure.get("type") == "MODIFIERS" and "Wing" in failure.text
+    for words in ("The export as a whole fails", "Half is missing.", "Wing"):
+        assert words in Page(html.render(report)).text
+
+
+def test_no_materials_is_no_success():
+    report = report_of(FileResult("bare.blend", findings=(EMPTY,)))
+    assert text.render(report).endswith("No material was checked\n")
+    assert ElementTree.fromstring(junit.render(report)).get("errors") == "1"
+
+
+def test_every_form_names_the_target():
+    report = report_of(FileResult("car.blend", materials=(PAINT,)), target="godot")
+    assert text.render(report).startswith("car.blend, in Godot 4.")
+    assert json.loads(json_report.render(report))["target"] == "godot"
+    assert '<property name="target" value="godot"' in junit.render(report)
+    assert "will look different in Godot" in html.render(report)
+
+
+@pytest.mark.parametrize(
+    ("path", "name"),
+    [("car.blend", "car_blend"), ("../v1.2/car.glb", "v1_2.car_glb"), (r"a\b.blend", "a.b_blend")],
+)
+def test_a_junit_class_is_its_file_and_not_its_suffix(path, name):
+    root = ElementTree.fromstring(junit.render(report_of(FileResult(path, materials=(CHROME,)))))
+    assert root.find(".//testcase").get("classname") == name
 
 
 def test_json():
     document = json.loads(json_report.render(REPORT))
     trim, car, empty = document.pop("files")
-    assert document == {"schema_version": 1, "blender": "5.2.0", "formulas": "spec", "tolerance": 3}
-    assert empty == {"path": "empty.blend", "error": "the file is empty", "materials": []}
+    assert document == {
+        "schema_version": 1,
+        "blender": "5.2.0",
+        "formulas": "spec",
+        "tolerance": 3,
+        "target": "gltf",
+    }
+    assert empty == {
+        "path": "empty.blend",
+        "error": "the file is empty",
+        "materials": [],
+        "findings": [],
+        "sizes": None,
+    }
     assert [(m["verdict"], m["export_loss"]) for m in trim["materials"]] == [
         ("unchecked", None),
         ("pass", 0.2),
@@ -115,7 +225,7 @@ def test_json():
 
 
 def test_every_json_field_is_documented():
-    fields = set(re.findall(r'"(\w+)":', json_report.render(REPORT, [REPAIR])))
+    fields = set(re.findall(r'"(\w+)":', json_report.render(*fix_of(PAINT))))
     manual = (ROOT / "docs" / "reports.md").read_text(encoding="utf-8")
     assert "repairs" in fields and fields <= set(re.findall(r"`(\w+)`", manual))
 
@@ -149,7 +259,7 @@ def test_any_name_stays_text(name):
         "utf-16", "surrogatepass"
     ) == name.encode("utf-16", "surrogatepass")
     assert not re.search("[\x00-\x09\x0b-\x1f]", text.render(report))
-    case = ElementTree.fromstring(junit.render(report).encode()).find(".//testcase")
+    case = ElementTree.fromstring(junit.render(report).encode()).findall(".//testcase")[1]
     page, plain = Page(html.render(report)), Page(html.render(named("x")))
     assert [(tag, list(a)) for tag, a in page.tags] == [(tag, list(a)) for tag, a in plain.tags]
     if name.isprintable():
@@ -159,9 +269,7 @@ def test_any_name_stays_text(name):
 def test_the_page_puts_failures_first_and_needs_no_other_file():
     page = Page(html.render(REPORT))
     assert [card["class"].split()[1] for card in page.cards] == ["fail", "unchecked", "pass"]
-    sources = [a[key] for _, a in page.tags for key in ("src", "href") if key in a]
-    contents = [base64.b64decode(source.partition(";base64,")[2]) for source in sources]
-    assert contents == [b"blender", b"gltf", b"difference", b"loss", b"<svg/>"]
+    assert page.images == [b"blender", b"gltf", b"difference", b"loss", b"<svg/>"]
     for words in ("1 of 3 materials", "the file is empty", "Wear › Ramp", "Bake.", "no fault"):
         assert words in page.text
 
@@ -171,7 +279,11 @@ def test_the_page_puts_failures_first_and_needs_no_other_file():
     [
         ((CHROME,), "Every material survives export"),
         ((CHROME, GHOST), "Not everything could be checked"),
-        ((), "The export uses no materials"),
+        ((), "No material was checked"),
+        (
+            (replace(CHROME, findings=(GAP,)),),
+            "Every material is exported whole, but glTF shades 1 visibly differently",
+        ),
     ],
 )
 def test_the_headline_claims_no_more_than_was_checked(materials, headline):

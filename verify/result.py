@@ -65,6 +65,15 @@ class Pictures:
 
 
 @dataclass(frozen=True)
+class AssetPictures:
+    """PNG files of all that a file holds, from one viewpoint."""
+
+    reference: bytes | None
+    """As Blender shades it, or the file that it is checked against. None for a file alone."""
+    gltf: bytes
+
+
+@dataclass(frozen=True)
 class MaterialResult:
     name: str
     """`Material.name_full`."""
@@ -137,6 +146,7 @@ class FileResult:
     """About the export as a whole."""
     sizes: Sizes | None = None
     """Of the glTF file, where one was given or written."""
+    pictures: AssetPictures | None = None
 
     @property
     def verdicts(self) -> set[Verdict]:
