@@ -1,9 +1,8 @@
 """Reads the inputs of materials at points on the real objects, many objects to a render."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from functools import cached_property
 from typing import Any
 
@@ -11,26 +10,22 @@ import bpy
 import numpy as np
 
 from ..batching import batches
-from ..gltf.nodes import Y_UP_TO_Z_UP
-from ..gltf.surface import Points
-from .closure import column
 from .distance import Distance
-from .instrument import OBJECT_NUMBER, WITNESS_AOVS, Instrumented, witness_group
+from .hits import reading_of, taps_for
+from .instrument import WITNESS_AOVS, Instrumented, witness_group
 from .modifiers import ModifierEffect
-from .overlaps import disjoint_groups, on_own_triangle
-from .owners import SceneSurface, bystanders
-from .portal import Portal
+from .overlaps import disjoint_groups
+from .owners import SceneSurface
 from .pose import Pose
-from .posing import freeze_materials, held_at, take_pose
 from .query import Query, Reading, Sample
 from .read_geometry import read_geometry
 from .read_material import read_material
 from .read_modifiers import read_effects
 from .read_scene import read_inventory
 from .references import broken_references
-from .shader import ShaderGraph, Tap, is_normal
+from .shader import ShaderGraph
+from .stage import Stage
 from .standin import StandIn
-from .tree import Input
 
 _MAX_PIXELS = 1 << 20
 _MAX_AOVS = 24  # many more overflow the shader stack of Cycles 4.5, which then writes zeros
@@ -45,25 +40,22 @@ class Prober:
     def __init__(self) -> None:
         self.inventory = read_inventory()
         self.stand_in = StandIn()
-        self._home, self._home_layer = bpy.context.scene, bpy.context.view_layer
-        self._objects = {obj.name_full: obj for obj in bpy.data.objects}
+        self._stage = Stage(self.inventory)
         self._materials = {material.name_full: material for material in bpy.data.materials}
-        self._numbers = {name: number for number, name in enumerate(self._objects, 1)}
         self._shaders: dict[str, ShaderGraph] = {}
         self._instrumented: dict[str, Instrumented] = {}
         self._effects: dict[str, ModifierEffect] = {}
-        self._posed: Pose | None = None
 
     def go_to_frame(self, frame: int) -> None:
         """Materials are seen at the artist's frame, unless this is called before any is read."""
-        if not self._shaders and self._home.frame_current != frame:
-            self._home.frame_set(frame)
+        if not self._shaders and self._stage.home.frame_current != frame:
+            self._stage.home.frame_set(frame)
 
     def modifier_effects(self, objects: Iterable[str]) -> dict[str, ModifierEffect]:
         """For those of these objects that the artist sees with modifiers. It changes nothing."""
         infos = ((name, self.inventory.objects[name]) for name in objects)
         names = [name for name, obj in infos if obj.shown_modifiers and obj.is_evaluated]
-        if unread := [self._objects[name] for name in names if name not in self._effects]:
+        if unread := [self._stage.objects[name] for name in names if name not in self._effects]:
             self._effects |= read_effects(unread)
         return {name: self._effects[name] for name in names}
 
@@ -75,17 +67,13 @@ class Prober:
 
     def geometry(self, pose: Pose) -> list[SceneSurface]:
         """All that the scenes draw in a pose, hidden objects too."""
-        self._take(pose)
         objects = self.inventory.objects
-        self._portal.show(self._objects[name] for name, obj in objects.items() if obj.in_scene)
-        return read_geometry(self._portal.scene.view_layers[0], objects)
+        placed = (name for name, obj in objects.items() if obj.in_scene)
+        return read_geometry(self._stage.layer_with(placed, pose), objects)
 
     def read(self, queries: Sequence[Query], pose: Pose) -> list[Reading]:
-        if pose.placement == "file":
-            return self._read(queries, pose)
-        queries, matrices = self._placed(queries, pose)
-        with held_at(matrices if pose.placement == "origin" else {}):
-            return self._read(queries, pose)
+        with self._stage.placing(queries, pose) as placed:
+            return self._read(placed, pose)
 
     def _read(self, queries: Sequence[Query], pose: Pose) -> list[Reading]:
         readings: dict[Query, Reading] = {}
@@ -106,13 +94,13 @@ class Prober:
         if len(by_pixel) > 1 and (flat := by_pixel.pop(None, None)):
             next(iter(by_pixel.values())).extend(flat)
         if by_pixel or dressed:
-            self._take(pose)
+            self._stage.take(pose)
         for pixel, group in by_pixel.items():
             for batch in batches(group, lambda query: len(query.points), _MAX_PIXELS):
                 readings |= self._read_apart(batch, pose, pixel or 1.0)
         for shader, group in dressed.items():
-            wearers = {self._objects[name] for query in group for name in query.owner.holders}
-            with _wearing(self._materials[shader.name], wearers):
+            wearers = {name for query in group for name in query.owner.holders}
+            with self._stage.wearing(self._materials[shader.name], wearers):
                 readings |= self._read_apart(group, pose, group[0].bump_pixel or 1.0)
         return [readings[query] for query in queries]
 
@@ -123,57 +111,6 @@ class Prober:
             return False
         effects = {} if pose.modifiers or not shader.attributes else self.modifier_effects(holders)
         return all(shader.attributes.isdisjoint(effect.attributes) for effect in effects.values())
-
-    def _take(self, pose: Pose) -> None:
-        if pose != self._posed:
-            take_pose(pose, self._portal.scene)
-            self._posed = pose
-
-    def _placed(
-        self, queries: Sequence[Query], pose: Pose
-    ) -> tuple[list[Query], dict[Any, np.ndarray]]:
-        """The same points where the pose wants their objects, and those objects' matrices."""
-        holders = {
-            query: self._objects[query.owner.name]
-            for query in queries
-            if len(query.owner.holders) == 1 and not query.owner.instancer
-            if pose.placement == "scene" or not any(s.depends_on_position for s in query.shaders)
-        }
-        self._take(pose)
-        self._portal.show(holders.values())
-        layer = self._portal.scene.view_layers[0]
-        layer.update()
-        matrices = {
-            obj: np.array(obj.evaluated_get(layer.depsgraph).matrix_world)
-            for obj in holders.values()
-        }
-        for matrix in matrices.values() if pose.placement == "origin" else ():
-            matrix[:3, 3] = 0
-
-        def placed(query: Query) -> Query:
-            points, axes = query.points, Y_UP_TO_Z_UP if pose.y_up else np.eye(4)
-            instance = replace(points.instance, matrix=matrices[holders[query]] @ axes)
-            return replace(query, points=Points(instance, points.triangles, points.weights))
-
-        return [placed(query) if query in holders else query for query in queries], matrices
-
-    @cached_property
-    def _portal(self) -> Portal:
-        for name, number in self._numbers.items():
-            self._objects[name][OBJECT_NUMBER] = float(number)
-        freeze_materials()
-        portal = Portal()
-        # View Layer attributes look in the view layer, the scene and the world, in that order.
-        for holder in (self._home.world, self._home, self._home_layer):
-            for key, value in holder.items() if holder else ():
-                if not hasattr(value, "keys"):
-                    portal.scene[key] = value
-        render = portal.scene.render
-        render.fps, render.fps_base = self._home.render.fps, self._home.render.fps_base
-        if self._home.render.use_simplify:  # the exporter sees the viewport's subdivision
-            render.use_simplify = True
-            render.simplify_subdivision_render = self._home.render.simplify_subdivision
-        return portal
 
     @cached_property
     def _witness(self) -> Any:
@@ -196,7 +133,7 @@ class Prober:
         readings = self._render(queries, pose, pixel)
         if len({query.owner for query in queries}) == 1:
             return readings
-        blocked = [t for t, r in readings.items() if r.found + r.covered < 0.99 * len(t.points)]
+        blocked = [q for q, r in readings.items() if r.found + r.covered < 0.99 * len(q.points)]
         groups = disjoint_groups(blocked)
         if len(groups) == 1 and len(blocked) == len(queries):
             return readings  # nothing was in the way
@@ -206,111 +143,30 @@ class Prober:
 
     def _render(self, queries: list[Query], pose: Pose, pixel: float) -> dict[Query, Reading]:
         owners = dict.fromkeys(query.owner for query in queries)
-        shaders = dict.fromkeys(shader for query in queries for shader in query.shaders)
         for material in {material for owner in owners for material in owner.materials}:
             self._instrument(self.shader(material))  # so that it cannot be seen through
-        taps = {(shader, tap) for shader in shaders for tap in shader.taps}
-        taps |= {
-            (s, tap) for q in queries for s in q.shaders for tap in _extra(q, s) if _varies(tap)
-        }
-        for shader in shaders:
-            self._instrument(shader)
-        tapped = sorted({self._instrument(shader).aov(tap) for shader, tap in taps})
-
+        shaders = {s: self._instrument(s) for query in queries for s in query.shaders}
+        taps = {(s, tap) for query in queries for s in query.shaders for tap in taps_for(query, s)}
+        aovs = [*WITNESS_AOVS.items(), *sorted({shaders[s].aov(tap) for s, tap in taps})]
+        shifts = {(q.shaders[0], node): m for q in queries for node, m in q.shifts.items()}
         self._distance.vary(any(query.varied_views and query.eye is None for query in queries))
 
-        shown = {self._objects[name] for owner in owners for name in owner.shown}
-        scenery = set()
-        if any(shader.uses("AmbientOcclusion") for shader in shaders):
-            scenery = {obj for obj in self._home.objects if obj.type == "MESH"} - shown
-        self._portal.show(shown | scenery)
-        unseen = scenery | {self._objects[name] for name in bystanders(owners, self.inventory)}
-        _set_visible(unseen, False)
-
-        offsets = [query.offset for query in queries]
         views = np.hstack([query.views for query in queries])
-        origins = np.hstack(
-            [t.points.position + t.views * d for t, d in zip(queries, offsets, strict=True)]
-        )
-        aovs = [*WITNESS_AOVS.items(), *tapped]
+        origins = np.hstack([q.points.position + q.views * q.offset for q in queries])
         passes: dict[str, np.ndarray] = {}
-        shifts = {(q.shaders[0], node): m for q in queries for node, m in q.shifts.items()}
-        with ExitStack() as shifted:
+        with ExitStack() as set_up:
+            needs_scenery = any(shader.uses("AmbientOcclusion") for shader in shaders)
+            set_up.enter_context(self._stage.showing(owners, needs_scenery))
             for (shader, node), matrix in shifts.items():
-                shifted.enter_context(self._instrument(shader).shifted(node, matrix))
+                set_up.enter_context(shaders[shader].shifted(node, matrix))
             for start in range(0, len(aovs), _MAX_AOVS):
                 some = dict(aovs[start:][:_MAX_AOVS])
-                passes |= self._portal.render(origins, -views, some, pixel)
-        _set_visible(unseen, True)
+                passes |= self._stage.portal.render(origins, -views, some, pixel)
 
         readings, start = {}, 0
-        for query, offset in zip(queries, offsets, strict=True):
+        for query in queries:
             end = start + len(query.points)
             own = {name: values[..., start:end] for name, values in passes.items()}
-            readings[query], start = self._confirm(query, pose, own, offset), end
+            readable = {s: shaders[s] for s in query.shaders if self._can_read(s, query, pose)}
+            readings[query], start = reading_of(query, own, readable, self._stage.numbers), end
         return readings
-
-    def _confirm(
-        self, query: Query, pose: Pose, passes: dict[str, np.ndarray], offset: float
-    ) -> Reading:
-        """Keeps the hits that are on the right object, material, side and triangle."""
-        (material, holder, instancer), (u, v, length), (s, t, _) = (passes[n] for n in WITNESS_AOVS)
-        uv = np.stack([s, 1 - t])
-        owner = query.owner
-        material = np.abs(material) if query.any_face else material * query.sides
-        is_own = (material != 0) & (length < 1.9 * offset)
-        if owner.holders:
-            is_own &= np.isin(holder, [self._numbers[obj] for obj in owner.holders])
-        if owner.instancer:
-            is_own &= np.isin(instancer, [self._numbers[obj] for obj in owner.shown])
-        is_there = is_own & (length > 0.1 * offset)
-
-        if not (query.any_face or query.gap):
-            is_there = on_own_triangle(query.points, is_there, (u, v), uv)
-
-        reading = Reading()
-        for shader in dict.fromkeys(query.shaders):
-            indices = np.flatnonzero(is_there & (material == self._instrument(shader).number))
-            if len(indices) and self._can_read(shader, query, pose):
-                sample = self._sample(query, shader, indices, passes)
-                reading.samples.append(replace(sample, uv=uv[:, indices]))
-        reading.covered = int(is_own.sum()) - reading.found
-        return reading
-
-    def _sample(
-        self, query: Query, shader: ShaderGraph, indices: np.ndarray, passes: dict[str, np.ndarray]
-    ) -> Sample:
-        def values(tap: Tap) -> np.ndarray:
-            if isinstance(tap, Input) and not _varies(tap):
-                return column(tap.constant).repeat(len(indices), axis=-1)
-            name, _ = self._instrument(shader).aov(tap)
-            return np.nan_to_num(passes[name] * (query.sides if is_normal(tap) else 1))[
-                ..., indices
-            ]
-
-        points = query.points if len(indices) == len(query.points) else query.points.take(indices)
-        extra = {socket: values(socket) for socket in _extra(query, shader)}
-        return Sample(shader, indices, points, [values(tap) for tap in shader.taps], extra)
-
-
-def _extra(query: Query, shader: ShaderGraph) -> list[Input]:
-    return [socket for socket in query.extra if socket.node in shader.material.nodes]
-
-
-def _varies(socket: Input) -> bool:
-    return socket.constant is None or socket.has_default_coordinates
-
-
-@contextmanager
-def _wearing(material: Any, objects: Iterable[Any]) -> Iterator[None]:
-    worn = [(slot, slot.link, slot.material) for obj in objects for slot in obj.material_slots]
-    for slot, _, _ in worn:
-        slot.link, slot.material = "OBJECT", material
-    yield
-    for slot, link, own in worn:
-        slot.material, slot.link = own, link
-
-
-def _set_visible(objects: Iterable[Any], visible: bool) -> None:
-    for obj in objects:
-        obj.visible_camera = visible

@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..blendfile import values
 from ..gltf.primitive import Part, Primitive
 from ..gltf.scene import Instance
 from .owners import SceneSurface
@@ -65,12 +66,12 @@ class _Meshes:
         return self._by_address[mesh.as_pointer()]
 
     def _read(self, mesh: Any) -> list[tuple[int, Primitive]]:
-        corners = _array(mesh.loops, "vertex_index", np.int32, 1)[:, 0]
-        attributes = {"POSITION": _array(mesh.vertices, "co", np.float32, 3)[corners]}
+        corners = values(mesh.loops, "vertex_index", 1, np.int32)[:, 0]
+        attributes = {"POSITION": values(mesh.vertices, "co", 3, np.float32)[corners]}
         for index, layer in enumerate(mesh.uv_layers):
-            attributes[f"TEXCOORD_{index}"] = _array(layer.uv, "vector", np.float32, 2)
-        triangles = _array(mesh.loop_triangles, "loops", np.int32, 3)
-        slots = _array(mesh.loop_triangles, "material_index", np.int32, 1)[:, 0]
+            attributes[f"TEXCOORD_{index}"] = values(layer.uv, "vector", 2, np.float32)
+        triangles = values(mesh.loop_triangles, "loops", 3, np.int32)
+        slots = values(mesh.loop_triangles, "material_index", 1, np.int32)[:, 0]
         arrays = (*attributes.values(), triangles, slots)
         key = blake2b(b"".join(array.tobytes() for array in arrays)).digest()
         if key not in self._by_content:
@@ -80,9 +81,3 @@ class _Meshes:
                 (int(slot), Part(whole, np.flatnonzero(slots == slot))) for slot in np.unique(slots)
             ]
         return self._by_content[key]
-
-
-def _array(collection: Any, name: str, dtype: type, width: int) -> np.ndarray:
-    values = np.empty(len(collection) * width, dtype)
-    collection.foreach_get(name, values)
-    return values.reshape(-1, width)

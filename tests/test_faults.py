@@ -12,12 +12,12 @@ import pytest
 from shell_scenes import add_good_and_bad, save, workers_in
 
 from gltf_brdf import api, worker
-from gltf_brdf.outputs import staged
-from gltf_brdf.worker import Job
 from gltf_brdf.api.verify import verify_job
+from gltf_brdf.outputs import staged
 from gltf_brdf.session import background
 from gltf_brdf.session.tasks import Run
 from gltf_brdf.verify.options import VerifyOptions
+from gltf_brdf.worker import Job
 
 COMMAND = [sys.executable, "-m", "gltf_brdf"]
 

@@ -22,7 +22,9 @@ def textured_plane(name, path, **kind):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="making a link takes a privilege")
-def test_relative_images_are_found_when_the_temporary_folder_is_a_link(addon, tmp_path, monkeypatch):
+def test_relative_images_are_found_when_the_temporary_folder_is_a_link(
+    addon, tmp_path, monkeypatch
+):
     """As on macOS, where /var is /private/var."""
     (tmp_path / "private" / "var").mkdir(parents=True)
     (tmp_path / "var").symlink_to(tmp_path / "private" / "var")

@@ -1,12 +1,10 @@
 """The fingerprint of one data-block, without those that it uses."""
 
-from collections import Counter
 from collections.abc import Collection, Hashable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import bpy
-import numpy as np
 
 from ...blendfile import full_path
 from ...nodes.graph.describe import describe
