@@ -80,15 +80,15 @@ class BabylonShading(RealTimeShading):
 
 
 def _decode_coat(p: Parameters, material: Material, points: Points) -> Parameters:
-    factor = np.float32(material.factor("clearcoat"))
-    return replace(p, clearcoat=factor * srgb_to_linear(p.clearcoat / max(factor, TINY)))
+    factor = np.array(material.factor("clearcoat"), np.float32)
+    return replace(p, clearcoat=factor * srgb_to_linear(p.clearcoat / np.maximum(factor, TINY)))
 
 
-def _encode_coat(p: Parameters) -> Parameters:
-    """A map that reaches white, under the largest weight as its factor."""
-    if np.ptp(p.clearcoat) == 0:
-        return p
-    return replace(p, clearcoat=p.clearcoat.max() * linear_to_srgb(p.clearcoat / p.clearcoat.max()))
+def _encode_coat(p: Parameters, typical: Parameters) -> Parameters:
+    """For a map under a factor of 1."""
+    return (
+        replace(p, clearcoat=linear_to_srgb(p.clearcoat)) if np.ptp(typical.clearcoat) > 0.01 else p
+    )
 
 
 ENGINE = Engine(

@@ -31,13 +31,16 @@ class Engine:
     """All maps of a material take the base colour map's transform and sampler. Without such a map
     they take none. Both axes repeat, or both are clamped."""
     rotates_textures: bool = True
+    scales_normals: bool = True
+    """A normal map's scale may pass 1."""
     reads_webp: bool = True
     needs_tangents: bool = False
     """Without TANGENT, a normal map or anisotropy does not follow MikkTSpace."""
     avoids: Callable[[Parameters], set[str]] = lambda p: set()
     """The extensions that it reads, but not beside the others which these values need."""
-    compensate: Callable[[Parameters], Parameters] = lambda p: p
-    """The values to write, so that it arrives at the given ones."""
+    compensate: Callable[[Parameters, Parameters], Parameters] = lambda p, typical: p
+    """The values to write, so that it arrives at the given ones. The second argument is the whole
+    material at some points, and decides what must be the same for all of it."""
 
     @property
     def title(self) -> str:

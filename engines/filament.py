@@ -114,7 +114,7 @@ def _has_tinted_sheen(material: Material, primitive: Primitive) -> bool:
 
 
 def _untextured_tint(p: Parameters, material: Material, points: Points) -> Parameters:
-    return replace(p, specular_color=np.float32(material.factor("specular_color"))[:, None])
+    return replace(p, specular_color=np.array(material.factor("specular_color"), np.float32)[:, None])
 
 
 def _reflects_nothing(material: Material, primitive: Primitive) -> bool:
@@ -138,13 +138,14 @@ def _avoids(p: Parameters) -> set[str]:
     return {SHEEN} if (p.alpha < 1).any() else set()
 
 
-def _compensate(p: Parameters) -> Parameters:
+def _compensate(p: Parameters, typical: Parameters) -> Parameters:
     p = replace(p, emissive_strength=np.sqrt(p.emissive_strength))
-    if not in_use(p, TRANSMISSION):  # only glass needs its IOR
+    is_glass = in_use(typical, TRANSMISSION)
+    if in_use(typical, IOR) and not is_glass:  # only glass needs its IOR
         color = dielectric_f0(p.ior, p.specular_color) / f0_of(Parameters().ior)
-        p = at_defaults(replace(p, specular_color=color), ["ior"]) if in_use(p, IOR) else p
-    if (in_use(p, SHEEN) or in_use(p, TRANSMISSION)) and not in_use(p, SPECULAR):
-        p = replace(p, specular=p.specular * 0.99)  # any other value than 1 writes the extension
+        return at_defaults(replace(p, specular_color=color), ["ior"])
+    if (is_glass or in_use(typical, SHEEN)) and not in_use(typical, SPECULAR):
+        return replace(p, specular=p.specular * 0.99)  # any other value than 1 writes the extension
     return p
 
 

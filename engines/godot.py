@@ -107,4 +107,5 @@ ENGINE = Engine(
     uv_sets=1,
     shares_lookup=True,
     rotates_textures=False,
+    scales_normals=False,
 )

@@ -31,7 +31,7 @@ def blends_normal_scale(engine: str) -> Misreads:
 
     def change(p: Parameters, material: Material, points: Points) -> Parameters:
         (x, y, z), axes = tangent_space(p.normal, points, material.textures["normal"].tex_coord)
-        s = np.float32(material.factor("normal"))
+        s = np.array(material.factor("normal"), np.float32)
         x, y, z = normalize(np.stack([x / s, y / s, z]))
         return replace(p, normal=from_tangent_space((s * x, s * y, mix(1.0, z, s)), axes))
 

@@ -3,7 +3,7 @@
 import math
 from copy import copy
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import pygltflib
@@ -66,8 +66,6 @@ class PlayCanvasShading(RealTimeShading):
 
 
 def _roughness_to_the(power: float, p: Parameters) -> Parameters:
-    if not p.anisotropy.any():
-        return p
     return replace(
         p, roughness=p.roughness**power, clearcoat_roughness=p.clearcoat_roughness**power
     )
@@ -114,6 +112,7 @@ ENGINE = Engine(
     ),
     coat_dims_emission=False,
     uv_sets=8,
+    scales_normals=False,
     needs_tangents=True,
-    compensate=partial(_roughness_to_the, 0.5),
+    compensate=lambda p, typical: _roughness_to_the(0.5, p) if typical.anisotropy.any() else p,
 )

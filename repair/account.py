@@ -120,6 +120,7 @@ def _done(plan: MaterialPlan, edits: Sequence[MaterialEdit]) -> Iterator[str]:
     first, parts = edits[0], plan.brief.parts
     if first.is_fitted:
         yield "Fitted one glTF material to its shaders."
+    yield from _folded(plan)
     maps = {name: some for some in plan.maps for name in some.fields}
     for name, row in PROPERTIES.items():
         if name in maps:
@@ -138,9 +139,24 @@ def _done(plan: MaterialPlan, edits: Sequence[MaterialEdit]) -> Iterator[str]:
         yield f"Its factors differ from object to object, so there are now {count} of it{shared}."
 
 
+def _folded(plan: MaterialPlan) -> Iterator[str]:
+    need = plan.brief.need
+    if fold := need.fold:
+        lost = (row for name, row in PROPERTIES.items() if name in fold.fields & fold.lost)
+        if layers := [row.label for row in lost if not row.gate]:
+            yield f"{need.engine.label} would not read {' or '.join(layers)}, so other values stand in."
+    if need.tangents and not all(
+        part.instance.primitive.has("TANGENT") for part in plan.brief.parts
+    ):
+        yield f"Its meshes now have tangents, which {need.engine.label} needs."
+
+
 def _is_news(name: str, value: Value, plan: MaterialPlan, edits: Sequence[MaterialEdit]) -> bool:
     stock, gate = plan.brief.parts[0].stock, PROPERTIES[name].gate
-    if gate in plan.fields and not plan.brief.forecast.is_on(gate):
+    fold = plan.brief.need.fold
+    if (gate in plan.fields and not plan.brief.forecast.is_on(gate)) or (
+        fold and name in fold.lost
+    ):
         return False
     shown = {_numbers(edit.values[name].factor) for edit in edits if name in edit.values}
     return bool(value.texture) or name in stock.textures or shown != {_numbers(stock.factor(name))}
@@ -173,7 +189,8 @@ def _remainder(after: CheckedMaterial, plan: MaterialPlan, tolerance: float) -> 
     if DefectKind.VIEW_DEPENDENT in kinds:
         return "No texture can change with the view, so this is the best from one middling angle."
     if plan.loss() < 0.5 * min(after.result.export_loss or 0, 2 * tolerance):
-        return "This is the nearest glTF material. The final check shows what it still lacks."
+        label = plan.brief.need.engine.label
+        return f"This is the nearest {label} material. The final check shows what it still lacks."
     if options.budget:
         return "Some loss remains. A larger budget will hold more."
     size = max((max(some.texture.chosen.size) for some in plan.maps if some.texture), default=0)

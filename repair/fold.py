@@ -5,8 +5,9 @@ proportion to those strengths, by gains that are searched for on a few texels an
 So a value that was constant stays constant unless the lost layer itself varies.
 """
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from ..brdf.material import dielectric_f0
 from ..brdf.parameters import Parameters
 from ..engines.engine import Engine
 from ..engines.loader import at_defaults, fields_of
+from ..gltf.properties import PROPERTIES
 from ..verify.compare.comparison import formula_losses
 
 _F0 = 0.04
@@ -32,21 +34,50 @@ Move = tuple[str, Callable[[Parameters], np.ndarray]]
 """A field, and how far it moves at a gain of 1."""
 
 
-def fold(p: Parameters, engine: Engine) -> Parameters:
-    """The values to write for this engine, at any number of texels.
+@dataclass(frozen=True)
+class Folding:
+    """Gives the values to write for an engine. It works point by point, on batches of any size."""
 
-    What does not change is the same array as in `p`. Alpha falls below 1 where glass is folded.
-    """
-    lost = engine.ignored.union(*map(fields_of, engine.avoids(p)))
-    if p.unlit:
-        return p
-    if "transmission" in lost and p.transmission.any():
-        p = _blended_glass(p)
-    if moves := [move for move in _moves(lost) if move[1](p).any()]:
-        count = max(value.shape[-1] for value in p.arrays().values())
-        chosen = np.random.default_rng(0).choice(count, min(count, _SAMPLES), replace=False)
-        p = _moved(p, lost, moves, _best_gains(p.take(chosen), len(chosen), lost, moves))
-    return engine.compensate(at_defaults(p, lost))
+    engine: Engine
+    typical: Parameters
+    """The material at some points."""
+    lost: frozenset[str] = frozenset()
+    """The fields that the engine would not read, which go back to their defaults."""
+    moves: tuple[Move, ...] = ()
+    gains: tuple[float, ...] = ()
+
+    def __call__(self, p: Parameters) -> Parameters:
+        """What does not change is the same array as in `p`. Glass gets an alpha below 1."""
+        return self.engine.compensate(self._folded(p), self._folded_typical)
+
+    @cached_property
+    def fields(self) -> frozenset[str]:
+        """Those that it changes, and all of a lost extension's."""
+        before, after = self.typical.arrays(), self(self.typical).arrays()
+        used = (name for name, row in PROPERTIES.items() if not row.gate or before[row.gate].any())
+        changed = {name for name in used if np.any(before[name] != after[name])}
+        dropped = {PROPERTIES[name].owner for name in changed & self.lost}
+        return frozenset(changed.union(*map(fields_of, dropped)))
+
+    @cached_property
+    def _folded_typical(self) -> Parameters:
+        return self._folded(self.typical)
+
+    def _folded(self, p: Parameters) -> Parameters:
+        if "transmission" in self.lost and self.typical.transmission.any():
+            p = _blended_glass(p)
+        return _moved(p, self.lost, self.moves, np.array(self.gains, np.float32))
+
+
+def folding(typical: Parameters, engine: Engine) -> Folding:
+    """The one that loses least on a material, given at some of its points."""
+    lost = engine.ignored.union(*map(fields_of, engine.avoids(typical)))
+    p = _blended_glass(typical) if "transmission" in lost else typical
+    moves = tuple(move for move in _moves(lost) if move[1](p).any())
+    count = max(value.shape[-1] for value in p.arrays().values())
+    chosen = np.random.default_rng(0).choice(count, min(count, _SAMPLES), replace=False)
+    gains = _best_gains(p.take(chosen), len(chosen), lost, moves)
+    return Folding(engine, typical, lost, moves, tuple(gains.tolist()))
 
 
 def _moves(lost: frozenset[str]) -> list[Move]:
@@ -84,7 +115,9 @@ def _moves(lost: frozenset[str]) -> list[Move]:
     return [move for field, moves in layers.items() if field in lost for move in moves]
 
 
-def _moved(p: Parameters, lost: frozenset[str], moves: list[Move], gains: np.ndarray) -> Parameters:
+def _moved(
+    p: Parameters, lost: frozenset[str], moves: Sequence[Move], gains: np.ndarray
+) -> Parameters:
     values: dict[str, Any] = {}
     for (field, reach), gain in zip(moves, gains, strict=True):
         if gain.any():
@@ -92,7 +125,9 @@ def _moved(p: Parameters, lost: frozenset[str], moves: list[Move], gains: np.nda
     return at_defaults(replace(p, **{f: saturate(value) for f, value in values.items()}), lost)
 
 
-def _best_gains(p: Parameters, count: int, lost: frozenset[str], moves: list[Move]) -> np.ndarray:
+def _best_gains(
+    p: Parameters, count: int, lost: frozenset[str], moves: Sequence[Move]
+) -> np.ndarray:
     """Coordinate descent on the mean loss. All the steps along one gain are shaded at once."""
     repeated = p.take(np.tile(np.arange(count), len(_STEPS)))
     gains = np.zeros(len(moves), np.float32)

@@ -6,9 +6,11 @@ from functools import cache
 
 import numpy as np
 
-from ...brdf.parameters import DIRECTIONS
+from ...brdf.parameters import DIRECTIONS, Parameters
+from ...engines.loader import VOLUME, fields_of, uses
 from ...gltf.document import Document
 from ...gltf.encoding import FLAT, texel_codes
+from ...gltf.properties import PROPERTIES
 from ...imaging.formats import PNG, encode
 from ...probe.volume import nearest_volume
 from ..edits import AlphaMode, Image, MaterialEdit, Plan, SurfaceEdit, TextureInfo, Value
@@ -18,6 +20,7 @@ from .freedom import Freedom
 from .maps import Factor, factors
 from .material import MaterialPlan
 from .meshes import Meshes, Use
+from .needs import Need
 from .parts import Copy, Part
 
 
@@ -41,9 +44,10 @@ def assemble(document: Document, plans: Sequence[MaterialPlan], freedom: Freedom
         }
         made, namesakes = dict[Hashable, MaterialEdit](), Counter[int | None]()
         for part in plan.brief.parts:
-            volume = _volume(part) if plan.brief.need.volume else {}
+            volume = _volume(part, plan.brief.need)
             for copy in part.copies:
                 own = factors(part, copy, sorted(plan.fields), plan.maps) | volume
+                own |= _compensated_strength(own, plan.brief.need)
                 key = part.stock.index, _rounded(own)
                 if key not in made:
                     values = {
@@ -65,8 +69,18 @@ def _image(texture: TextureFile) -> Image | None:
     return chosen.format and Image(texture.name, chosen.data, chosen.format.mime_type, chosen.size)
 
 
-def _volume(part: Part) -> dict[str, Factor]:
-    return nearest_volume(part.measured.sample) or {"thickness": 0.0}
+def _volume(part: Part, need: Need) -> dict[str, Factor]:
+    if need.fold and "thickness" in need.fold.lost and uses(part.stock, VOLUME):
+        return {name: PROPERTIES[name].default for name in fields_of(VOLUME)}
+    return (nearest_volume(part.measured.sample) or {"thickness": 0.0}) if need.volume else {}
+
+
+def _compensated_strength(own: dict[str, Factor], need: Need) -> dict[str, Factor]:
+    """Emission is planned as one colour, so its strength is known only now."""
+    if "emissive_strength" not in own:
+        return {}
+    p = Parameters.of(emissive_strength=own["emissive_strength"])
+    return {"emissive_strength": need.engine.compensate(p, p).emissive_strength.item()}
 
 
 def _rounded(own: dict[str, Factor]) -> bytes:
@@ -109,7 +123,9 @@ def _lacks_tangent_space(plan: MaterialPlan, part: Part, values: dict[str, Value
     primitive = part.instance.primitive
     sets = {name: t.tex_coord for name, t in part.stock.textures.items() if name not in values}
     sets |= {name: value.texture.tex_coord for name, value in values.items() if value.texture}
-    if "normal" in sets or primitive.has("TANGENT"):
+    # three.js uses stored tangents only beside a base normal map.
+    is_lone_coat = plan.brief.need.engine.needs_tangents and "clearcoat_normal" in sets
+    if "normal" in sets or (primitive.has("TANGENT") and not is_lone_coat):
         return None
     is_stretched = plan.brief.forecast.is_on("anisotropy") and primitive.has("TEXCOORD_0")
     return next((sets[name] for name in DIRECTIONS if name in sets), 0 if is_stretched else None)

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, product
 
 import numpy as np
 
+from ...brdf.parameters import DIRECTIONS
 from ...gltf import materials
 from ...gltf.document import Document
 from ...gltf.primitive import Primitive
@@ -95,10 +96,29 @@ def _mesh(document: Document, parts: Mapping[Part, MaterialPlan]) -> _Mesh:
     return _Mesh(primitive, parts, taken)
 
 
+def _missing_tangents(mesh: _Mesh) -> np.ndarray | None:
+    """MikkTSpace's, for a target that would make worse ones of its own."""
+    primitive = mesh.primitive
+    if primitive.has("TANGENT") or not primitive.has("NORMAL"):
+        return None
+    everywhere = np.arange(len(primitive.triangles))
+    for name, (part, plan) in product(DIRECTIONS, mesh.parts.items()):
+        if not plan.brief.need.engine.needs_tangents:
+            break
+        layout = next((some.layout for some in plan.maps if name in some.fields), None)
+        if isinstance(layout, NewUVs):
+            return layout.instance(part).primitive.tangents(0, everywhere)
+        if kept := layout or (name not in plan.fields and part.stock.textures.get(name)):
+            return primitive.tangents(kept.tex_coord, everywhere)
+    return None
+
+
 def _edit(mesh: _Mesh) -> MeshEdit | None:
     corners = {f"TEXCOORD_{uv_set}": np.moveaxis(uvs, 2, 0) for uv_set, uvs in mesh.uvs.items()}
-    if mesh.tangents is not None:
-        corners["TANGENT"] = mesh.tangents
+    if (
+        tangents := _missing_tangents(mesh) if mesh.tangents is None else mesh.tangents
+    ) is not None:
+        corners["TANGENT"] = tangents
     colors: VertexColors | None = None
     removed: tuple[str, ...] = ()
     for part, plan in mesh.parts.items():

@@ -1,6 +1,6 @@
 """From the faults of a material to the parameters that a repair must write."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,8 +8,9 @@ import numpy as np
 
 from ...brdf.algebra import vector
 from ...brdf.microfacet import f0_of
-from ...brdf.parameters import Parameters
+from ...brdf.parameters import DIRECTIONS, Parameters
 from ...engines.engine import Engine
+from ...engines.loader import specified
 from ...gltf.materials import Material
 from ...gltf.properties import PROPERTIES
 from ...probe.closure import column
@@ -21,7 +22,9 @@ from ...verify.compare import blame
 from ...verify.compare.faults import FaultKind
 from ...verify.defects import Defect, DefectKind
 from ...verify.explain.findings import CheckedMaterial
+from ...verify.measure import Measured
 from ..edits import AlphaMode
+from ..fold import Folding, folding
 from ..textures.packing import pack_of
 from .inputs import feeding
 
@@ -53,8 +56,11 @@ class Need:
     """What stands in for an IOR that varies, which no texture can hold."""
     volume: bool = False
     tangent_space: bool = False
+    tangents: bool = False
+    """The target would bend a normal map for want of stored tangents."""
     alpha_mode: AlphaMode | None = None
     double_sided: bool | None = None
+    fold: Folding | None = None
 
     def __bool__(self) -> bool:
         return bool(self.fields) or self.has_settings
@@ -63,7 +69,7 @@ class Need:
     def has_settings(self) -> bool:
         """Whether it needs anything beside values on its surface."""
         is_set = self.alpha_mode is not None or self.double_sided is not None
-        return is_set or self.volume or self.tangent_space
+        return is_set or self.volume or self.tangent_space or self.tangents
 
     def best(self, sample: Sample, stock: Material) -> Parameters:
         """The values that the file should hold at a sample's points."""
@@ -76,7 +82,8 @@ class Need:
         if p.ior.size > 1:
             color = p.specular_color * (f0_of(p.ior) / f0_of(self.ior))
             values |= {"ior": column(self.ior), "specular_color": color}
-        return replace(p, **values)
+        p = replace(p, **values)
+        return self.fold(p) if self.fold else p
 
 
 def need_of(checked: CheckedMaterial, engine: Engine) -> Need:
@@ -110,7 +117,7 @@ def need_of(checked: CheckedMaterial, engine: Engine) -> Need:
     p = nearest_parameters(first.sample)
     ior = float(np.median(p.ior))
     is_unlit = first.surface.material.at(first.sample.points).unlit
-    return Need(
+    need = Need(
         engine,
         fields=frozenset() if is_fitted and distant else _with_dependants(fields) - distant,
         forced=frozenset(forced),
@@ -127,6 +134,27 @@ def need_of(checked: CheckedMaterial, engine: Engine) -> Need:
         double_sided=next(
             (d.double_sided for d in checked.defects if d.double_sided is not None), None
         ),
+    )
+    return _for_target(need, measured)
+
+
+def _for_target(need: Need, measured: Sequence[Measured]) -> Need:
+    """Adds what it takes for the engine to show the values that are written."""
+    engine, worst = need.engine, max(measured, key=lambda part: part.loss)
+    if not engine.loader or need.is_unlit:
+        return need
+    fold = folding(need.best(worst.sample, specified(worst.surface.material)), engine)
+    fields = need.fields | _with_dependants(fold.fields)
+    if fold.fields and engine.uv_sets:
+        fields = fields.union(*(part.surface.material.textures for part in measured))
+    is_mapped = any(part.surface.material.textures.keys() & DIRECTIONS for part in measured)
+    return replace(
+        need,
+        fields=fields,
+        forced=need.forced | fold.fields,
+        volume=need.volume and "thickness" not in fold.lost,
+        tangents=engine.needs_tangents and is_mapped,
+        fold=fold,
     )
 
 

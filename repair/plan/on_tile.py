@@ -6,6 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from ...brdf.parameters import DIRECTIONS
+from ...engines.engine import Engine
+from ...gltf import images
+from ...gltf.materials import Material
 from ...gltf.properties import PROPERTIES
 from ...gltf.surface import Points
 from ...probe.query import Sample
@@ -70,10 +73,20 @@ def _on_own_image(brief: Brief, tile: Tile, fields: Fields) -> Map | None:
     stock = brief.parts[0].stock
     if not all(field in stock.textures for field in fields):
         return None
+    if not _target_reads(brief.need.engine, stock, fields[0]):
+        return None
     scales = {field: np.ones(channel_count(field)) for field in fields}
     scales |= {f: np.full(3, stock.factor(f)) for f in fields if PROPERTIES[f].is_normal}
     texture = brief.own_image(stock.textures[fields[0]].image, fields)
     return Map(fields, dict.fromkeys(brief.parts, scales), tile.layout, texture, is_tile=True)
+
+
+def _target_reads(engine: Engine, stock: Material, field: str) -> bool:
+    """Whether it reads a field's exported image, and its scale, rightly wherever that is placed."""
+    texture = stock.textures[field]
+    is_webp = "WebP" in images.format_of(texture.document, texture.image)
+    is_steep = PROPERTIES[field].is_normal and np.max(stock.factor(field)) > 1
+    return (engine.reads_webp or not is_webp) and (engine.scales_normals or not is_steep)
 
 
 def _baked(brief: Brief, tile: Tile, fields: Fields, size: Size) -> Task[Values]:
