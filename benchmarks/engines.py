@@ -97,6 +97,14 @@ def grouped(seeds):
     ]
 
 
+def run_viewer(viewer, target, jobs, listed):
+    """A job that fails leaves no output. `listed` is where the list of jobs may be written."""
+    listed.write_text(json.dumps(jobs))
+    web = ["node", viewer / "render.mjs", "--renderer", target, "--jobs"]
+    command = [viewer / "godot.sh"] if target == "godot" else web
+    subprocess.run([*command, listed], check=False, stdout=sys.stderr)
+
+
 def draw(viewer, target, sheets):
     """For each sheet, (lamp on and off, 3, setups, pixels, pixels), or None if it crashes."""
 
@@ -112,12 +120,9 @@ def draw(viewer, target, sheets):
 
     jobs = {s: [job(s, i, on, f"{i}.{on}") for on in (1, 0) for i in SETUPS] for s in sheets}
     if new := [sheet for sheet in sheets if not sheet.with_suffix(f".{target}.tried").exists()]:
-        listed = sheets[0].with_name(f"{target}.json")
         # Babylon.js has not set glass up by its first frame.
-        listed.write_text(json.dumps([j for s in new for j in (job(s, 0, 1, "first"), *jobs[s])]))
-        web = ["node", viewer / "render.mjs", "--renderer", target, "--jobs"]
-        command = [viewer / "godot.sh"] if target == "godot" else web
-        subprocess.run([*command, listed], check=False, stdout=sys.stderr)
+        waiting = [one for sheet in new for one in (job(sheet, 0, 1, "first"), *jobs[sheet])]
+        run_viewer(viewer, target, waiting, new[0].with_name(f"{target}.json"))
         for sheet in new:
             sheet.with_suffix(f".{target}.tried").touch()
 

@@ -114,7 +114,9 @@ def _has_tinted_sheen(material: Material, primitive: Primitive) -> bool:
 
 
 def _untextured_tint(p: Parameters, material: Material, points: Points) -> Parameters:
-    return replace(p, specular_color=np.array(material.factor("specular_color"), np.float32)[:, None])
+    return replace(
+        p, specular_color=np.array(material.factor("specular_color"), np.float32)[:, None]
+    )
 
 
 def _reflects_nothing(material: Material, primitive: Primitive) -> bool:

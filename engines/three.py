@@ -41,10 +41,10 @@ class ThreeShading(RealTimeShading):
         if not np.any(p.iridescence):
             return bare
         cosine = saturate(self.angles.n_dot_v)
-        films = (
+        dielectric, metal = (
             self.film_at(f0, cosine, fresnel=_schlick) for f0 in (self.f0_under_film, p.base_color)
         )
-        return mix(bare, mix(*films, p.metallic), p.iridescence)
+        return mix(bare, mix(dielectric, metal, p.metallic), p.iridescence)
 
     @cached_property
     def specular(self) -> Lobe:

@@ -144,7 +144,8 @@ def _folded(plan: MaterialPlan) -> Iterator[str]:
     if fold := need.fold:
         lost = (row for name, row in PROPERTIES.items() if name in fold.fields & fold.lost)
         if layers := [row.label for row in lost if not row.gate]:
-            yield f"{need.engine.label} would not read {' or '.join(layers)}, so other values stand in."
+            names = " or ".join(layers)
+            yield f"{need.engine.label} would not read {names}, so other values stand in."
     if need.tangents and not all(
         part.instance.primitive.has("TANGENT") for part in plan.brief.parts
     ):

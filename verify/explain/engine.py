@@ -80,7 +80,7 @@ def with_loader_findings(
         inputs = {name for f in cost.fields for name in (input_of(f), *PRODUCTS.get(f, ()))}
         same = [found for found in measured if found.input in inputs - {SURFACE} and found.loss]
         if isinstance(cost.departure, Ignores) and same:
-            worst = max([*same, cost], key=lambda entry: entry.loss)
+            worst = max(same, key=lambda found: found.loss)
             cost = replace(cost, loss=worst.loss, area=worst.area)
         cost = replace(cost, loss=min(cost.loss, export_loss))
         if cost.loss > VISIBLE / 2:
