@@ -6,9 +6,10 @@ import numpy as np
 
 from .closure import column
 from .instrument import WITNESS_AOVS, Instrumented
+from .leaves import Tap, is_normal
 from .overlaps import on_own_triangle
 from .query import Query, Reading, Sample
-from .shader import ShaderGraph, Tap, is_normal
+from .shader import ShaderGraph
 from .tree import Input
 
 Passes = Mapping[str, np.ndarray]

@@ -9,7 +9,8 @@ import numpy as np
 
 from ..nodes.graph.build import add_node, set_input
 from ..nodes.graph.links import live_link, own_tree, unlink
-from .shader import TEST_NORMAL, ShaderGraph, Tap, TestNormal, TestUVs
+from .leaves import TEST_NORMAL, Tap, TestNormal, TestUVs
+from .shader import ShaderGraph
 from .traits import is_distance
 from .tree import Input, Node
 

@@ -14,8 +14,8 @@ from ...gltf.properties import PROPERTIES
 from ...gltf.surface import Points
 from ...gltf.textures import Lookup
 from ...probe.closure import column
+from ...probe.leaves import TEST_NORMAL
 from ...probe.query import Sample
-from ...probe.shader import TEST_NORMAL
 from ...probe.translate import plain_emission
 
 ROUNDING = math.radians(0.4)

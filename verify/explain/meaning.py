@@ -4,7 +4,8 @@ import numpy as np
 
 from ...gltf.properties import PROPERTIES
 from ...probe.closure import PRINCIPLED
-from ...probe.shader import Leaf, ShaderGraph
+from ...probe.leaves import Leaf
+from ...probe.shader import ShaderGraph
 from ..compare.faults import Fault
 
 
