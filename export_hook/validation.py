@@ -29,6 +29,7 @@ class Validation:
             return
         if caller.operator().export_materials != "EXPORT":  # They are left out on purpose.
             return
+        self._frame = bpy.context.scene.frame_current
         target = normal(caller.operator().filepath)
         try:
             stage = Stage(target) if chosen.export_mode != "WARN" or marked_materials() else None
@@ -45,6 +46,8 @@ class Validation:
     def post_export_hook(self, export_settings: dict[str, Any]) -> None:
         if not self._export:
             return
+        if bpy.context.scene.frame_current != self._frame:  # Sampling animations has moved it.
+            bpy.context.scene.frame_set(self._frame)
         operator = caller.operator()
         export, self._export = self._export, None
         # Blender says at once that a collection was exported, so that has to be true by then.

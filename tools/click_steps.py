@@ -6,50 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 
 import bpy
-from bl_ext.user_default.gltf_brdf.operators import job
-from bl_ext.user_default.gltf_brdf.ui import results
+from bl_ext.user_default.gltf_brdf.session import foreground, live, results
 
 sys.path.append(str(Path(__file__).parent))
 import click_driver as driver
 from click_driver import Step, main_window, screenshot, until
-
-LEFT, RIGHT = 0.3, 0.7
-
-
-def find(text: str, across: float = LEFT) -> Step:
-    """A button in the viewport's sidebar."""
-    area, sidebar = driver.region_of(main_window(), "VIEW_3D", "UI")
-    return (yield from driver.find(main_window(), area, sidebar, text, across))
-
-
-def click(text: str, across: float = LEFT) -> Step:
-    """Clicks a button in the sidebar, and returns the time of the click."""
-    place = yield from find(text, across)
-    start = time.monotonic()
-    yield from driver.press(main_window(), "LEFTMOUSE", *place)
-    return start
-
-
-def rest() -> Step:
-    """Waits for half a second, and returns the longest stall in it."""
-    end = time.monotonic() + 0.5
-    return (yield from until(lambda: time.monotonic() > end))
-
-
-def finish(name: str, start: float) -> Step:
-    assert job.running, f"{name} did not start"
-    started = time.monotonic() - start
-    stall = yield from until(lambda: not job.running)
-    seconds = time.monotonic() - start
-    stall = max(stall, (yield from rest()))  # The previews load now.
-    print(
-        f"{name}: {seconds:.2f} s, started in {started:.2f} s, longest stall {stall:.2f} s",
-        flush=True,
-    )
-
-
-def failing() -> list[str]:
-    return sorted(key for key, e in results.entries.items() if e.check.result.verdict == "fail")
+from click_sidebar import RIGHT, click, close_editor, failing, find, finish, rest
 
 
 def open_sidebar() -> Step:
@@ -65,13 +27,6 @@ def open_sidebar() -> Step:
     yield from screenshot("01-empty")
     area.tag_redraw()
     print(f"Redrawing the viewport alone stalls {(yield from rest()):.2f} s", flush=True)
-
-
-def close_editor(kind: str) -> Step:
-    area = next(area for area in main_window().screen.areas if area.ui_type == kind)
-    with bpy.context.temp_override(window=main_window(), area=area):
-        bpy.ops.screen.area_close()
-    yield 1
 
 
 def verify_and_look() -> Step:
@@ -111,20 +66,17 @@ def fix_and_undo() -> Step:
 def cancel() -> Step:
     before = failing()
     yield from click("gltf_brdf.fix")
-    worker = job.running.worker
-    yield from until(lambda: job.running.share > 0)
+    yield from until(lambda: foreground.run.step.share > 0)
     yield from screenshot("08-running")
     start = time.monotonic()
     yield from driver.press(main_window(), "ESC", 400, 500)
-    yield from until(lambda: not job.running)
+    yield from until(lambda: not foreground.run)
     print(f"Esc: {time.monotonic() - start:.2f} s", flush=True)
-    assert not worker.alive
-    assert not worker.scratch.exists()
     assert failing() == before
 
     yield from click("gltf_brdf.fix")
     yield from click("gltf_brdf.cancel")
-    assert not job.running
+    assert not foreground.run
     assert failing() == before
 
 
@@ -134,14 +86,14 @@ def work_meanwhile() -> Step:
     yield from click("gltf_brdf.fix")
     count = len(bpy.data.objects)
     yield from driver.press(main_window(), "DEL", 400, 500)
-    assert job.running
+    assert foreground.run
     assert len(bpy.data.objects) < count
     yield from driver.press(main_window(), "Z", 400, 500, ctrl=True)
-    yield from until(lambda: not job.running)
+    yield from until(lambda: not foreground.run)
     yield from rest()
     assert results.entries[key].repaired
     yield from click("gltf_brdf.restore", RIGHT)
-    assert key in failing()
+    yield from until(lambda: key in failing(), seconds=10)
 
 
 def edit_and_verify_one() -> Step:
@@ -156,7 +108,55 @@ def edit_and_verify_one() -> Step:
     assert not results.entries[key].stale
 
 
-def export(mode: str) -> Step:
+def follow_live() -> Step:
+    """Turns a passing material's colour into a pattern and back, three times."""
+    obj = bpy.context.view_layer.objects.active = bpy.data.objects["Car Paint"]
+    tree, key = obj.active_material.node_tree, obj.active_material.name
+    yield from click("live", 0.8)
+    yield from until(lambda: results.active_key() == key and not live.is_busy())
+    checker = tree.nodes.new("ShaderNodeTexChecker")
+    yield 2
+    delays = []
+    for scale in (3, 5, 7):
+        checker.inputs["Scale"].default_value = scale
+        link = tree.links.new(checker.outputs[0], tree.nodes["Principled BSDF"].inputs[0])
+        start = time.monotonic()
+        yield from until(lambda: key in failing(), seconds=60)
+        delays.append(f"{time.monotonic() - start:.2f} s")
+        assert results.active().check.result.pictures
+        yield from screenshot("10-live")
+        tree.links.remove(link)
+        yield from until(lambda: key not in failing(), seconds=60)
+        yield 1
+    print(f"Live shows the new verdict after {', '.join(delays)}", flush=True)
+    yield from click("live", 0.8)
+
+
+def ignore_on_the_file() -> Step:
+    """The exporter does not apply modifiers unless it is told to."""
+    plinth = bpy.data.objects["Plinth"]
+    modifier = plinth.modifiers.new("Array", "ARRAY")
+    yield from finish("Verify after a new modifier", (yield from click("gltf_brdf.verify")))
+    assert [finding.severity for finding in results.on_file.findings] == ["error"]
+    yield from screenshot("11-finding-on-the-file")
+    yield from click("select_objects(finding=")
+    assert bpy.context.view_layer.objects.active == plinth
+    yield from click("on_file=True", RIGHT)
+    assert [finding.severity for finding in results.on_file.findings] == ["note"]
+    yield from screenshot("12-ignored")
+    plinth.modifiers.remove(modifier)
+
+
+def export_in_each_mode() -> Step:
+    for mode in ("OFF", "WARN", "BLOCK", "FIX"):
+        yield from export(mode)
+    assert Path("fix.glb").stat().st_size > Path("warn.glb").stat().st_size
+    Path("fix.glb").unlink()
+    yield from export("FIX", escape=True)
+    assert not list(Path().glob(".gltf-brdf-*"))
+
+
+def export(mode: str, escape: bool = False) -> Step:
     path = Path(f"{mode.lower()}.glb").absolute()
     with bpy.context.temp_override(window=main_window()):
         bpy.ops.export_scene.gltf("INVOKE_DEFAULT", filepath=str(path))
@@ -167,24 +167,30 @@ def export(mode: str) -> Step:
     place = yield from driver.find(dialog, area, options, "export_mode", across)
     yield from driver.press(dialog, "LEFTMOUSE", *place)
     assert bpy.context.scene.gltf_brdf.export_mode == mode
-    yield from screenshot(f"10-dialog-{mode.lower()}")
+    yield from screenshot(f"13-dialog-{mode.lower()}")
     _, buttons = driver.region_of(dialog, "FILE_BROWSER", "EXECUTE")
     yield from driver.press(
         dialog, "LEFTMOUSE", buttons.x + buttons.width - 50, buttons.y + buttons.height // 2
     )
     yield from until(lambda: len(bpy.context.window_manager.windows) == 1)
-    yield from screenshot(f"11-exported-{mode.lower()}")
+    if mode != "OFF":
+        yield from until(lambda: foreground.run, seconds=10)
+        assert path.exists() == (mode == "WARN")
+    if escape:
+        yield from screenshot("15-exporting")
+        yield from driver.press(main_window(), "ESC", 400, 500)
+    yield from until(lambda: not foreground.run)
+    yield from screenshot(f"14-exported-{mode.lower()}{'-escaped' * escape}")
     yield from driver.press(main_window(), "ESC", 400, 500)
-    assert path.exists() == (mode != "BLOCK")
+    assert path.exists() == (mode != "BLOCK" and not escape)
 
 
 def open_another_file_meanwhile() -> Step:
-    yield from click("gltf_brdf.verify")
-    worker = job.running.worker
+    yield from click("gltf_brdf.fix")
     with bpy.context.temp_override(window=main_window()):
         bpy.ops.wm.open_mainfile(filepath=bpy.data.filepath, load_ui=False)
     yield 1
-    assert not (job.running or worker.alive or results.entries)
+    assert not (foreground.run or results.entries)
 
 
 def bake_each() -> Step:
@@ -211,23 +217,44 @@ def bake_each() -> Step:
             images = len(bpy.data.images)
             yield from finish(name, (yield from click(name)))
             assert len(bpy.data.images) > images
-        yield from screenshot(f"12-{name}")
+        yield from screenshot(f"16-{name}")
         yield from driver.press(main_window(), "LEFTMOUSE", x, y)
 
 
-def steps() -> Step:
+def apply_many_repairs() -> Step:
+    for number in range(200):
+        material = bpy.data.materials["Green Marble"].copy()
+        bpy.ops.mesh.primitive_plane_add(
+            size=0.25, location=(number % 20 * 0.3 - 3, 1, 0.1 + number // 20 * 0.3)
+        )
+        bpy.context.view_layer.objects.active.data.materials.append(material)
+    with bpy.context.temp_override(window=main_window()):
+        bpy.ops.gltf_brdf.fix("INVOKE_DEFAULT", size=32)
+    yield from until(lambda: not (foreground.run and foreground.run.step.is_waiting), seconds=1800)
+    start = time.monotonic()
+    stall = yield from until(lambda: not foreground.run)
+    seconds, count = (
+        time.monotonic() - start,
+        sum(e.check.repair is not None for e in results.entries.values()),
+    )
+    print(f"Applying {count} repairs: {seconds:.2f} s, longest stall {stall:.2f} s", flush=True)
+    assert count > 200
+    yield from screenshot("17-many")
+
+
+STEPS = (
+    *(verify_and_look, fix_and_undo, cancel, work_meanwhile, edit_and_verify_one, follow_live),
+    *(ignore_on_the_file, export_in_each_mode, open_another_file_meanwhile, bake_each),
+    apply_many_repairs,
+)
+
+
+def steps(chosen: list[str]) -> Step:
     yield from open_sidebar()
-    yield from verify_and_look()
-    yield from fix_and_undo()
-    yield from cancel()
-    yield from work_meanwhile()
-    yield from edit_and_verify_one()
-    for mode in ("OFF", "WARN", "BLOCK", "FIX"):
-        yield from export(mode)
-    assert Path("fix.glb").stat().st_size > Path("warn.glb").stat().st_size
-    yield from open_another_file_meanwhile()
-    yield from bake_each()
+    for step in STEPS:
+        if step.__name__ in chosen or not chosen:
+            yield from step()
 
 
 bpy.context.preferences.view.show_splash = False
-driver.run(steps())
+driver.run(steps(sys.argv[sys.argv.index("--") + 1 :]))

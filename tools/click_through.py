@@ -1,6 +1,6 @@
 """Uses the installed extension in a real window, by clicks, and saves a screenshot of each step.
 
-    python tools/click_through.py dist/gltf_brdf-0.1.0.zip FOLDER [--blender COMMAND...]
+    python tools/click_through.py dist/gltf_brdf-VERSION.zip FOLDER [--only STEP...] [--blender COMMAND...]
 
 COMMAND starts any Blender that has a screen of 1600 × 1000 or more, such as `xvfb-run blender`.
 It runs in FOLDER, with a clean profile there. The exit status is 0 if every step did its job.
@@ -13,13 +13,14 @@ import subprocess
 import sys
 from pathlib import Path
 
-IN_BLENDER = ("click_steps.py", "click_driver.py")
+IN_BLENDER = ("click_steps.py", "click_sidebar.py", "click_driver.py")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("zip", type=Path)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--only", nargs="+", default=[], metavar="STEP", help="of click_steps.py")
     parser.add_argument("--blender", nargs=argparse.REMAINDER, default=["blender"])
     args = parser.parse_args()
 
@@ -39,7 +40,7 @@ def main() -> None:
     blender("-c", "extension", "install-file", "-r", "user_default", "-e", args.zip.name)
     blender("-c", "gltf_brdf", "demo", "-o", "demo")
     window = ("--enable-event-simulate", "--window-geometry", "0", "0", "1600", "1000")
-    blender(*window, "demo/demo.blend", "--python", IN_BLENDER[0])
+    blender(*window, "demo/demo.blend", "--python", IN_BLENDER[0], "--", *args.only)
     print(f"Every step passed. The screenshots are in {folder}")
 
 

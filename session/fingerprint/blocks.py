@@ -47,7 +47,9 @@ def fingerprint(block: Any, users: Collection[Any]) -> Fingerprint:
     match block.id_type:
         case "MATERIAL":
             own = _tree(block.node_tree) if block.node_tree else Fingerprint(0)
-            own = own._replace(value=digest(own.value, settings(block, without=("node_tree",))))
+            uses_nodes = bpy.app.version >= (5, 0) or block.use_nodes
+            facts = own.value, uses_nodes, settings(block, without=("node_tree",))
+            own = own._replace(value=digest(facts))
         case "NODETREE":
             own = _tree(block)
         case "IMAGE":

@@ -22,6 +22,7 @@ _BESIDE_THE_POINT = {
     # What follows from other settings, or leads back to them.
     *("children", "collections", "collections_all", "color_srgb", "dimensions", "groups"),
     *("matrix_basis", "original", "override_library", "rna_type"),
+    "use_nodes",  # Blender 5 warns whoever reads it.
     # Too large to read. Their owners are never taken for unchanged.
     "particle_systems",
 }
