@@ -8,7 +8,6 @@ from ..api.fix import fix
 from ..engines import DEFAULT_TARGET
 from ..progress import Progress
 from ..repair.options import FixOptions
-from ..verify.result import Report
 from .options import add_options, given
 from .terminal import show
 from .verify import add_check_options, check_options
@@ -32,4 +31,4 @@ def run(args: argparse.Namespace, progress: Progress) -> int:
 
     show(render_fix(result, options.get("target") or DEFAULT_TARGET))
     show(f"Wrote {args.output}")
-    return Report("", "", 0, (result.check,)).exit_status
+    return result.check.exit_status

@@ -12,14 +12,13 @@ from ..operators.export import Messages
 from ..repair.into_scene.marks import marked_materials
 from ..repair.options import FixOptions
 from ..repair.result import FixResult
+from ..report.wording import count_fixed, counted, some_of
 from ..session import background, commands, settings
 from ..session.snapshot import Snapshot
 from ..session.tasks import Task, part
 from ..verify.options import VerifyOptions
 from ..verify.result import FileResult, MaterialResult
 from .stage import Stage
-
-_LISTED = 5
 
 
 @dataclass
@@ -58,9 +57,8 @@ class Export:
         if self.stage and names != ():
             fixed = yield from part(self._repair(self.stage, names, fix), 0.3, 1)
             file = _after(fixed.check, file, names)
-            passing = {one.name for one in file.materials if one.verdict == "pass"}
-            count = sum(repair.applied and repair.name in passing for repair in fixed.repairs)
-            messages = [("INFO", f"{_materials(count)} repaired")] if count else []
+            count = count_fixed(fixed)
+            messages = [("INFO", f"{counted(count, 'material')} repaired")] if count else []
         elif self.stage:
             self.stage.deliver()
         fate = "will look different" if names == () else "will still look different"
@@ -116,15 +114,10 @@ def _unchecked(file: FileResult) -> list[str]:
 
 
 def _describe(found: list[MaterialResult], fate: str) -> str:
-    names = [_with_inputs(material) for material in found[:_LISTED]]
-    more = [f"and {len(found) - _LISTED} more"] if len(found) > _LISTED else []
-    return f"{_materials(len(found))} {fate}: {', '.join(names + more)}"
+    names = some_of([_with_inputs(material) for material in found])
+    return f"{counted(len(found), 'material')} {fate}: {names}"
 
 
 def _with_inputs(material: MaterialResult) -> str:
     inputs = dict.fromkeys(f.input for f in material.findings if f.severity == "error")
     return f"{material.name} ({', '.join(inputs)})" if inputs else material.name
-
-
-def _materials(count: int) -> str:
-    return f"{count} material{'' if count == 1 else 's'}"

@@ -14,7 +14,8 @@ from bpy.props import EnumProperty, StringProperty
 from ..api.reports import ReportFiles
 from ..errors import BrdfError
 from ..repair.options import FixOptions
-from ..repair.result import FixResult, MaterialRepair
+from ..repair.result import FixResult
+from ..report.wording import count_fixed
 from ..session import commands, materials, results, settings
 from ..session.properties import given, with_options
 from ..session.tasks import Task
@@ -60,11 +61,13 @@ class _Check(JobOperator):
         self._options = options
         return options
 
-    def publish(self, file: FileResult, repairs: tuple[MaterialRepair, ...], lead: str) -> None:
+    def publish(self, file: FileResult, fix: FixResult | None = None) -> None:
         """Writes the reports that were asked for, and sums up in the status bar."""
-        self._report_files().write(report_of_open_file(file, self._options), repairs)
-        errors = [sentence(one.message) for one in file.findings if one.severity == "error"]
-        message = ". ".join([lead + results.tally(file.materials), *errors[:1]])
+        self._report_files().write(report_of_open_file(file, self._options), fix)
+        parts = [f"{count_fixed(fix)} repaired"] if fix else []
+        parts += [results.tally(file.materials)]
+        parts += [sentence(one.message) for one in file.findings if one.severity == "error"][:1]
+        message = ". ".join(parts)
         self.report({"INFO" if file.verdicts == {"pass"} else "WARNING"}, message)
 
     def _report_files(self) -> ReportFiles:
@@ -82,7 +85,7 @@ class GLTF_BRDF_OT_verify(_Check):
         return commands.verify(self.prepare(context))
 
     def finish(self, context: Any, result: FileResult) -> None:
-        self.publish(result, (), "")
+        self.publish(result)
 
 
 @with_options(FixOptions, "size", *settings.FIX_SETTINGS, flags=_THIS_RUN_ONLY)
@@ -98,9 +101,7 @@ class GLTF_BRDF_OT_fix(_Check):
         return commands.fix(self.prepare(context), settings.of(context.scene).fix_options(**own))
 
     def finish(self, context: Any, result: FixResult) -> None:
-        failing = {one.name for one in result.check.materials if one.verdict != "pass"}
-        count = sum(repair.applied and repair.name not in failing for repair in result.repairs)
-        self.publish(result.check, result.repairs, f"{count} repaired. ")
+        self.publish(result.check, result)
 
 
 def selected_names(context: Any) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from ..engines import engine_of
-from ..repair.result import MaterialRepair
+from ..repair.result import FixResult, MaterialRepair
 from ..verify.result import FileResult, Finding, MaterialResult, Sizes
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -94,6 +94,10 @@ def totals(sizes: Sizes) -> str:
         return f"{text}, no textures"
     textures = f"{counted(len(sizes.textures), 'texture')} of {size(sizes.texture_bytes)}"
     return f"{text}, {textures} ({size(sizes.gpu_bytes)} on the GPU)"
+
+
+def count_fixed(fix: FixResult) -> int:
+    return sum(outcome_of(repair, fix.check) == "fixed" for repair in fix.repairs)
 
 
 def outcome_of(repair: MaterialRepair, check: FileResult) -> RepairOutcome:

@@ -1,6 +1,7 @@
 """Uses the installed extension in a real window, by clicks, and saves a screenshot of each step.
 
-    python tools/click_through.py dist/gltf_brdf-VERSION.zip FOLDER [--only STEP...] [--blender COMMAND...]
+    python tools/click_through.py dist/gltf_brdf-VERSION.zip FOLDER
+        [--only STEP...] [--blender COMMAND...]
 
 COMMAND starts any Blender that has a screen of 1600 × 1000 or more, such as `xvfb-run blender`.
 It runs in FOLDER, with a clean profile there. The exit status is 0 if every step did its job.

@@ -4,6 +4,7 @@ from typing import Any
 
 import bpy
 
+from ..report.wording import has_visible_gap, number
 from ..session import results, settings
 from ..verify.result import Pictures
 from . import heat_map, previews
@@ -30,7 +31,7 @@ class GLTF_BRDF_UL_results(bpy.types.UIList):
         row.label(text=item.name, translate=False)
         loss = row.row()
         loss.alignment = "RIGHT"
-        loss.label(text="stale" if entry.stale else _number(result.export_loss))
+        loss.label(text="stale" if entry.stale else number(result.export_loss))
 
 
 def draw_results(context: Any, layout: Any) -> None:
@@ -91,13 +92,13 @@ def summary(entry: results.Entry) -> str:
         entry.check.repair,
         entry.check.options.tolerance,
     )
-    loss, is_over = _number(result.export_loss), (result.export_loss or 0) > tolerance
+    loss, is_over = number(result.export_loss), (result.export_loss or 0) > tolerance
     if result.verdict == "unchecked":
         return f"Only {result.coverage:.0%} of its surface could be checked."
     if repair and repair.applied:
-        change = f"its loss went from {_number(repair.loss_before)} to {loss}."
+        change = f"its loss went from {number(repair.loss_before)} to {loss}."
         if result.verdict == "fail":
-            return f"Improved, but it still fails: {change}"
+            return f"It still fails after Fix: {change}"
         return f"Repaired{' at export' if entry.repaired_at_export else ''}: {change}"
     if result.verdict == "fail":
         if entry.repaired_at_export:
@@ -111,7 +112,7 @@ def summary(entry: results.Entry) -> str:
         return "It will not export correctly."
     if is_over:
         return "It passes because its findings are ignored."
-    if any(finding.code == "MODEL_GAP" for finding in result.findings):
+    if has_visible_gap(result):
         return "It exports as well as it can, but glTF shades it visibly differently."
     if any(finding.severity == "warning" for finding in result.findings):
         return "It passes, with warnings."
@@ -136,7 +137,3 @@ def _icon(entry: results.Entry) -> Any:
     if entry.repaired_at_export and not (result.verdict == "fail" and repair):
         return "EXPORT"
     return _VERDICT_ICONS[result.verdict]
-
-
-def _number(loss: float | None) -> str:
-    return "–" if loss is None else f"{loss:.1f}"

@@ -160,6 +160,11 @@ class FileResult:
             verdicts.add("unchecked")
         return verdicts
 
+    @property
+    def exit_status(self) -> int:
+        """0 if all passed, 1 if something failed, 2 if something could not be checked."""
+        return 2 if "unchecked" in self.verdicts else int("fail" in self.verdicts)
+
 
 @dataclass(frozen=True)
 class Report:
@@ -171,8 +176,4 @@ class Report:
 
     @property
     def exit_status(self) -> int:
-        """0 if all passed, 1 if something failed, 2 if something could not be checked."""
-        verdicts = {verdict for file in self.files for verdict in file.verdicts}
-        if "unchecked" in verdicts:
-            return 2
-        return 1 if "fail" in verdicts else 0
+        return max((file.exit_status for file in self.files), default=0)
