@@ -33,7 +33,17 @@ LAYERS = (
     {"batching", "errors", "options", "outputs", "progress"},
 )
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
-WITHOUT_BPY = ("brdf/", "gltf/", "engines/", "report/", "api/", "cli/")
+WITHOUT_BPY = (
+    "brdf/",
+    "gltf/",
+    "engines/",
+    "report/",
+    "api/",
+    "cli/",
+    "verify/compare/",
+    "verify/explain/",
+    "verify/check",
+)
 
 
 def packages_under(folder):
