@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..blendfile import values
 from ..brdf import principled
 from ..gltf.primitive import Primitive
 from ..gltf.scene import Instance
@@ -62,13 +63,9 @@ def _faces(obj: Any, material: Any) -> Instance | None:
     if not slots:
         return None
     mesh = obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
-    positions = np.empty((len(mesh.vertices), 3), np.float32)
-    corners = np.empty((len(mesh.loop_triangles), 3), np.int32)
-    worn = np.empty(len(corners), np.int32)
-    mesh.vertices.foreach_get("co", positions.ravel())
-    mesh.loop_triangles.foreach_get("vertices", corners.ravel())
-    mesh.loop_triangles.foreach_get("material_index", worn)
-    own = positions[corners[np.isin(worn, slots)].ravel()].T
+    corners = values(mesh.loop_triangles, "vertices", 3, np.int32)
+    is_worn = np.isin(values(mesh.loop_triangles, "material_index", 1, np.int32)[:, 0], slots)
+    own = values(mesh.vertices, "co", 3)[corners[is_worn].ravel()].T
     matrix = np.array(obj.matrix_world)
     return Instance((), 0, matrix, Primitive({"POSITION": own})) if own.size else None
 

@@ -12,6 +12,7 @@ from ..gltf.properties import PROPERTIES
 
 PRINCIPLED = "BsdfPrincipled"
 GLTF_PBR = "glTF PBR"
+GLOSSY = "BsdfAnisotropic"
 EMISSION = "Emission"
 TRANSPARENT = "BsdfTransparent"
 

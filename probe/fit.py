@@ -10,11 +10,11 @@ from ..brdf.algebra import Scalar, Vector, max3, mix, saturate
 from ..brdf.material import dielectric_f0
 from ..brdf.microfacet import f0_of
 from ..brdf.parameters import Parameters
-from .closure import EMISSION, PRINCIPLED, TRANSPARENT, Closure
+from .closure import EMISSION, GLOSSY, PRINCIPLED, TRANSPARENT, Closure
 from .mixture import Mixture
 from .query import Sample
 from .shader import ShaderGraph
-from .translate import GLOSSY, glow, literal, mean3, reflectors, transparency
+from .translate import glow, mean3, parameters_of, reflectors, transparency
 
 _PLAIN_F0 = 0.04
 _TINT_DEPTH = 1.15  # Cycles raises Coat Tint to 1 / cosine inside the coat; this is its mean
@@ -30,7 +30,7 @@ def nearest_parameters(sample: Sample) -> Parameters:
     """
     closures = sample.closures()
     parts = [
-        (closure.weight, _with_coat_folded(literal(closure, sample.points), closure))
+        (closure.weight, _with_coat_folded(parameters_of(closure, sample.points), closure))
         for closure in reflectors(closures)
     ]
     return assemble(parts, closures, sample.points.normal, sample.shader)

@@ -1,26 +1,19 @@
 """What each of Blender's shader nodes means in glTF's parameters, and the way back."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..brdf.algebra import Scalar, Vector, cross, dot, max3, normalize, saturate
+from ..brdf.algebra import Scalar, Vector, dot, max3, saturate
 from ..brdf.parameters import Parameters
-from ..brdf.principled import (
-    anisotropy_from_gltf,
-    anisotropy_to_gltf,
-    sheen_from_gltf,
-    sheen_to_gltf,
-    stretch_of,
-    stretch_to_gltf,
-)
+from ..brdf.principled import anisotropy_from_gltf, sheen_from_gltf, sheen_to_gltf
 from ..gltf.properties import PROPERTIES
 from ..gltf.surface import Points
 from ..nodes import OLD_OCCLUSION
-from .closure import EMISSION, GLTF_PBR, PRINCIPLED, TRANSPARENT, Closure, column
+from .anisotropy import lobe_of
+from .closure import EMISSION, GLOSSY, GLTF_PBR, PRINCIPLED, TRANSPARENT, Closure, column
 
 FOREIGN_INPUTS: dict[str, object] = {
     "Coat IOR": 1.5,
@@ -29,16 +22,14 @@ FOREIGN_INPUTS: dict[str, object] = {
 }
 """Principled inputs that glTF lacks, with the values at which they do nothing."""
 
-GLOSSY = "BsdfAnisotropic"
-
-_ZERO, _ONE, _BLACK, _ALONG_X = column(0), column(1), column((0, 0, 0)), column((1, 0, 0))
+_ZERO, _ONE, _BLACK = column(0), column(1), column((0, 0, 0))
 
 
-def literal(closure: Closure, points: Points) -> Parameters:
+def parameters_of(closure: Closure, points: Points) -> Parameters:
     """What one closure's inputs mean in glTF's parameters, leaving out what has no counterpart."""
     inputs = closure.inputs
     if closure.kind == PRINCIPLED:
-        return _in_range(_principled(inputs))
+        return _in_range(_principled(closure))
     if closure.kind == GLTF_PBR:
         values: dict[str, Any] = {
             row.field: inputs[row.label] for row in PROPERTIES.values() if row.label in inputs
@@ -53,7 +44,8 @@ def literal(closure: Closure, points: Points) -> Parameters:
     return _in_range(_simple(closure, inputs.get("Normal", points.normal)))
 
 
-def _principled(inputs: dict[str, np.ndarray]) -> Parameters:
+def _principled(closure: Closure) -> Parameters:
+    inputs = closure.inputs
     values: dict[str, Any] = {
         row.field: inputs[row.principled] for row in PROPERTIES.values() if row.principled
     }
@@ -66,9 +58,7 @@ def _principled(inputs: dict[str, np.ndarray]) -> Parameters:
         "iridescence": (film > 0.1).astype(np.float32),
     }
     values |= _sheen(inputs["Sheen Tint"] * inputs["Sheen Weight"], inputs["Sheen Roughness"])
-    lobe = anisotropy_to_gltf(saturate(inputs["Roughness"]), inputs["Anisotropic"])
-    values |= _stretched(lobe, inputs, inputs["Anisotropic Rotation"])
-    return Parameters(**values)
+    return Parameters(**values | lobe_of(closure))
 
 
 def _sheen(color: Vector, roughness: Scalar) -> dict[str, Any]:
@@ -77,19 +67,6 @@ def _sheen(color: Vector, roughness: Scalar) -> dict[str, Any]:
     gain, fitted = sheen_to_gltf(roughness)
     color = color * gain
     return {"sheen_color": color / np.maximum(max3(color), 1), "sheen_roughness": fitted}
-
-
-def _stretched(
-    lobe: tuple[Scalar, Scalar], inputs: dict[str, np.ndarray], turns: Scalar
-) -> dict[str, Any]:
-    """A lobe's roughness and strength, and its direction: the Tangent, turned about the Normal."""
-    roughness, strength = lobe
-    if not np.any(strength):
-        return {"roughness": roughness, "anisotropy": _ZERO, "anisotropy_direction": _ALONG_X}
-    normal, angle = inputs["Normal"], math.tau * turns
-    across = normalize(cross(normal, inputs["Tangent"]))
-    direction = cross(across, normal) * np.cos(angle) + across * np.sin(angle)
-    return {"roughness": roughness, "anisotropy": strength, "anisotropy_direction": direction}
 
 
 def _simple(closure: Closure, normal: Vector) -> Parameters:
@@ -103,9 +80,7 @@ def _simple(closure: Closure, normal: Vector) -> Parameters:
         if "Extinction" in inputs:
             n, k = inputs["IOR"], inputs["Extinction"]
             color = ((n - 1) ** 2 + k * k) / ((n + 1) ** 2 + k * k)
-        return replace(
-            matte, base_color=color, metallic=_ONE, specular=_ONE, **_metal_lobe(closure)
-        )
+        return replace(matte, base_color=color, metallic=_ONE, specular=_ONE, **lobe_of(closure))
     if kind in ("BsdfGlass", "BsdfRefraction"):
         # These tint at each wall; glTF's base colour is the tint of the way in and out.
         return replace(
@@ -122,33 +97,6 @@ def _simple(closure: Closure, normal: Vector) -> Parameters:
     # In Cycles, these are black from the front.
     is_black = kind in ("BsdfTranslucent", "BsdfRayPortal", "EeveeSpecular")
     return replace(matte, base_color=_BLACK) if is_black else matte
-
-
-def with_gltf_roughness(closure: Closure, change: Callable[[Scalar], Scalar]) -> Closure:
-    """The closure whose glTF roughness is changed so, and whose glTF anisotropy is not."""
-    inputs, name = closure.inputs, "Anisotropic" if closure.kind == PRINCIPLED else "Anisotropy"
-    if closure.kind == GLTF_PBR or not np.any(inputs.get(name, 0)):
-        return closure.with_inputs({"Roughness": change(inputs["Roughness"])})
-    roughness, strength = _lobe(closure, name)
-    roughness, anisotropy = anisotropy_from_gltf(change(roughness), strength)
-    if closure.kind == GLOSSY:
-        anisotropy = np.sign(inputs[name]) * (1 - stretch_of(anisotropy))
-    return closure.with_inputs({"Roughness": roughness, name: anisotropy})
-
-
-def _lobe(closure: Closure, name: str) -> tuple[Scalar, Scalar]:
-    """glTF's roughness and strength. The Glossy BSDF has a scale of its own."""
-    roughness, anisotropy = saturate(closure.inputs["Roughness"]), closure.inputs[name]
-    if closure.kind == GLOSSY:
-        return stretch_to_gltf(roughness, 1 - np.minimum(np.abs(anisotropy), 0.99))
-    return anisotropy_to_gltf(roughness, anisotropy)
-
-
-def _metal_lobe(closure: Closure) -> dict[str, Any]:
-    inputs = closure.inputs
-    is_across = (inputs["Anisotropy"] > 0) & (closure.kind == GLOSSY)
-    turns = inputs["Rotation"] + is_across * np.float32(0.25)
-    return _stretched(_lobe(closure, "Anisotropy"), inputs, turns)
 
 
 _CLAMPED = [

@@ -10,7 +10,13 @@ from ...brdf.formulas import Formulas
 from ...probe.closure import PRINCIPLED, Closure, Reflector, column
 from ...probe.fit import assemble, nearest_parameters
 from ...probe.query import Sample
-from ...probe.translate import FOREIGN_INPUTS, as_principled, literal, reflectors, without_edge_tint
+from ...probe.translate import (
+    FOREIGN_INPUTS,
+    as_principled,
+    parameters_of,
+    reflectors,
+    without_edge_tint,
+)
 from . import lighting
 from .metric import appearance, difference
 from .sides import is_plain_mask, main_closure
@@ -30,7 +36,7 @@ def model_gap(sample: Sample, formulas: Formulas, stand_in: Reflector) -> Callab
     bodies = reflectors(closures)
     if main_closure(closures) or is_plain_mask(sample.shader, closures):
         bodies = [_reflecting(body).with_inputs(FOREIGN_INPUTS) for body in bodies]
-        parts = [(body.weight, literal(body, sample.points)) for body in bodies]
+        parts = [(body.weight, parameters_of(body, sample.points)) for body in bodies]
         p = assemble(parts, closures, sample.points.normal, sample.shader)
         shaded = [part for body in bodies for part in _untinted(body)]
     else:  # what the fit leaves of other shaders is export loss

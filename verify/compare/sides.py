@@ -12,7 +12,7 @@ from ...probe.closure import GLTF_PBR, PRINCIPLED, Closure, column
 from ...probe.fit import assemble, is_masked, nearest_parameters
 from ...probe.query import Sample
 from ...probe.shader import ShaderGraph
-from ...probe.translate import FOREIGN_INPUTS, literal, reflectors, transparency
+from ...probe.translate import FOREIGN_INPUTS, parameters_of, reflectors, transparency
 from . import blame
 from .allowance import closest_reading
 from .leeway import with_leeway
@@ -26,7 +26,7 @@ class Sides:
         self.closures = closures = sample.closures()
         self.main = main = main_closure(closures)
         if main:
-            own = [(main.weight, literal(main, sample.points))]
+            own = [(main.weight, parameters_of(main, sample.points))]
             wanted = assemble(own, closures, sample.points.normal)
         else:
             wanted = nearest_parameters(sample)
