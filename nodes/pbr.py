@@ -179,7 +179,8 @@ def _stand_in(graph: GroupGraph, p: Inputs) -> Socket:
     rows = (PROPERTIES[field] for field in TOOLTIPS)
     inputs = {row.principled: getattr(p, row.field) for row in rows if row.principled}
     inputs |= {
-        "Specular IOR Level": p.specular * 0.5,
+        # The exporter keeps an IOR only beside another extension. A trace less specular adds one.
+        "Specular IOR Level": p.specular * (0.5 - 5e-5 * (np.abs(p.ior - 1.5) > 1e-4)),
         "Anisotropic Rotation": p.anisotropy_direction / math.tau,
         "Sheen Weight": 1.0,
     }

@@ -149,9 +149,8 @@ def closure_material(closure: Closure) -> tuple[Any, Any]:
     if closure.kind == GLTF_PBR:
         node = add_node(tree, "Group", node_tree=nodes.ensure_group(GLTF_PBR))
     else:  # a choice that only a later Blender has reads as nothing
-        node = add_node(
-            tree, closure.kind, **{k: choice for k, choice in closure.settings if choice}
-        )
+        settings = {name: choice for name, choice in closure.settings if choice}
+        node = add_node(tree, closure.kind, None, **settings)
     for socket in node.inputs:
         if socket.enabled and socket.name in closure.inputs.keys() - DIRECTION_INPUTS:
             first = closure.inputs[socket.name][..., 0].tolist()

@@ -1,6 +1,10 @@
 """Inputs are translated by what they mean: literal values fail, and the right ones pass."""
 
 import json
+import os
+import re
+import subprocess
+import sys
 
 import bpy
 import numpy as np
@@ -71,7 +75,7 @@ def check(tmp_path):
         )
         document = json.loads(model.read_text())
         material = document["materials"][0]
-        material["pbrMetallicRoughness"] |= pbr or {}
+        material.setdefault("pbrMetallicRoughness", {}).update(pbr or {})
         material.setdefault("extensions", {}).update(
             {f"KHR_materials_{name}": body for name, body in extensions.items()}
         )
@@ -324,3 +328,36 @@ def test_an_srgb_texture_in_acescg_is_right(check):
     ball(lambda g: g.bsdf(Base_Color=g.albedo()))
     result = check()
     assert (result.verdict, result.export_loss) == ("pass", pytest.approx(0, abs=1))
+
+
+_STUDIO_SCRIPT = """
+import sys, bpy
+from gltf_brdf import api
+from gltf_brdf.nodes.color_spaces import encoding_of, set_encoding
+image = bpy.data.images.new("Image", 1, 1)
+for encoding in ("data", "linear", "srgb"):
+    set_encoding(image, encoding)
+    assert encoding_of(image) == encoding
+    print("Space:", image.colorspace_settings.name)
+(checked,) = api.verify(sys.argv[1]).files[0].materials
+(repair,) = api.fix(sys.argv[1], output=sys.argv[2]).repairs
+assert repair.loss_after < 3 < repair.loss_before == checked.export_loss
+"""
+
+
+def test_a_studio_config_has_other_names_for_the_same_spaces(tmp_path):
+    """It has no "Non-Color", so there the roughness map has no space until it is read, as sRGB."""
+    path = save_with(lambda g: g.bsdf(Metallic=1, Roughness=g.data()), tmp_path / "a.blend")
+    done = subprocess.run(
+        [sys.executable, "-c", _STUDIO_SCRIPT, path, tmp_path / "a.glb"],
+        env=os.environ | {"OCIO": "ocio://studio-config-latest"},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 0, done.stderr
+    assert re.findall("Space: (.*)", done.stdout) == [
+        "Raw",
+        "Linear Rec.709 (sRGB)",
+        "sRGB Encoded Rec.709 (sRGB)",
+    ]

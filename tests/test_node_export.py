@@ -19,6 +19,7 @@ from node_bench import (
 
 import gltf_brdf
 from gltf_brdf.brdf.color import srgb_to_linear
+from gltf_brdf.gltf.document import load
 from gltf_brdf.gltf.properties import PROPERTIES
 
 EVERY_INPUT = {
@@ -257,3 +258,26 @@ def test_a_saved_file_works_without_the_addon(exported, tmp_path):
         assert_holds(parameters, {field: EVERY_INPUT[field] for field in kept})
         glow = parameters.emissive_color * parameters.emissive_strength
         np.testing.assert_allclose(glow[:, 0], (0.25, 0.5, 0.75), rtol=1e-5)
+
+
+@pytest.mark.skipif(bpy.app.version < (5, 2), reason="older exporters read no group's constants")
+def test_coat_and_ior_alone_are_exported_without_the_addon(scene, tmp_path):
+    values = {"clearcoat": 0.8, "clearcoat_roughness": 0.2, "ior": 1.9}
+    material, _ = new_material(**values)
+    add_plane(material)
+    json, parameters = export_materials(tmp_path)[material.name]
+    assert_holds(parameters, values)
+    assert json.get("alphaMode", "OPAQUE") == "OPAQUE"
+
+
+def test_occlusion_follows_its_uv_map_on_each_mesh(exported, tmp_path):
+    material, node = new_material()
+    texture = add_texture(material.node_tree, TEXEL)
+    feed(texture.inputs["Vector"], add_node(material.node_tree, "UVMap", uv_map="AO").outputs[0])
+    feed(node.inputs["Ambient Occlusion"], texture.outputs["Color"])
+    add_plane(material).data.uv_layers[0].name = "AO"
+    add_plane(material).data.uv_layers.new(name="AO")
+    bpy.ops.export_scene.gltf(filepath=str(tmp_path / "a.glb"))
+    file = load(tmp_path / "a.glb").json
+    worn = (file["materials"][mesh["primitives"][0]["material"]] for mesh in file["meshes"])
+    assert [each["occlusionTexture"].get("texCoord", 0) for each in worn] == [0, 1]
