@@ -36,7 +36,7 @@ class Validation:
         except BrdfError as error:  # Nor could the exporter write there.
             raise BrdfError(f"glTF BRDF wrote no file: {error}") from error
         checking = chosen.verify_options(export_options=caller.arguments())
-        checking = replace(checking, against=stage.model if stage else target)
+        checking = replace(checking, against=stage.model if stage else target, just_exported=True)
         self._export = Export(chosen.export_mode, target, checking, stage)
 
     def pre_export_hook(self, export_settings: dict[str, Any]) -> None:

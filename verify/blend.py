@@ -41,7 +41,7 @@ def verify_blend(path: Path, options: VerifyOptions, progress: Progress = silent
             export_options,
             options,
             part(progress, 0.4, measured),
-            is_fresh=not options.against,
+            is_fresh=options.just_exported or not options.against,
         )
         materials = results_of(check, options, part(progress, measured, 1.0))
     ignored = {*options.ignore, *ignored_on(prober.inventory.properties)}

@@ -25,6 +25,8 @@ def ignored_on(block: Any) -> set[str]:
 class VerifyOptions:
     against: Path | None = None
     """An existing export to check, in place of a fresh one."""
+    just_exported: bool = False
+    """The stock exporter has just written `against` from this scene, and so copied its images."""
     formulas: Annotated[
         str,
         Choice(
