@@ -1,4 +1,4 @@
-"""Checks whether the materials of .blend files survive glTF export."""
+"""Checks whether materials survive glTF export, an optimiser and an engine's loader."""
 
 import os
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from typing import Any
 
 from .. import worker
 from ..errors import BrdfError
-from ..progress import Progress, silent
+from ..progress import Progress, part, silent
 from ..verify.options import VerifyOptions
 from ..verify.result import FileResult, Report
 from ..worker import Job
@@ -27,16 +27,18 @@ def verify(
     progress: Progress = silent,
     **options: Any,
 ) -> Report:
-    """Exports each file in a background Blender and measures what its materials lose.
+    """Exports each .blend in a background Blender and measures what its materials lose.
+
+    A .glb or .gltf is checked as it is, with no Blender.
 
     A file that cannot be checked has its `error` set in the report, and does not stop the rest.
     Bad arguments raise a BrdfError.
 
     Args:
-        paths: .blend files, or folders to search for them.
-        against: An existing .glb or .gltf to check, in place of a fresh export of the one file.
+        paths: .blend, .glb or .gltf files, or folders to search for .blend files.
+        against: A .glb or .gltf that was made from the one file, to see what it has lost of that.
         json, html, junit: Where to write the report in that form.
-        jobs: How many files to check at once.
+        jobs: How many .blend files to check at once.
         options: Those that `VerifyOptions` declares, such as `tolerance`, `target`, `detail`,
             `ignore`, `export_options`, `materials` and `objects`.
     """
@@ -49,7 +51,7 @@ def verify(
     inputs = list(problems)
     if against is not None:
         if len(problems) > 1:
-            raise BrdfError(f"one export can be checked against one .blend, not {len(problems)}")
+            raise BrdfError(f"one export can be checked against one original, not {len(problems)}")
         require_file(Path(against))
         inputs.append(Path(against))
         chosen = replace(chosen, against=Path(against).absolute())
@@ -57,17 +59,23 @@ def verify(
     reports.check(inputs)
 
     sound = [path for path, problem in problems.items() if not problem]
-    calls = [Job(verify_job, path.absolute(), chosen) for path in sound]
-    outcomes = worker.run_each(calls, at_once=jobs, progress=progress)
+    blends = [path for path in sound if not _is_gltf(path)]
+    outcomes: dict[Path, FileResult | BrdfError | str | None] = dict(problems)
+    for done, path in enumerate(filter(_is_gltf, sound)):
+        share = part(progress, done / len(sound), (done + 1) / len(sound))
+        outcomes[path] = _verify_gltf(path, chosen, share)
+    if blends:
+        calls = [Job(verify_job, path.absolute(), chosen) for path in blends]
+        share = part(progress, 1 - len(blends) / len(sound), 1.0)
+        outcomes |= zip(blends, worker.run_each(calls, at_once=jobs, progress=share), strict=True)
     files = tuple(
         replace(outcome, path=str(path))
         if isinstance(outcome, FileResult)
         else FileResult(str(path), error=str(outcome))
-        for path, outcome in (problems | dict(zip(sound, outcomes, strict=True))).items()
+        for path, outcome in outcomes.items()
     )
-    report = Report(
-        worker.blender_version(), chosen.formulas, chosen.tolerance, files, chosen.target
-    )
+    blender = "" if all(map(_is_gltf, problems)) else worker.blender_version()
+    report = Report(blender, chosen.formulas, chosen.tolerance, files, chosen.target)
     reports.write(report)
     return report
 
@@ -76,6 +84,22 @@ def verify_job(path: Path, options: VerifyOptions, progress: Progress = silent) 
     from ..verify.blend import verify_blend
 
     return verify_blend(path, options, progress)
+
+
+def _verify_gltf(path: Path, options: VerifyOptions, progress: Progress) -> FileResult | BrdfError:
+    from ..verify.files.against import verify_against
+    from ..verify.files.alone import verify_alone
+
+    try:
+        if options.against:
+            return verify_against(path, options.against, options, progress)
+        return verify_alone(path, options, progress)
+    except BrdfError as error:
+        return error
+
+
+def _is_gltf(path: Path) -> bool:
+    return path.suffix.lower() in (".glb", ".gltf")
 
 
 def _find_files(paths: Iterable[StrPath]) -> dict[Path, str | None]:

@@ -15,8 +15,14 @@ def add_parser(commands: Any) -> None:
     summary = "measure whether each material survives glTF export, and say why not"
     parser = commands.add_parser("verify", help=summary, description=summary)
     add = parser.add_argument
-    add("paths", nargs="+", type=Path, metavar="PATH", help=".blend files, or folders to search")
-    add("--against", type=Path, metavar="FILE.glb", help="check this export, not a fresh one")
+    add(
+        "paths",
+        nargs="+",
+        type=Path,
+        metavar="PATH",
+        help=".blend or glTF files, or folders of .blend files",
+    )
+    add("--against", type=Path, metavar="FILE.glb", help="check what this file has lost of PATH")
     add("--jobs", type=int, default=1, metavar="N", help="check N files at once (default: 1)")
     add_check_options(parser)
     parser.set_defaults(run=run)

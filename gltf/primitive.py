@@ -1,7 +1,9 @@
 """Triangles with one material in their own space, and the geometry that follows from them."""
 
 import threading
+from collections.abc import Mapping
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -29,12 +31,17 @@ class Primitive:
     address: tuple[int, int] = (0, 0)
     """The index of its mesh in the file, and its own within that mesh."""
     material: int | None = None
-    variants: tuple[int, ...] = ()
-    """The other materials that it can take."""
+    by_variant: Mapping[str, int] = MappingProxyType({})
+    """The material that it takes in each variant that changes it, by the variant's name."""
 
     def __init__(self, attributes: dict[str, np.ndarray]) -> None:
         self._attributes = attributes
         self._tangents: dict[int, np.ndarray] = {}
+
+    @property
+    def variants(self) -> tuple[int, ...]:
+        """The other materials that it can take."""
+        return tuple(sorted(i for i in set(self.by_variant.values()) if i != self.material))
 
     def has(self, name: str) -> bool:
         return name in self._attributes
@@ -154,7 +161,8 @@ class Part(Primitive):
     ) -> None:
         super().__init__({})
         self._whole, self._is_moved = whole, corners is not None
-        self.address, self.material, self.variants = whole.address, whole.material, whole.variants
+        self.address, self.material = whole.address, whole.material
+        self.by_variant = whole.by_variant
         self._vertices, first, renumbered = np.unique(
             whole.triangles[chosen].ravel(), return_index=True, return_inverse=True
         )

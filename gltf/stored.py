@@ -13,6 +13,7 @@ from .codecs import draco
 from .document import Document
 from .primitive import Primitive
 
+_VARIANTS = "KHR_materials_variants"
 _WIDTHS = {
     "POSITION": (3,),
     "NORMAL": (3,),
@@ -46,10 +47,7 @@ class StoredPrimitive(Primitive):
         self._steps: dict[str, float] = {}
 
         self.material = source.material
-        variants = schema.extension(source.extensions, "KHR_materials_variants", where)
-        mappings = schema.member(variants, "mappings", list[dict], [], where)
-        mapped = {schema.member(mapping, "material", int, None, where) for mapping in mappings}
-        self.variants = tuple(sorted(mapped - {None, self.material}))
+        self.by_variant = _by_variant(document, source.extensions, where)
         for material in {self.material, *self.variants} - {None}:
             document.get("materials", material)
 
@@ -172,6 +170,20 @@ class StoredPrimitive(Primitive):
                     blend += columns.take(joint, axis=2) * weight
                     total += weight
         return blend / np.maximum(total, 1e-6)  # quantised weights do not quite add up to 1
+
+
+def _by_variant(
+    document: Document, extensions: dict[str, Any] | None, where: str
+) -> dict[str, int]:
+    own = schema.extension(extensions, _VARIANTS, where)
+    listed = schema.extension(document.member("extensions", dict, {}), _VARIANTS, where)
+    names = dict(enumerate(schema.member(listed, "variants", list[dict], [], where))) if own else {}
+    return {
+        f"{names.get(variant, {}).get('name', variant)}": material
+        for mapping in schema.member(own, "mappings", list[dict], [], where)
+        if (material := schema.member(mapping, "material", int, None, where)) is not None
+        for variant in schema.member(mapping, "variants", list[int], [], where)
+    }
 
 
 def _widths(name: str) -> Any:

@@ -40,7 +40,7 @@ def sound_file():
         mode=4,
         material=0,
         targets=[{"POSITION": target}],
-        extensions={"KHR_materials_variants": {"mappings": [{"material": 0}]}},
+        extensions={"KHR_materials_variants": {"mappings": [{"material": 0, "variants": [0]}]}},
     )
     copies = {"EXT_mesh_gpu_instancing": {"attributes": {"SCALE": file.accessor([[1, 2, 3]])}}}
     child = file.add("nodes", mesh=mesh, weights=[0.5], rotation=[0, 0, 0, 1], extensions=copies)

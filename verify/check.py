@@ -1,13 +1,12 @@
 """Checks an exported file against the open .blend."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from ..engines import engine_of, formulas_for
-from ..errors import BrdfError
 from ..gltf.document import Document
 from ..gltf.primitive import Primitive
 from ..probe.inventory import Inventory
@@ -22,7 +21,7 @@ from .explain.whole_file import dropped_faces, file_findings
 from .match.matching import match_delivered, match_fresh
 from .match.surfaces import Surface, posed_instances, without_twins
 from .measure import Measurement, measure
-from .options import VerifyOptions, ignored_on
+from .options import VerifyOptions, ignored_on, require_names
 from .result import Finding
 
 if TYPE_CHECKING:
@@ -54,8 +53,8 @@ def check_export(
     images.
     """
     inventory = prober.inventory
-    _require_names(options.materials, inventory.materials, "material")
-    _require_names(options.objects, inventory.objects, "object")
+    require_names(options.materials, inventory.materials, "material")
+    require_names(options.objects, inventory.objects, "object")
     poses = poses_for(export_options, inventory.frame)
     if export_options.get("export_pointer_animation"):  # the file starts at that frame, and plays
         prober.go_to_frame(poses[0].frame)
@@ -110,11 +109,6 @@ def unapplied_modifiers(
 
 def poses_for(export_options: Mapping[str, Any], frame: int) -> list[Pose]:
     return list(Pose.of_export(export_options, frame).and_alternatives(frame))
-
-
-def _require_names(names: tuple[str, ...] | None, known: Collection[str], kind: str) -> None:
-    if names and (unknown := set(names) - set(known)):
-        raise BrdfError(f'the file has no {kind} named "{min(unknown)}"')
 
 
 def _is_asked_for(surface: Surface, options: VerifyOptions) -> bool:

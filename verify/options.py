@@ -1,11 +1,13 @@
 """What a check can be told."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
 from ..brdf.formulas import FORMULAS
 from ..engines import DEFAULT_TARGET, TARGETS
+from ..errors import BrdfError
 from ..options import Assignments, Choice, Codes, Names, Positive
 from .explain.codes import CODES
 
@@ -19,6 +21,11 @@ IGNORE_PROPERTY = "gltf_brdf_ignore"
 def ignored_on(block: Any) -> set[str]:
     """The finding codes that the user has accepted on a material or a scene."""
     return set(str(block.get(IGNORE_PROPERTY, "")).replace(",", " ").split())
+
+
+def require_names(names: tuple[str, ...] | None, known: Collection[str], kind: str) -> None:
+    if names and (unknown := set(names) - set(known)):
+        raise BrdfError(f'the file has no {kind} named "{min(unknown)}"')
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -25,6 +26,14 @@ class Scale:
     smallest: float | None
     """The width of the smallest thing that is sought. None where other copies stand for this."""
 
+    @classmethod
+    def of_object(cls, parts: Sequence[Instance], detail: float | None) -> "Scale":
+        """`detail` is the user's."""
+        usual = default_detail(parts)
+        detail = detail or usual
+        _, width, length = sorted(extent(parts))
+        return cls(detail, SMALLEST * math.sqrt(width * length) * min(detail / usual, 1))
+
 
 class Scales:
     def __init__(self, document: Document, y_up: bool, detail: float | None) -> None:
@@ -35,12 +44,8 @@ class Scales:
     def of(self, surface: Surface, shader: ShaderGraph) -> Scale:
         instance = surface.instance
         parts = surface.found_on or self._object_of(instance)  # a node may be many, joined
-        usual = default_detail(parts)
-        detail = self._detail or usual
-        if self._is_spare(instance, shader):
-            return Scale(detail, None)
-        _, width, length = sorted(extent(parts))
-        return Scale(detail, SMALLEST * math.sqrt(width * length) * min(detail / usual, 1))
+        scale = Scale.of_object(parts, self._detail)
+        return Scale(scale.detail, None) if self._is_spare(instance, shader) else scale
 
     def _object_of(self, instance: Instance) -> tuple[Instance, ...]:
         if len(self._document.get("meshes", instance.primitive.address[0])["primitives"]) == 1:

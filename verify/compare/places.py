@@ -3,18 +3,19 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from ...brdf.algebra import dot
 from ...brdf.parameters import Parameters, take
+from ...gltf.materials import Material
 from ...gltf.properties import PROPERTIES
 from ...gltf.surface import Points
 from ...probe.translate import plain_emission
 from .blame import COMPARED, distance, perceived
 from .footprint import around
 from .metric import PLAIN, Shortlist, largest
-from .sides import Sides
 
 _SUSPECTS, _NEIGHBOURS = 12, 4
 _SMOOTH, _BROAD = 0.95, 0.6
@@ -25,6 +26,21 @@ _FLAT, _LEVELS, _RARE, _STRIKING = 1e-3, 5, 0.02, 6
 _TURNS = np.arange(6) * math.pi / 3
 _RING = np.stack([np.cos(_TURNS), np.sin(_TURNS)])
 _CLUSTER = np.c_[(0, 0), 0.8 * _RING]
+
+
+class Compared(Protocol):
+    """The original and the file at some points: `Sides`, or its like for two files."""
+
+    points: Points
+    material: Material
+    wanted: Parameters
+    held: Parameters
+
+    @property
+    def gaps(self) -> dict[str, np.ndarray]: ...
+
+    @property
+    def unpriced(self) -> list[np.ndarray]: ...
 
 
 @dataclass(frozen=True)
@@ -47,20 +63,20 @@ class Places:
         return Places(centres, np.r_[self.shares, other.shares])
 
 
-def doubtful_places(sides: Sides, loss: float) -> Places | None:
+def doubtful_places(sides: Compared, loss: float) -> Places | None:
     """Where to look again, given the loss at evenly spread points. None if that loss will do."""
     errors = (getattr(sides.held, field) - getattr(sides.wanted, field) for field in sides.gaps)
-    breadth = min((_breadth(error, sides.sample.points) for error in errors), default=1.0)
+    breadth = min((_breadth(error, sides.points) for error in errors), default=1.0)
     if breadth > (_BROAD if loss > PLAIN else _SMOOTH):
         return None
-    count = len(sides.sample.points)
+    count = len(sides.points)
     shortlist = Shortlist.of(
         [*sides.gaps.values(), *sides.unpriced],
         _SUSPECTS,
         _FEW if breadth > _BROAD / 2 else _MANY,
         np.full(count, 1 / count),
     )
-    return Places(sides.sample.points.take(shortlist.indices), shortlist.shares)
+    return Places(sides.points.take(shortlist.indices), shortlist.shares)
 
 
 def _breadth(error: np.ndarray, points: Points) -> float:
@@ -113,9 +129,9 @@ def striking_places(p: Parameters, points: Points, detail: float) -> Places:
     return Places.clustered(points.take(np.unique(np.concatenate(spots))), detail, 1 / len(points))
 
 
-def small_places(sides: Sides, detail: float) -> Places:
+def small_places(sides: Compared, detail: float) -> Places:
     """Of closely spaced points, those whose difference the file's own blur explains least."""
-    points, spots = sides.sample.points, [np.empty(0, np.intp)]
+    points, spots = sides.points, [np.empty(0, np.intp)]
     gaps = {field: gap for field, gap in sides.gaps.items() if len(gap) > 1}
     if gaps:
         tops = [largest(gap, _MOST_TRIED // len(gaps)) for gap in gaps.values()]

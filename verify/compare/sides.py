@@ -22,7 +22,7 @@ class Sides:
     """`wanted` is Blender's side and `held` the file's, at the points of a sample."""
 
     def __init__(self, sample: Sample, material: Material) -> None:
-        self.sample, self.material = sample, material
+        self.sample, self.points, self.material = sample, sample.points, material
         self.closures = closures = sample.closures()
         self.main = main = main_closure(closures)
         if main:

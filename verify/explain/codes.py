@@ -339,6 +339,10 @@ CODES = {
         "The file lacks a material, or an object that has it.",
         "Export again with all the objects, or name those that the file holds with --object.",
     ),
+    "FILES_DIFFER": Code(
+        "A material of one glTF file is not as it is in the file that it was made from.",
+        "Find the step between the two that changes it, and turn that off for this material.",
+    ),
     "UNKNOWN_EXTENSION": Code(
         "A material has an extension that the check does not know, such as specular-glossiness.",
         "Convert the material to metallic-roughness, or ignore this code to check the rest of it.",

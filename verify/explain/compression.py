@@ -9,6 +9,7 @@ from ...gltf.textures import Texture
 from ...probe.tree import Node
 from ..compare.blame import perceived
 from ..compare.faults import Fault, FaultKind
+from ..compare.places import Compared
 from ..compare.sides import Sides
 from ..match.simplified import unexplained
 from ..measure import Measured
@@ -33,12 +34,14 @@ def stand_in_cause(fault: Fault, node: Node | None, part: Measured) -> Cause | N
         FaultKind.SHADER: sorted(sides.gaps, key=lambda field: -sides.gaps[field].max())[:1],
     }.get(fault.kind, ())
     for field in textures.keys() & fields:
-        texture, (wanted, held) = textures[field], _patterns(sides, field)
-        if not _is_an_image_of(texture, part) and differs_by_noise(wanted, held):
-            title = f'the texture "{images.name_of(texture.document, texture.image)[:80]}"'
+        texture = textures[field]
+        if not _is_an_image_of(texture, part) and differs_by_noise(sides, field):
+            title = title_of(texture)
             coarse = Cause("LOW_RESOLUTION", node, f"{title} holds this, but too coarsely.")
             cause = rounded_uvs(texture, node, part) or lossy(texture, node, title)
-            return cause or (coarse if np.ptp(wanted) else None)
+            return cause or (
+                coarse if np.ptp(getattr(sides.wanted, field), axis=-1).any() else None
+            )
     return None
 
 
@@ -46,8 +49,8 @@ def copy_cause(texture: Texture, node: Node, part: Measured) -> Cause | None:
     """For the file's copy of an image node's image, once the nodes are known to be sound."""
     if node.image is None:
         return None
-    if min(np.divide(texture.size, node.image.size)) < 0.9:
-        return scaled_down(texture, node, node.title, node.image.size)
+    if cause := scaled_down(texture, node, node.title, node.image.size):
+        return cause
     is_untouched = (
         images.format_of(texture.document, texture.image).upper() == node.image.file_format
     )
@@ -62,7 +65,11 @@ def lossy(texture: Texture, node: Node | None, title: str) -> Cause | None:
     return Cause("LOSSY_COMPRESSION", node, f"compression as {kind} damages {title}.")
 
 
-def scaled_down(texture: Texture, node: Node | None, title: str, size: tuple[int, int]) -> Cause:
+def scaled_down(
+    texture: Texture, node: Node | None, title: str, size: tuple[int, int]
+) -> Cause | None:
+    if min(np.subtract(texture.size, size)) >= 0:
+        return None
     sizes = (" × ".join(map(str, sides)) for sides in (size, texture.size))
     return Cause("LOW_RESOLUTION", node, f"{title} was scaled down from {' to '.join(sizes)}.")
 
@@ -94,9 +101,15 @@ def rounding_cause(
     return Cause("QUANTIZATION", node, message)
 
 
-def differs_by_noise(wanted: np.ndarray, held: np.ndarray) -> bool:
-    """Whether the error is small beside the pattern, and no function of the value."""
-    wanted, held = np.broadcast_arrays(np.atleast_2d(wanted), np.atleast_2d(held))
+def title_of(texture: Texture) -> str:
+    return f'the texture "{images.name_of(texture.document, texture.image)[:80]}"'
+
+
+def differs_by_noise(sides: Compared, field: str) -> bool:
+    """Whether the file holds the same pattern, with an error that is small and has no bias."""
+    shape = sides.points.normal if PROPERTIES[field].is_normal else 0
+    values = (perceived(field, getattr(p, field)) - shape for p in (sides.wanted, sides.held))
+    wanted, held = np.broadcast_arrays(*map(np.atleast_2d, values))
     error = held - wanted
     if np.abs(error).mean() < _NOISE and not np.ptp(wanted, axis=1).any():
         return True
@@ -105,11 +118,6 @@ def differs_by_noise(wanted: np.ndarray, held: np.ndarray) -> bool:
     lost = np.square(error - error.mean(axis=1, keepdims=True)).sum()
     is_unbiased = np.abs(error.mean(axis=1)).max() < _NOISE / 2
     return bool(is_unbiased and lost < 0.7 * power)
-
-
-def _patterns(sides: Sides, field: str) -> list[np.ndarray]:
-    shape = sides.sample.points.normal if PROPERTIES[field].is_normal else 0
-    return [perceived(field, getattr(p, field)) - shape for p in (sides.wanted, sides.held)]
 
 
 def _is_an_image_of(texture: Texture, part: Measured) -> bool:

@@ -164,10 +164,10 @@ def _input_cause(fault: Fault, socket: Input, shader: ShaderGraph, part: Measure
     patterns = [p for p in nodes if p.kind.startswith("Tex") and p.kind != "TexCoord"]
     patterns += [output.node for output in outputs if varies_over_surface(output)]
     if patterns:
-        message = f"{patterns[0].title} is not an image, so the file holds {_shown(fault.held)}."
+        message = f"{patterns[0].title} is not an image, so the file holds {shown(fault.held)}."
         return Cause("PROCEDURAL", patterns[0], message)
     message = (
-        f"{nodes[0].title} gives {_shown(fault.wanted)}, and the file holds {_shown(fault.held)}."
+        f"{nodes[0].title} gives {shown(fault.wanted)}, and the file holds {shown(fault.held)}."
     )
     return Cause("CONSTANT_NOT_FOLDED", nodes[0], message)
 
@@ -184,10 +184,10 @@ def _value_message(fault: Fault) -> str:
         return "highlights stretch around the object in Blender, and along its UV map in glTF."
     if fault.field == "iridescence":
         return "the thin film is left out of the file."
-    return f"Blender shades with {_shown(fault.wanted)}, and the file holds {_shown(fault.held)}."
+    return f"Blender shades with {shown(fault.wanted)}, and the file holds {shown(fault.held)}."
 
 
-def _shown(value: np.ndarray | None) -> str:
+def shown(value: np.ndarray | None) -> str:
     if value is None or np.ptp(value, axis=-1).max() > 1e-3:
         return "other values"
     numbers = [f"{number:.3g}" for number in np.atleast_1d(value[..., 0]).round(4) + 0.0]

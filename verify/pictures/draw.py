@@ -1,6 +1,5 @@
 """Adds pictures and loss maps to the results of a check. docs/reports.md says what they show."""
 
-import math
 import warnings
 from collections import defaultdict
 from collections.abc import Callable
@@ -11,11 +10,8 @@ from itertools import islice
 import numpy as np
 
 from ...brdf.algebra import Vector, dot
-from ...brdf.color import delta_e, linear_to_srgb, tone_map
 from ...brdf.formulas import FORMULAS
 from ...brdf.parameters import typical_point
-from ...imaging import raster, scales
-from ...imaging.images import png_bytes
 from ...probe.fit import nearest_parameters
 from ...probe.pose import Pose
 from ...probe.prober import Prober
@@ -23,20 +19,16 @@ from ...probe.query import Query, Sample
 from ...probe.standin import StandIn
 from ...progress import Progress, silent
 from ..check import CheckedFile
-from ..compare.metric import appearance
 from ..measure import Measured
 from ..options import VerifyOptions
 from ..result import MaterialResult, Pictures
+from .canvas import Canvas, picture_size
 from .lobes import plot_lobes
 from .loss import point_losses
 from .maps import survey_all
 from .studio import Studio, raised
 from .view import View, best_view
 
-LARGEST, SMALLEST = 192, 64
-"""A picture's width. It shrinks as materials grow in number, to keep to `_PIXELS` a side."""
-
-_PIXELS = 1 << 20
 _BATCH_PIXELS = 1 << 18
 
 
@@ -54,7 +46,7 @@ def results_of(
     }
     if not parts:
         return tuple(results)
-    size = min(max(math.isqrt(_PIXELS // len(parts)), SMALLEST), LARGEST)
+    size = picture_size(len(parts))
     surveyed = zip(parts, survey_all(list(parts.values())), strict=True)
     stand_in, step = check.prober.stand_in, _BATCH_PIXELS // size**2
     for start in range(0, len(parts), step):
@@ -113,62 +105,14 @@ def _draw(
     measured: Measured, view: View, sample: Sample, options: VerifyOptions, stand_in: StandIn
 ) -> Callable[[], Pictures]:
     """Asks the stand-in for what the pictures need. Call the result for them."""
-    formulas, studio = FORMULAS[options.formulas], Studio(view, sample)
+    formulas, studio = FORMULAS[options.formulas], Studio(view, sample.indices)
     nearest, held = nearest_parameters(sample), measured.surface.material.at(sample.points)
-    cycles = studio.blender(nearest, formulas, stand_in)
-    losses = _pixel_losses(measured, view, sample)
+    cycles = studio.blender(sample.closures(), nearest, formulas, stand_in)
+    canvas = Canvas(view, sample.indices)
+    losses = canvas.by_blocks(lambda chosen: point_losses(sample.take(chosen), measured))
     spot = int(losses.argmax()) if losses.any() else typical_point(nearest)
     one = slice(spot, spot + 1)
     lobes = plot_lobes(sample.take(one).closures(), held.take(one), formulas, stand_in)
-
-    def pictures() -> Pictures:
-        sides = [np.clip(side, 0, 1e6) for side in (cycles(), studio.gltf(held, formulas))]
-        gap = delta_e(*map(appearance, sides))
-        relief = 0.62 + 0.38 * np.abs(dot(sample.points.normal, view.direction(-0.3, 0.4, 1)))
-        canvas = _Canvas(view, sample.indices)
-        blender, gltf = (canvas.png(linear_to_srgb(tone_map(side))) for side in sides)
-        return Pictures(
-            blender,
-            gltf,
-            canvas.png(_colored(gap, options.tolerance, scales.DIFFERENCE)),
-            canvas.png(_colored(losses, options.tolerance, scales.LOSS) * relief),
-            lobes(),
-        )
-
-    return pictures
-
-
-def _pixel_losses(measured: Measured, view: View, sample: Sample) -> np.ndarray:
-    """One point answers for each 2 × 2 pixels, since a loss takes a dozen lights to work out."""
-    row, column = np.divmod(view.pixels[sample.indices], view.size)
-    blocks = row // 2 * view.size + column // 2
-    _, chosen, block = np.unique(blocks, return_index=True, return_inverse=True)
-    return point_losses(sample.take(chosen), measured)[block]
-
-
-def _colored(values: np.ndarray, tolerance: float, scale: scales.Scale) -> Vector:
-    stops = np.array(list(scale)) * max(tolerance, 1e-3)
-    return np.stack([np.interp(values, stops, c) for c in zip(*scale.values(), strict=True)])
-
-
-class _Canvas:
-    """Turns colours at some of a view's points into a picture with a smooth outline."""
-
-    def __init__(self, view: View, indices: np.ndarray) -> None:
-        self._size, self._pixels = view.size, view.pixels[indices]
-        found, covered = np.zeros((2, view.size, view.size), bool)
-        found.put(self._pixels, True)
-        covered.put(view.pixels, True)
-        self._fill = raster.margin(found, 1)  # also mends the odd pixel that a ray missed
-        self._fill.apply(found)
-        alpha = np.pad(found & covered, 1).astype(np.float32)
-        for _ in range(2):
-            alpha = (alpha[:-2] + 3 * alpha[1:-1] + alpha[2:]).T / 5
-        self._alpha = np.minimum(alpha * 1.25, 1)
-
-    def png(self, colors: Vector) -> bytes:
-        image = np.zeros((4, self._size, self._size), np.float32)
-        image.reshape(4, -1)[:3, self._pixels] = colors
-        self._fill.apply(image[:3])
-        image[3] = self._alpha
-        return png_bytes(image)
+    return lambda: canvas.pictures(
+        (cycles(), studio.gltf(held, formulas)), losses, options.tolerance, lobes()
+    )

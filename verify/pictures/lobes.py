@@ -1,6 +1,6 @@
 """Plots the specular and clearcoat lobes of one point: Cycles' own against the file's."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -13,46 +13,61 @@ from ...brdf.material import Shading
 from ...brdf.parameters import Parameters
 from ...gltf.properties import PROPERTIES
 from ...imaging.plot import HEIGHT, WIDTH, polar_svg
-from ...probe.closure import GLTF_PBR, PRINCIPLED, Closure
-from ...probe.standin import StandIn
+from ...probe.closure import GLTF_PBR, PRINCIPLED, Closure, Reflector
 from ..compare.lighting import UP, Lamp
 
 _VIEW_ANGLE = 40.0
 _LAMP = Lamp(0.01)  # a mirror's lobe is too thin to measure
+_SPECULAR, _COAT = "Specular lobe", "Clearcoat lobe"
 _GLOSSY = ("BsdfAnisotropic", "BsdfMetallic", "BsdfGlass")
 _BLACK, _ALONG = (0, 0, 0), vector(1, 0, 0)
 _PAIRS, _ANGLES = slices.polar(_VIEW_ANGLE)
 
 
 def plot_lobes(
-    closures: list[Closure], held: Parameters, formulas: Formulas, stand_in: StandIn
+    closures: list[Closure], held: Parameters, formulas: Formulas, stand_in: Reflector
 ) -> Callable[[], str]:
     """Asks Cycles for the lobes. Call the result for an SVG, with a second plot for a clearcoat."""
     closures = _LAMP.soften_closures(
         [closure.levelled().with_inputs({"Alpha": 1}) for closure in closures]
     )
-    held = replace(held, normal=UP, clearcoat_normal=UP, anisotropy_direction=_ALONG)
-    shading = Shading(_LAMP.soften(held), _PAIRS.light, _PAIRS.view, formulas)
-    lobes = {"Specular lobe": (list(_specular(closures)), shading.specular)}
+    parts = {_SPECULAR: list(_specular(closures))}
     if (coats := list(_coats(closures))) or held.clearcoat.any():
-        lobes["Clearcoat lobe"] = coats, shading.clearcoat
+        parts[_COAT] = coats
     answers = {
-        title: stand_in.reflect(parts, UP, _PAIRS.light, _PAIRS.view)
-        for title, (parts, _) in lobes.items()
+        title: stand_in.reflect(own, UP, _PAIRS.light, _PAIRS.view) for title, own in parts.items()
     }
 
     def svg() -> str:
-        plots = []
-        for title, (_, lobe) in lobes.items():
-            brdf = np.broadcast_to(lobe.brdf * (not held.unlit), _PAIRS.light.shape)
-            curves = {
-                "Blender (Cycles)": luminance(answers[title]()) / _PAIRS.light[2],
-                f"glTF ({formulas.name})": luminance(brdf),
-            }
-            plots.append(polar_svg(_ANGLES, curves, _VIEW_ANGLE, title))
-        return _side_by_side(plots)
+        cycles = {title: luminance(answer()) / _PAIRS.light[2] for title, answer in answers.items()}
+        file = _curves(held, formulas)
+        return _plots({"Blender (Cycles)": cycles, f"glTF ({formulas.name})": file}, answers)
 
     return svg
+
+
+def plot_both(sides: Mapping[str, tuple[Parameters, Formulas]]) -> str:
+    """The same for two glTF materials, each under its name in the legend."""
+    has_coat = any(p.clearcoat.any() for p, _ in sides.values())
+    curves = {name: _curves(*side) for name, side in sides.items()}
+    return _plots(curves, [_SPECULAR, _COAT] if has_coat else [_SPECULAR])
+
+
+def _curves(p: Parameters, formulas: Formulas) -> dict[str, np.ndarray]:
+    p = replace(p, normal=UP, clearcoat_normal=UP, anisotropy_direction=_ALONG)
+    shading = Shading(_LAMP.soften(p), _PAIRS.light, _PAIRS.view, formulas)
+    return {
+        title: luminance(np.broadcast_to(lobe.brdf * (not p.unlit), _PAIRS.light.shape))
+        for title, lobe in ((_SPECULAR, shading.specular), (_COAT, shading.clearcoat))
+    }
+
+
+def _plots(sides: Mapping[str, dict[str, np.ndarray]], titles: Iterable[str]) -> str:
+    plots = [
+        polar_svg(_ANGLES, {name: own[title] for name, own in sides.items()}, _VIEW_ANGLE, title)
+        for title in titles
+    ]
+    return _side_by_side(plots)
 
 
 def _with(closure: Closure, **fields: object) -> Closure:

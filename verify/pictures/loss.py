@@ -25,7 +25,7 @@ def point_losses(sample: Sample, measured: Measured) -> np.ndarray:
     if measured.loss < VISIBLE / 10:  # too little to change a heat map's colour
         return np.zeros(len(sample.points))
     sides = Sides(sample, measured.surface.material)
-    losses = _by_formulas(sides.wanted, sides.held)
+    losses = by_formulas(sides.wanted, sides.held)
     for fault in measured.faults:
         if fault.kind == FaultKind.SHADER:
             # The nearest glTF material shows where other shaders differ, if it shows most of it.
@@ -36,7 +36,7 @@ def point_losses(sample: Sample, measured: Measured) -> np.ndarray:
     return np.broadcast_to(np.minimum(losses, measured.loss), len(sample.points))
 
 
-def _by_formulas(wanted: Parameters, held: Parameters) -> np.ndarray:
+def by_formulas(wanted: Parameters, held: Parameters) -> np.ndarray:
     gaps = sum(blame.gaps(wanted, held).values(), np.full(1, float(held.unlit)))
     losses, differing = np.zeros(len(gaps)), np.flatnonzero(gaps)
     for start in range(0, len(differing), _CHUNK):

@@ -11,8 +11,8 @@ from ...brdf.algebra import Vector, dot, normalize, saturate
 from ...brdf.formulas import Formulas
 from ...brdf.material import Shading, emission
 from ...brdf.parameters import Parameters
-from ...probe.query import Sample
-from ...probe.standin import StandIn
+from ...gltf.surface import Points
+from ...probe.closure import Closure, Reflector
 from ...probe.translate import transparency
 from ..compare.lighting import Lamp
 from .view import View
@@ -42,13 +42,13 @@ class Studio:
     """The light at those points of a view where the material was found."""
 
     view: View
-    sample: Sample
+    indices: np.ndarray
 
     def blender(
-        self, nearest: Parameters, formulas: Formulas, stand_in: StandIn
+        self, closures: list[Closure], nearest: Parameters, formulas: Formulas, stand_in: Reflector
     ) -> Callable[[], Vector]:
         """Asks Cycles for the radiance. `nearest` gives the normal, the glow and the clearness."""
-        closures, normal = self.sample.closures(), nearest.normal
+        normal = nearest.normal
         eye = raised(self._eye, normal)
         answers = [
             (stand_in.reflect(Lamp(width).soften_closures(closures), normal, light, eye), intensity)
@@ -71,9 +71,13 @@ class Studio:
         return (emission(p, eye, formulas) + clear * self._backdrop) * p.alpha
 
     @cached_property
+    def _points(self) -> Points:
+        return self.view.points.take(self.indices)
+
+    @cached_property
     def _side(self) -> np.ndarray:
         """-1 where a face is seen from behind. Turning eye and lamps round lights it as a front."""
-        return np.copysign(1, dot(self.sample.points.face_normal, self.view.eye)).astype(np.float32)
+        return np.copysign(1, dot(self._points.face_normal, self.view.eye)).astype(np.float32)
 
     @cached_property
     def _eye(self) -> Vector:
@@ -81,20 +85,20 @@ class Studio:
 
     @cached_property
     def _lamps(self) -> list[tuple[Vector, np.ndarray, float]]:
-        offsets, lamps = self.view.offsets[:, self.sample.indices], []
+        offsets, lamps = self.view.offsets[:, self.indices], []
         places = [(self.view.direction(*way) * _DISTANCE, i, w) for way, i, w in _LAMPS]
         if (glint := self._glint(offsets)) is not None:
             places[-1] = glint, *_GLINT
         for place, intensity, width in places:
             light = normalize(place - offsets) * self._side
             # Bumps that the mesh turns away from the lamp fade into its shadow.
-            lit = saturate(1 + 5 * dot(light, self.sample.points.normal))
+            lit = saturate(1 + 5 * dot(light, self._points.normal))
             lamps.append((light, math.pi * intensity * lit, width))
         return lamps
 
     def _glint(self, offsets: Vector) -> Vector | None:
         """Where a lamp is mirrored in the largest flat face, which would else show no highlight."""
-        normals, eye = self.sample.points.normal * self._side, self.view.eye
+        normals, eye = self._points.normal * self._side, self.view.eye
         few = normals[:, :: max(len(offsets[0]) // 24, 1)]
         is_parallel = np.einsum("im,in->mn", few, normals) > _PARALLEL
         face = is_parallel[is_parallel.sum(axis=1).argmax()]
@@ -106,6 +110,6 @@ class Studio:
     @cached_property
     def _backdrop(self) -> np.ndarray:
         size = self.view.size
-        row, column = np.divmod(self.view.pixels[self.sample.indices], size)
+        row, column = np.divmod(self.view.pixels[self.indices], size)
         is_dark = (row * _CHECKS // size + column * _CHECKS // size) % 2
         return np.where(is_dark, np.float32(_DARK), np.float32(_LIGHT))

@@ -1,0 +1,174 @@
+"""What one glTF file has lost of another, material by material of the original."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from ...engines import engine_of
+from ...gltf import materials
+from ...gltf.document import Document, load
+from ...gltf.materials import Material
+from ...gltf.primitive import Primitive
+from ...gltf.scene import Instance, instances
+from ...progress import Progress, silent
+from ..compare.metric import VISIBLE
+from ..explain.codes import finding, listed, settled
+from ..explain.engine import shading_gap
+from ..explain.unmeasured import with_absence, with_unknown_extensions
+from ..match.originals import NOWHERE, Named, Originals
+from ..match.pieces import cut
+from ..options import VerifyOptions
+from ..result import FileResult, Finding, MaterialResult, Severity
+from ..scale import Scale
+from ..sizes import sizes_of
+from .alone import chosen_instances, file_findings, name_of, own_findings, users_of
+from .differences import Difference, causes, difference
+from .pairing import Pair
+from .pictures import with_pictures
+
+_SEARCHED = 8
+"""Small things are sought on so many of a material's surfaces, the largest first."""
+
+
+@dataclass
+class _Fate:
+    """What has become of one of the original's materials."""
+
+    pairs: list[Pair] = field(default_factory=list)
+    absent: list[Instance] = field(default_factory=list)
+
+
+def verify_against(
+    path: Path, other: Path, options: VerifyOptions, progress: Progress = silent
+) -> FileResult:
+    progress(0.0, "Matching the files")
+    original, document = load(path), load(other)
+    drawn = instances(original)
+    chosen = chosen_instances(original, drawn, options)
+    users = users_of(original, chosen, options)
+    fates, has_strangers = _fates(original, drawn, document, users)
+    results = []
+    for done, (material, fate) in enumerate(fates.items()):
+        progress(0.3 + 0.7 * done / len(fates), "Comparing materials")
+        results.append(_conclude(material, fate, has_strangers, options))
+    return FileResult(
+        str(path),
+        materials=with_pictures(results, options, path.name),
+        findings=file_findings(chosen, options),
+        sizes=sizes_of(document),
+    )
+
+
+def _fates(
+    original: Document,
+    sources: list[Instance],
+    document: Document,
+    users: dict[Material, list[Instance]],
+) -> tuple[dict[Material, _Fate], bool]:
+    """Also says whether the document has surfaces that lie on none of the original's."""
+    solid = [instance for instance in sources if instance.area]
+    originals = Originals([Named.of(original, instance) for instance in solid])
+    drawn = [Named.of(document, instance) for instance in instances(document) if instance.area]
+    pieces = defaultdict(list)
+    for piece in (piece for pieces in cut(drawn, originals) for piece in pieces):
+        pieces[piece.original].append(piece.instance)
+
+    numbers = {instance: index for index, instance in enumerate(solid)}
+    fates = {material: _Fate() for material in users}
+    for material, fate in fates.items():
+        for instance in filter(numbers.__contains__, users[material]):
+            source = originals, numbers[instance]
+            pairs = [
+                Pair(piece, materials.read(document, index), material, source)
+                for piece in pieces.get(numbers[instance], ())
+                for index in _in_place_of(material, instance.primitive, piece.primitive)
+            ]
+            fate.pairs += pairs
+            fate.absent += [] if pairs else [instance]
+    return fates, NOWHERE in pieces
+
+
+def _in_place_of(material: Material, original: Primitive, primitive: Primitive) -> set[int | None]:
+    """The materials that `primitive` has when its original has this one."""
+    variants = (name for name, index in original.by_variant.items() if index == material.index)
+    found = {primitive.by_variant.get(name, primitive.material) for name in variants}
+    return found | {primitive.material} if original.material == material.index else found
+
+
+def _conclude(
+    material: Material, fate: _Fate, has_strangers: bool, options: VerifyOptions
+) -> tuple[MaterialResult, Pair | None]:
+    """The result, and the surface to draw."""
+    matched = [pair for pair in fate.pairs if pair.instance.gap < np.inf]
+    measured = _measure(matched, options)
+    uses = [(pair.material, pair.instance) for pair in matched]
+    loader_loss, findings = own_findings(uses, options)
+    findings += (*_findings(measured, options.tolerance), *_sidedness(matched))
+    missed = [pair.original for pair in fate.pairs if pair.instance.gap == np.inf]
+    if missed := missed + (fate.absent if has_strangers and fate.pairs else []):
+        message = f"{listed(_names(missed))} is simplified too far to be matched, or is missing."
+        findings += (finding("NOT_MEASURED", "warning", message),)
+
+    worst = sorted(measured, key=lambda pair: -round(measured[pair].total.worst, 1))
+    loss = max([loader_loss, *(found.total.worst for found in measured.values())])
+    area, missed_area = sum(p.instance.area for p in matched), sum(each.area for each in missed)
+    objects = (name_of(pair.original) for pair in (*worst, *fate.pairs))
+    result = MaterialResult(
+        material.name,
+        loss if matched or not missed else None,
+        shading_gap(uses, options) if matched else None,
+        area / (area + missed_area) if missed else 1.0,
+        not missed,
+        settled(findings, options.ignore),
+        tuple(dict.fromkeys(name or "unnamed" for name in objects)),
+    )
+    if fate.absent:
+        result = with_absence(result, _names(fate.absent), not has_strangers, options.ignore)
+    both = [material, *(pair.material for pair in fate.pairs)]
+    load_as = engine_of(options.target).read
+    shown = replace(worst[0], material=load_as(worst[0].material)) if worst else None
+    return with_unknown_extensions(result, both, options.ignore), shown
+
+
+def _measure(pairs: list[Pair], options: VerifyOptions) -> dict[Pair, Difference]:
+    """One of each set of copies, the largest first."""
+    distinct = {(p.instance.primitive, p.original.primitive, p.material): p for p in pairs}
+    measured = {}
+    for rank, pair in enumerate(sorted(distinct.values(), key=lambda p: -p.instance.area)):
+        scale = Scale.of_object([pair.original], options.detail)
+        measured[pair] = difference(pair, scale if rank < _SEARCHED else Scale(scale.detail, None))
+    return measured
+
+
+def _findings(measured: dict[Pair, Difference], tolerance: float) -> Iterator[Finding]:
+    """One for each input, from where it is worst. The largest answers for a failure of the sum."""
+    faults = [
+        (min(losses.worst, found.total.worst), name, cause, losses)
+        for pair, found in measured.items()
+        if found.total.worst > VISIBLE / 2
+        for name, cause, losses in causes(pair, found)
+    ]
+    fails, told = any(found.total.worst > tolerance for found in measured.values()), set()
+    for loss, name, cause, losses in sorted(faults, key=lambda fault: -fault[0]):
+        is_error = loss > tolerance or (fails and not told)
+        if name not in told and (is_error or loss > VISIBLE / 2):
+            severity: Severity = "error" if is_error else "warning" if loss > VISIBLE else "note"
+            area = losses.share_above(min(tolerance, loss / 2))
+            yield finding(
+                cause.code, severity, cause.message, name, None, loss, area, fixable=False
+            )
+        told.add(name)
+
+
+def _sidedness(pairs: list[Pair]) -> Iterator[Finding]:
+    for pair in pairs:
+        if pair.material.double_sided != pair.original_material.double_sided:
+            change = "no longer" if pair.original_material.double_sided else "now"
+            yield finding("FILES_DIFFER", "warning", f"it is {change} double-sided.", area=1.0)
+
+
+def _names(instances: list[Instance]) -> list[str]:
+    return sorted({name_of(instance) or "unnamed" for instance in instances})

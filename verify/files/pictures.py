@@ -1,0 +1,61 @@
+"""Pictures of a file's materials beside their originals, both by glTF's formulas."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...brdf.formulas import SPEC
+from ...brdf.parameters import typical_point
+from ...engines import formulas_for
+from ...gltf.surface import Points, scatter
+from ..options import VerifyOptions
+from ..pictures.canvas import Canvas, picture_size
+from ..pictures.lobes import plot_both
+from ..pictures.loss import by_formulas
+from ..pictures.studio import Studio
+from ..pictures.view import best_view
+from ..result import MaterialResult, Pictures
+from .pairing import FileSides, Pair
+
+_SURVEYED = 512
+
+
+def with_pictures(
+    results: Sequence[tuple[MaterialResult, Pair | None]], options: VerifyOptions, original: str
+) -> tuple[MaterialResult, ...]:
+    """Worst first, each with pictures of its pair if the options ask. `original` is a caption."""
+    size = picture_size(len(results))
+    drawn = (
+        replace(result, pictures=_draw(pair, result.export_loss, size, options, original))
+        if options.pictures and pair and result.export_loss is not None
+        else result
+        for result, pair in results
+    )
+    return tuple(sorted(drawn, key=lambda result: result.rank))
+
+
+def _draw(pair: Pair, most: float, size: int, options: VerifyOptions, original: str) -> Pictures:
+    def losses(points: Points) -> np.ndarray:
+        """Nowhere above the measured loss, so that no passing material looks as if it failed."""
+        if not most:
+            return np.zeros(len(points))
+        sides = FileSides(pair, points)
+        return np.broadcast_to(np.minimum(by_formulas(sides.wanted, sides.held), most), len(points))
+
+    survey = scatter(pair.instance, _SURVEYED)
+    view = best_view(survey, losses(survey), size)
+    everywhere, formulas = (
+        np.arange(len(view.points)),
+        formulas_for(options.target, options.formulas),
+    )
+    canvas, studio = Canvas(view, everywhere), Studio(view, everywhere)
+    wanted, held = FileSides(pair, view.points).wanted, pair.material.at(view.points)
+    heat = canvas.by_blocks(lambda chosen: losses(view.points.take(chosen)))
+    spot = int(heat.argmax()) if heat.any() else typical_point(wanted)
+    one = slice(spot, spot + 1)
+    lobes = plot_both(
+        {original: (wanted.take(one), SPEC), formulas.name: (held.take(one), formulas)}
+    )
+    lit = studio.gltf(wanted, SPEC), studio.gltf(held, formulas)
+    return canvas.pictures(lit, heat, options.tolerance, lobes)
