@@ -22,3 +22,14 @@ def float_step(values: np.ndarray) -> float:
     if bits & 0x3F or not bits & 0x3FFF:  # with yet more zeros, they were round to begin with
         return 0.0
     return float(np.abs(values).max()) / 2**_FLOAT_BITS
+
+
+def unexplained(uvs: np.ndarray, original: np.ndarray) -> np.ndarray:
+    """How far each UV is from the best affine map of the original's, which optimisers may apply."""
+    basis = np.vstack([original, np.ones(original.shape[1])]).T
+    errors, fitted = np.zeros(len(basis)), slice(None)
+    for _ in range(3):  # refitting to the better half keeps a few wild ones from bending the map
+        transform = np.linalg.lstsq(basis[fitted], uvs.T[fitted], rcond=None)[0]
+        errors = np.linalg.norm(basis @ transform - uvs.T, axis=1)
+        fitted = errors <= np.median(errors)
+    return errors

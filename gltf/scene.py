@@ -27,6 +27,11 @@ class Instance:
     gap: float = 0.0
     """If it was simplified: how far it may stand off its original. Infinite if too far to tell."""
 
+    @property
+    def name(self) -> str:
+        """Optimisers move a node's name to its parent, or drop it."""
+        return next(filter(None, self.names), f"Node_{self.node}")
+
     @cached_property
     def handedness(self) -> int:
         """-1 when the matrix mirrors, which makes clockwise triangles the front."""

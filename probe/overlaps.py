@@ -7,9 +7,11 @@ import numpy as np
 from mathutils.bvhtree import BVHTree
 
 from ..brdf.algebra import Scalar
+from ..gltf.rounding import unexplained
 from ..gltf.surface import Points
 from .query import Query
 
+_FEW = 16
 _AGREEING = 0.2
 
 
@@ -55,6 +57,8 @@ def _same_uvs(points: Points, uv: np.ndarray) -> np.ndarray:
     agrees = np.zeros(len(points), bool)
     for uv_set in takewhile(lambda i: points.instance.primitive.has(f"TEXCOORD_{i}"), count()):
         agrees |= abs(points.uv(uv_set) - uv).max(axis=0) < 1e-3
+        if points.instance.primitive.step(f"TEXCOORD_{uv_set}") and len(points) > _FEW:
+            agrees |= unexplained(points.uv(uv_set), uv) < 1e-3  # rounding may rescale them
     return agrees
 
 

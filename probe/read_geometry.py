@@ -1,8 +1,8 @@
 """The triangles of the scene's objects as plain data, in which to look for those of a file."""
 
-from collections.abc import Container, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Container
 from hashlib import blake2b
+from itertools import product
 from typing import Any
 
 import bpy
@@ -12,6 +12,7 @@ from ..blendfile import values
 from ..gltf.primitive import Part, Primitive
 from ..gltf.scene import Instance
 from .owners import SceneSurface
+from .posing import changing
 
 
 def read_geometry(layer: Any, objects: Container[str]) -> list[SceneSurface]:
@@ -20,7 +21,8 @@ def read_geometry(layer: Any, objects: Container[str]) -> list[SceneSurface]:
     The surfaces of one object at one place have the same `Instance.node`.
     """
     meshes, found = _Meshes(), []
-    with _modifiers_as_rendered():
+    with changing() as change:
+        _as_rendered(change)
         layer.update()
         for number, drawn in enumerate(layer.depsgraph.object_instances):
             obj = drawn.object  # text, curves and metaballs come a second time, as meshes
@@ -28,12 +30,13 @@ def read_geometry(layer: Any, objects: Container[str]) -> list[SceneSurface]:
                 continue
             holder, matrix = obj.original, np.array(drawn.matrix_world, np.float64)
             instancer = drawn.parent.original if drawn.is_instance else holder
+            names = (holder.name, instancer.name) if drawn.is_instance else (holder.name,)
             slots = [slot.material for slot in obj.material_slots] or [None]
             for slot, primitive in meshes.by_slot(obj.data):
                 material = slots[min(slot, len(slots) - 1)]
                 found.append(
                     SceneSurface(
-                        Instance((holder.name,), number, matrix, primitive),
+                        Instance(names, number, matrix, primitive),
                         material and material.original.name_full,
                         holder.name_full,
                         None if instancer == holder else instancer.name_full,
@@ -42,15 +45,14 @@ def read_geometry(layer: Any, objects: Container[str]) -> list[SceneSurface]:
     return [surface for surface in found if surface.instance.area]
 
 
-@contextmanager
-def _modifiers_as_rendered() -> Iterator[None]:
+def _as_rendered(change: Callable[[Any, str, Any], None]) -> None:
     """A pose is for renders, and Python can evaluate only the viewport's geometry."""
-    others = [m for o in bpy.data.objects for m in o.modifiers if m.show_viewport != m.show_render]
-    for modifier in others:
-        modifier.show_viewport = modifier.show_render
-    yield
-    for modifier in others:
-        modifier.show_viewport = not modifier.show_render
+    for modifier in (modifier for obj in bpy.data.objects for modifier in obj.modifiers):
+        if modifier.show_viewport != modifier.show_render:
+            change(modifier, "show_viewport", modifier.show_render)
+    for curve, axis in product(bpy.data.curves, "uv"):
+        if resolution := getattr(curve, f"render_resolution_{axis}"):
+            change(curve, f"resolution_{axis}", resolution)
 
 
 class _Meshes:

@@ -18,7 +18,7 @@ from .explain.findings import CheckedMaterial, Surroundings, conclude
 from .explain.modifiers import UnappliedModifiers, find_unapplied
 from .explain.unmeasured import with_unmeasured
 from .explain.whole_file import dropped_faces, file_findings
-from .match.matching import match_delivered, match_fresh
+from .match.matching import Match, match_delivered, match_fresh
 from .match.surfaces import Surface, posed_instances, without_twins
 from .measure import Measurement, measure
 from .options import VerifyOptions, ignored_on, require_names
@@ -58,12 +58,10 @@ def check_export(
     poses = poses_for(export_options, inventory.frame)
     if export_options.get("export_pointer_animation"):  # the file starts at that frame, and plays
         prober.go_to_frame(poses[0].frame)
-    unapplied = unapplied_modifiers(document, prober, export_options, options)
-    if unapplied.are_in_file:
-        poses = poses_for({**export_options, "export_apply": True}, inventory.frame)
     if options.against:
-        match = match_delivered(document, poses, prober, export_options)
+        match, unapplied, poses = _delivered(document, prober, export_options, options)
     else:
+        unapplied = unapplied_modifiers(document, prober, export_options, options)
         match = match_fresh(document, poses[0], prober)
     surfaces = match.surfaces
     around = Surroundings(inventory, unapplied, _meshes(surfaces))
@@ -95,15 +93,33 @@ def check_export(
     return CheckedFile(document, prober, checked, settled(findings, ignored), unapplied)
 
 
+def _delivered(
+    document: Document, prober: "Prober", export_options: Mapping[str, Any], options: VerifyOptions
+) -> tuple[Match, UnappliedModifiers, list[Pose]]:
+    """Only the file can tell whether its modifiers were applied, once its objects are known."""
+    inventory = prober.inventory
+    has_modifiers = any(obj.shown_modifiers for obj in inventory.objects.values())
+    applied = {**export_options, "export_apply": True} if has_modifiers else export_options
+    poses = poses_for(applied, inventory.frame)
+    match = match_delivered(document, poses, prober, export_options)
+    placed = cache(match.as_exported)
+    unapplied = find_unapplied(
+        document, placed, inventory, prober.modifier_effects, None, options.objects
+    )
+    if unapplied.effects and not unapplied.are_in_file:
+        poses = poses_for({**export_options, "export_apply": False}, inventory.frame)
+        match = match_delivered(document, poses, prober, export_options)
+    return match, unapplied, poses
+
+
 def unapplied_modifiers(
     document: Document, prober: "Prober", export_options: Mapping[str, Any], options: VerifyOptions
 ) -> UnappliedModifiers:
     """It changes nothing in the scene, which can therefore still be exported again."""
     pose = Pose.of_export(export_options, prober.inventory.frame)
     placed = partial(posed_instances, document, pose)
-    applied = None if options.against else pose.modifiers
     return find_unapplied(
-        document, placed, prober.inventory, prober.modifier_effects, applied, options.objects
+        document, placed, prober.inventory, prober.modifier_effects, pose.modifiers, options.objects
     )
 
 
@@ -135,7 +151,7 @@ def _unclad(
         return set()
     owners, clad = Owners(inventory), {s.position for s in surfaces if not s.is_variant}
     return {
-        owners.of(instance.names)
+        owners.of((instance.name, *instance.names[1:]))
         for position, instance in enumerate(posed_instances(document, pose))
         if position not in clad and len(instance.primitive.triangles)
     }

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...gltf import images
 from ...gltf.properties import PROPERTIES
+from ...gltf.rounding import unexplained
 from ...gltf.surface import Points
 from ...gltf.textures import Texture
 from ...probe.tree import Node
@@ -11,7 +12,6 @@ from ..compare.blame import perceived
 from ..compare.faults import Fault, FaultKind
 from ..compare.places import Compared
 from ..compare.sides import Sides
-from ..match.simplified import unexplained
 from ..measure import Measured
 from .codes import Cause
 

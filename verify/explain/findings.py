@@ -98,7 +98,7 @@ def _result(name: str, measurement: Measurement, findings: tuple[Finding, ...]) 
     is_known = measurement.measured or not measurement.missed
     return MaterialResult(
         name,
-        export_loss=max(losses.values()) if is_known else None,
+        export_loss=max(losses.values(), default=0.0) if is_known else None,
         model_gap=measurement.gap,
         coverage=area / (area + measurement.missed_area) if measurement.missed_area else 1.0,
         complete=not measurement.missed,
@@ -204,8 +204,12 @@ def _coverage_findings(
         message = f"what {shader.obstacle.title} does cannot be measured in Cycles."
         yield finding("NOT_MEASURABLE", "warning", message, node=shader.obstacle)
     elif missed:
-        names = sorted({surface.owner.name or surface.instance.names[0] for surface in missed})
-        message = f"the exported surface of {listed(names)} was not found in the scene."
+        names = sorted({surface.owner.name or surface.instance.name for surface in missed})
+        is_coarse = all(surface.found_on and surface.instance.gap for surface in missed)
+        problem = (
+            "is simplified too far to be matched" if is_coarse else "was not found in the scene"
+        )
+        message = f"the exported surface of {listed(names)} {problem}."
         yield finding("NOT_MEASURED", "warning", message)
     elif not (measurement.measured or measurement.missed):
         yield finding("NO_SURFACE", "note", "it is used only on points, lines or faces of no area.")

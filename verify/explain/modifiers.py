@@ -119,6 +119,8 @@ def find_unapplied(
     """
     nodes = document.json.get("nodes", ())
     in_file = {node.get("name") for node in nodes}
+    if applied is None:  # an optimiser may have dropped the names
+        in_file |= {name for instance in placed() for name in instance.names}
     modified = {n: o for n, o in inventory.objects.items() if o.modifiers and o.name in in_file}
     keyed = [
         n for n, o in modified.items() if o.has_shape_keys and set(o.modifiers) != {"ARMATURE"}
@@ -127,11 +129,14 @@ def find_unapplied(
     if not any(obj.scatters or (obj.shown_modifiers and not applied) for obj in modified.values()):
         return UnappliedModifiers()
 
+    instanced = {
+        i for i, node in enumerate(nodes) if "EXT_mesh_gpu_instancing" in node.get("extensions", ())
+    }
     own, carriers = defaultdict(list), set()
     for instance in placed():
         name, *ancestors = instance.names
         own[name].append(instance)
-        if "EXT_mesh_gpu_instancing" in nodes[instance.node].get("extensions", ()):
+        if instance.node in instanced:
             carriers.add(name)
         carriers.update(set(ancestors) - _ancestors(name, inventory))
 
@@ -168,6 +173,8 @@ def _loses_anything(effect: ModifierEffect) -> bool:
 
 def _is_bare(copies: list[Instance], effect: ModifierEffect, document: Document) -> bool:
     """Whether the file's copies of an object are more like it without its modifiers."""
+    if not copies:
+        return not effect.bare.triangles
     parts = [part for part in copies if part.node == copies[0].node]
     held = Outline.of(parts)
     lead = held.distance(effect.modified) - held.distance(effect.bare)

@@ -24,7 +24,7 @@ from ..options import VerifyOptions
 from ..result import FileResult, Finding, MaterialResult, Severity
 from ..scale import Scale
 from ..sizes import sizes_of
-from .alone import chosen_instances, file_findings, name_of, own_findings, users_of
+from .alone import chosen_instances, file_findings, own_findings, users_of
 from .differences import Difference, causes, difference
 from .pairing import Pair
 from .pictures import with_pictures
@@ -77,6 +77,7 @@ def _fates(
         pieces[piece.original].append(piece.instance)
 
     numbers = {instance: index for index, instance in enumerate(solid)}
+    places = {originals.named[index].place for index in pieces if index != NOWHERE}
     fates = {material: _Fate() for material in users}
     for material, fate in fates.items():
         for instance in filter(numbers.__contains__, users[material]):
@@ -87,7 +88,8 @@ def _fates(
                 for index in _in_place_of(material, instance.primitive, piece.primitive)
             ]
             fate.pairs += pairs
-            fate.absent += [] if pairs else [instance]
+            if not pairs and originals.named[numbers[instance]].place not in places:
+                fate.absent.append(instance)
     return fates, NOWHERE in pieces
 
 
@@ -115,7 +117,7 @@ def _conclude(
     worst = sorted(measured, key=lambda pair: -round(measured[pair].total.worst, 1))
     loss = max([loader_loss, *(found.total.worst for found in measured.values())])
     area, missed_area = sum(p.instance.area for p in matched), sum(each.area for each in missed)
-    objects = (name_of(pair.original) for pair in (*worst, *fate.pairs))
+    objects = (pair.original.name for pair in (*worst, *fate.pairs))
     result = MaterialResult(
         material.name,
         loss if matched or not missed else None,
@@ -123,7 +125,7 @@ def _conclude(
         area / (area + missed_area) if missed else 1.0,
         not missed,
         settled(findings, options.ignore),
-        tuple(dict.fromkeys(name or "unnamed" for name in objects)),
+        tuple(dict.fromkeys(objects)),
     )
     if fate.absent:
         result = with_absence(result, _names(fate.absent), not has_strangers, options.ignore)
@@ -171,4 +173,4 @@ def _sidedness(pairs: list[Pair]) -> Iterator[Finding]:
 
 
 def _names(instances: list[Instance]) -> list[str]:
-    return sorted({name_of(instance) or "unnamed" for instance in instances})
+    return sorted({instance.name for instance in instances})

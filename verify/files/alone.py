@@ -33,7 +33,7 @@ def verify_alone(path: Path, options: VerifyOptions, progress: Progress = silent
             texture.texels()  # an image that cannot be decoded must not pass
         uses = [(material, instance) for instance in own]
         loss, findings = own_findings(uses, options)
-        objects = tuple(sorted({name_of(instance) for instance in own} - {""}))
+        objects = tuple(sorted({instance.name for instance in own}))
         result = MaterialResult(
             material.name, loss, shading_gap(uses, options), 1.0, True, findings, objects
         )
@@ -91,12 +91,7 @@ def file_findings(drawn: Sequence[Instance], options: VerifyOptions) -> tuple[Fi
     if len(bare) == len(drawn):
         message = "no surface has a material, so nothing was checked."
         findings.append(finding(NO_MATERIALS, "warning", message))
-    if names := tuple(sorted({name_of(each) or "a mesh" for each in bare if each.area})):
+    if names := tuple(sorted({each.name for each in bare if each.area})):
         message = f"faces of {listed(names)} have no material, and glTF shows them as rough metal."
         findings.append(replace(finding("NO_MATERIAL_ON_FACES", "warning", message), objects=names))
     return settled(findings, options.ignore)
-
-
-def name_of(instance: Instance) -> str:
-    """gltfpack moves names to the parent nodes."""
-    return next(filter(None, instance.names), "")

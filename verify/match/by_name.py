@@ -1,8 +1,10 @@
 """Matches surfaces by the names of their nodes and materials, as the exporter has just written."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from ...gltf import materials
 from ...gltf.document import Document
@@ -39,6 +41,12 @@ class NameMatcher:
             found = self._worn(self._namesakes(index, owner), owner)
             found = found or (list(owner.materials) if guess else [])
         return self.wearing(position, instance, owner, found)
+
+    def unmatched(self, position: int, instance: Instance) -> list[Surface]:
+        """For what lies on nothing in the scene. It leaves its material's namesake unchecked."""
+        owner, index = self.owners.nobody, instance.primitive.material
+        found = [] if index is None else self._namesakes(index, owner)[:1]
+        return self.wearing(position, replace(instance, gap=math.inf), owner, found)
 
     def wearing(
         self, position: int, instance: Instance, owner: Owner, found: list[str]

@@ -1,7 +1,7 @@
 """Matches the surfaces of a delivered file by where they lie, since its names prove nothing."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -41,7 +41,7 @@ def match_by_place(
     An instance that lies on nothing is left to its names: its object may have moved since.
     """
     placed, first = _place(document, poses, geometry)
-    surfaces, found, scenes = [], set(), {}
+    surfaces, found, scenes = [], set[Hashable](), {}
     for position, instance in enumerate(posed_instances(document, poses[0])):
         if position not in placed:
             surfaces += names.surfaces(position, instance, guess=False)
@@ -51,11 +51,15 @@ def match_by_place(
             surfaces += _surfaces(position, piece, scene, names)
             if piece.original != NOWHERE:
                 original = scene.surfaces[piece.original]
-                found.add((original.name, original.material))
+                found |= {(original.name, original.material), _place_of(original)}
                 scenes[original.name] = scene
     # An object that was exported in another pose may have other materials in it.
     expected = (s for s in first.surfaces if scenes.get(s.name, first) is first)
-    return surfaces, [s for s in expected if (s.name, s.material) not in found]
+    return surfaces, [s for s in expected if found.isdisjoint([(s.name, s.material), _place_of(s)])]
+
+
+def _place_of(surface: SceneSurface) -> Hashable:
+    return Named(surface.instance, surface.material).place
 
 
 def _place(
@@ -80,7 +84,7 @@ def _place(
 
 def _surfaces(position: int, piece: Piece, scene: PosedScene, names: NameMatcher) -> list[Surface]:
     if piece.original == NOWHERE:
-        return names.wearing(position, piece.instance, names.owners.nobody, [])[:1]
+        return names.unmatched(position, piece.instance)
     original = scene.surfaces[piece.original]
     owner, found = names.owners.behind(original), [original.material] if original.material else []
     surfaces = names.wearing(position, piece.instance, owner, found)

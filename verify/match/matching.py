@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ...gltf.document import Document
+from ...gltf.scene import Instance
 from ...probe.inventory import Inventory
 from ...probe.owners import SceneSurface
 from ...probe.pose import Pose
@@ -19,6 +20,9 @@ if TYPE_CHECKING:
 
 _SUBSETS = ("use_selection", "use_active_collection", "use_active_scene", "collection")
 """The export options with which a file is meant to lack objects that can be seen."""
+
+_SIMPLIFIED_AREA = 0.7
+"""A piece with less of its original's area is only a part of it."""
 
 
 @dataclass(frozen=True)
@@ -33,10 +37,26 @@ class Match:
         chosen = {key: [o for o in names if o in objects] for key, names in self.absent.items()}
         return {material: names for material, names in chosen.items() if names}
 
+    def as_exported(self) -> list[Instance]:
+        """The file's instances with the nodes, names and triangles that the exporter gave them."""
+        return [_as_exported(surface) for surface in self.surfaces if not surface.is_variant]
+
     @cached_property
     def has_strangers(self) -> bool:
         """Whether the file has surfaces of no known object, which may be the absent ones."""
         return any(not s.owner.holders and s.area for s in self.surfaces)
+
+
+def _as_exported(surface: Surface) -> Instance:
+    if not surface.found_on:
+        return surface.instance
+    instance = surface.instance
+    original = min(surface.found_on, key=lambda each: abs(each.area - instance.area))
+    if instance.gap and instance.area > _SIMPLIFIED_AREA * original.area:
+        instance = original
+    name, *instancer = original.names
+    names = ("", name) if instancer == [name] else original.names  # one of its own instances
+    return replace(instance, names=names, node=~original.node)
 
 
 def match_fresh(document: Document, pose: Pose, prober: "Prober") -> Match:

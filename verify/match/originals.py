@@ -4,7 +4,7 @@ Optimisers rename, join, instance, round and simplify, but every vertex that the
 where the original had it, give or take the grid. Names only settle ties.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,6 +40,11 @@ class Named:
         material = materials.read(document, instance.primitive.material)
         uv_sets = frozenset(texture.tex_coord for texture in material.textures.values())
         return cls(instance, material.name, uv_sets)
+
+    @property
+    def place(self) -> Hashable:
+        """The same for duplicates that lie on top of each other, of which one stands for all."""
+        return self.material, *np.float32([*self.instance.centre, self.instance.area]).tolist()
 
     def unlikeness(self, original: "Named") -> float:
         """How much their names speak against this having been made from `original`."""

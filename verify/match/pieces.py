@@ -15,6 +15,8 @@ from .simplified import with_gap
 
 _FLOAT_ERROR, _ROUNDED_ERROR = 2.0**-19, 2.0**-14
 """Of a transform, over the largest coordinate. Optimisers round those of instances too."""
+_TURN_ERROR = 1e-3
+"""Of an instance's rotation in 12 bits, in radians."""
 
 _SLIVERS = 1e-3
 """So much of an instance may lie on nothing, as where rounding has turned thin triangles over."""
@@ -60,7 +62,9 @@ def stray_share(pieces: list[Piece]) -> float:
 def _reach(instance: Instance) -> float:
     """How far rounding may have moved its vertices in the world."""
     error = _ROUNDED_ERROR if instance.grid else _FLOAT_ERROR
-    return instance.grid + np.abs(instance.bounds()).max() * error
+    reach = instance.grid + np.abs(instance.bounds()).max() * error
+    is_turned = np.count_nonzero(instance.matrix[:3, :3]) > 3
+    return reach + _TURN_ERROR * instance.area**0.5 if instance.grid and is_turned else reach
 
 
 def _unchanged(drawn: Sequence[Named], originals: Originals) -> Iterator[tuple[int, int]]:

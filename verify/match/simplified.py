@@ -13,6 +13,7 @@ import numpy as np
 
 from ...brdf.algebra import Scalar, dot
 from ...gltf.primitive import Part
+from ...gltf.rounding import unexplained
 from ...gltf.scene import Instance
 from ...gltf.surface import Points, scatter
 from .nearest import Geometry
@@ -80,17 +81,6 @@ def _is_folded(points: Points, uv_set: int, under: Points, their_set: int) -> np
     signs = np.sign(points.instance.primitive.uv_areas(uv_set))[points.triangles]
     signs *= np.sign(under.instance.primitive.uv_areas(their_set))[under.triangles]
     return (signs != np.sign(signs.sum())) | (dot(points.face_normal, under.face_normal) < _ON_EDGE)
-
-
-def unexplained(uvs: np.ndarray, original: np.ndarray) -> Scalar:
-    """How far each UV is from the best affine map of the original's, which optimisers may apply."""
-    basis = np.vstack([original, np.ones(original.shape[1])]).T
-    errors, fitted = np.zeros(len(basis)), slice(None)
-    for _ in range(3):  # refitting to the better half keeps a few wild ones from bending the map
-        transform = np.linalg.lstsq(basis[fitted], uvs.T[fitted], rcond=None)[0]
-        errors = np.linalg.norm(basis @ transform - uvs.T, axis=1)
-        fitted = errors <= np.median(errors)
-    return errors
 
 
 def _uv_density(instance: Instance, uv_set: int) -> float:
