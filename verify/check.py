@@ -85,7 +85,7 @@ def check_export(
 
     ignored = {*options.ignore, *ignored_on(inventory.properties)}
     checked = [conclude(key, own, around, options) for key, own in measurements.items()]
-    checked = [with_unmeasured(c, absent, not match.has_strangers, ignored) for c in checked]
+    checked = [with_unmeasured(c, absent, match.is_certain, ignored) for c in checked]
     checked = [
         c for c in checked if options.materials is None or c.result.name in options.materials
     ]

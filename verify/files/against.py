@@ -18,7 +18,7 @@ from ..compare.metric import VISIBLE
 from ..explain.codes import finding, listed, settled
 from ..explain.engine import shading_gap
 from ..explain.unmeasured import with_absence, with_unknown_extensions
-from ..match.originals import NOWHERE, Named, Originals
+from ..match.originals import NOWHERE, Named, Originals, lacking
 from ..match.pieces import cut
 from ..options import VerifyOptions
 from ..result import FileResult, Finding, MaterialResult, Severity
@@ -49,11 +49,11 @@ def verify_against(
     drawn = instances(original)
     chosen = chosen_instances(original, drawn, options)
     users = users_of(original, chosen, options)
-    fates, has_strangers = _fates(original, drawn, document, users)
+    fates, is_doubtful = _fates(original, drawn, document, users)
     results = []
     for done, (material, fate) in enumerate(fates.items()):
         progress(0.3 + 0.7 * done / len(fates), "Comparing materials")
-        results.append(_conclude(material, fate, has_strangers, options))
+        results.append(_conclude(material, fate, is_doubtful, options))
     return FileResult(
         str(path),
         materials=with_pictures(results, options, path.name),
@@ -68,7 +68,7 @@ def _fates(
     document: Document,
     users: dict[Material, list[Instance]],
 ) -> tuple[dict[Material, _Fate], bool]:
-    """Also says whether the document has surfaces that lie on none of the original's."""
+    """Also says whether what seems absent may be among surfaces that could not be matched."""
     solid = [instance for instance in sources if instance.area]
     originals = Originals([Named.of(original, instance) for instance in solid])
     drawn = [Named.of(document, instance) for instance in instances(document) if instance.area]
@@ -77,7 +77,9 @@ def _fates(
         pieces[piece.original].append(piece.instance)
 
     numbers = {instance: index for index, instance in enumerate(solid)}
-    places = {originals.named[index].place for index in pieces if index != NOWHERE}
+    found = (originals.named[index] for index in pieces if index != NOWHERE)
+    lacked, is_ambiguous = lacking(originals.named, found)
+    absent = {named.instance for named in lacked}
     fates = {material: _Fate() for material in users}
     for material, fate in fates.items():
         for instance in filter(numbers.__contains__, users[material]):
@@ -88,9 +90,8 @@ def _fates(
                 for index in _in_place_of(material, instance.primitive, piece.primitive)
             ]
             fate.pairs += pairs
-            if not pairs and originals.named[numbers[instance]].place not in places:
-                fate.absent.append(instance)
-    return fates, NOWHERE in pieces
+            fate.absent += [instance] if instance in absent else []
+    return fates, NOWHERE in pieces or is_ambiguous
 
 
 def _in_place_of(material: Material, original: Primitive, primitive: Primitive) -> set[int | None]:
@@ -101,7 +102,7 @@ def _in_place_of(material: Material, original: Primitive, primitive: Primitive) 
 
 
 def _conclude(
-    material: Material, fate: _Fate, has_strangers: bool, options: VerifyOptions
+    material: Material, fate: _Fate, is_doubtful: bool, options: VerifyOptions
 ) -> tuple[MaterialResult, Pair | None]:
     """The result, and the surface to draw."""
     matched = [pair for pair in fate.pairs if pair.instance.gap < np.inf]
@@ -110,7 +111,7 @@ def _conclude(
     loader_loss, findings = own_findings(uses, options)
     findings += (*_findings(measured, options.tolerance), *_sidedness(matched))
     missed = [pair.original for pair in fate.pairs if pair.instance.gap == np.inf]
-    if missed := missed + (fate.absent if has_strangers and fate.pairs else []):
+    if missed := missed + (fate.absent if is_doubtful and fate.pairs else []):
         message = f"{listed(_names(missed))} is simplified too far to be matched, or is missing."
         findings += (finding("NOT_MEASURED", "warning", message),)
 
@@ -128,7 +129,7 @@ def _conclude(
         tuple(dict.fromkeys(objects)),
     )
     if fate.absent:
-        result = with_absence(result, _names(fate.absent), not has_strangers, options.ignore)
+        result = with_absence(result, _names(fate.absent), not is_doubtful, options.ignore)
     both = [material, *(pair.material for pair in fate.pairs)]
     load_as = engine_of(options.target).read
     shown = replace(worst[0], material=load_as(worst[0].material)) if worst else None

@@ -1,7 +1,7 @@
 """Matches the surfaces of a delivered file by where they lie, since its names prove nothing."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,7 +10,7 @@ from ...gltf.scene import Instance
 from ...probe.owners import SceneSurface
 from ...probe.pose import Pose
 from .by_name import NameMatcher
-from .originals import NOWHERE, Named, Originals
+from .originals import NOWHERE, Named, Originals, lacking
 from .pieces import Piece, cut, stray_share
 from .surfaces import Surface, posed_instances
 
@@ -18,6 +18,10 @@ from .surfaces import Surface, posed_instances
 @dataclass(frozen=True, eq=False)
 class PosedScene:
     surfaces: list[SceneSurface]
+
+    @cached_property
+    def named(self) -> list[Named]:
+        return [Named(surface.instance, surface.material) for surface in self.surfaces]
 
     def object_of(self, surface: SceneSurface) -> tuple[Instance, ...]:
         return tuple(self._objects[surface.instance.node])
@@ -30,18 +34,24 @@ class PosedScene:
         return objects
 
 
+@dataclass(frozen=True)
+class Placement:
+    surfaces: list[Surface]
+    lacking: list[SceneSurface]
+    """What the scene has and the file was not found to."""
+    is_ambiguous: bool
+    """Some of that lies in the very place of something that was found."""
+
+
 def match_by_place(
     document: Document,
     poses: list[Pose],
     geometry: Callable[[Pose], list[SceneSurface]],
     names: NameMatcher,
-) -> tuple[list[Surface], list[SceneSurface]]:
-    """The file's surfaces, and those of the scene that none of them lies on.
-
-    An instance that lies on nothing is left to its names: its object may have moved since.
-    """
+) -> Placement:
+    """An instance that lies on nothing is left to its names: its object may have moved since."""
     placed, first = _place(document, poses, geometry)
-    surfaces, found, scenes = [], set[Hashable](), {}
+    surfaces, found, scenes = [], [], {}
     for position, instance in enumerate(posed_instances(document, poses[0])):
         if position not in placed:
             surfaces += names.surfaces(position, instance, guess=False)
@@ -50,16 +60,13 @@ def match_by_place(
         for piece in pieces:
             surfaces += _surfaces(position, piece, scene, names)
             if piece.original != NOWHERE:
-                original = scene.surfaces[piece.original]
-                found |= {(original.name, original.material), _place_of(original)}
-                scenes[original.name] = scene
+                found.append(scene.named[piece.original])
+                scenes[scene.surfaces[piece.original].name] = scene
     # An object that was exported in another pose may have other materials in it.
-    expected = (s for s in first.surfaces if scenes.get(s.name, first) is first)
-    return surfaces, [s for s in expected if found.isdisjoint([(s.name, s.material), _place_of(s)])]
-
-
-def _place_of(surface: SceneSurface) -> Hashable:
-    return Named(surface.instance, surface.material).place
+    pairs = zip(first.named, first.surfaces, strict=True)
+    expected = {named: each for named, each in pairs if scenes.get(each.name, first) is first}
+    lacked, is_ambiguous = lacking(expected, found)
+    return Placement(surfaces, [expected[named] for named in lacked], is_ambiguous)
 
 
 def _place(
@@ -70,7 +77,7 @@ def _place(
     strays = {i: 1.0 for i, each in enumerate(posed_instances(document, poses[0])) if each.area}
     for pose in dict.fromkeys(replace(p, placement="file") for p in poses):
         scenes.append(scene := PosedScene(geometry(pose)))
-        originals = Originals([Named(each.instance, each.material) for each in scene.surfaces])
+        originals = Originals(scene.named)
         posed = posed_instances(document, pose)
         waiting = [position for position in strays if posed[position].area]
         drawn = [Named.of(document, posed[position]) for position in waiting]

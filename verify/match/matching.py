@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ...gltf.document import Document
@@ -30,6 +29,8 @@ class Match:
     surfaces: list[Surface]
     absent: Mapping[str, list[str]] = field(default_factory=dict)
     """For each Blender material, the objects that should show it in the file and do not."""
+    is_certain: bool = True
+    """Otherwise the absent ones may be among surfaces that could not be matched."""
 
     def absent_among(self, objects: Collection[str] | None) -> Mapping[str, list[str]]:
         if objects is None:
@@ -40,11 +41,6 @@ class Match:
     def as_exported(self) -> list[Instance]:
         """The file's instances with the nodes, names and triangles that the exporter gave them."""
         return [_as_exported(surface) for surface in self.surfaces if not surface.is_variant]
-
-    @cached_property
-    def has_strangers(self) -> bool:
-        """Whether the file has surfaces of no known object, which may be the absent ones."""
-        return any(not s.owner.holders and s.area for s in self.surfaces)
 
 
 def _as_exported(surface: Surface) -> Instance:
@@ -71,9 +67,11 @@ def match_delivered(
 ) -> Match:
     """For a file that anything may have happened to."""
     names = NameMatcher(document, prober.inventory, prober.shader)
-    surfaces, unmatched = match_by_place(document, poses, prober.geometry, names)
+    placed = match_by_place(document, poses, prober.geometry, names)
     is_subset = any(map(export_options.get, _SUBSETS))
-    return Match(surfaces, _absent(unmatched, surfaces, prober.inventory, is_subset))
+    absent = _absent(placed.lacking, placed.surfaces, prober.inventory, is_subset)
+    has_strangers = any(not s.owner.holders and s.area for s in placed.surfaces)
+    return Match(placed.surfaces, absent, not (has_strangers or placed.is_ambiguous))
 
 
 def _absent(

@@ -4,7 +4,8 @@ Optimisers rename, join, instance, round and simplify, but every vertex that the
 where the original had it, give or take the grid. Names only settle ties.
 """
 
-from collections.abc import Hashable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,11 +41,6 @@ class Named:
         material = materials.read(document, instance.primitive.material)
         uv_sets = frozenset(texture.tex_coord for texture in material.textures.values())
         return cls(instance, material.name, uv_sets)
-
-    @property
-    def place(self) -> Hashable:
-        """The same for duplicates that lie on top of each other, of which one stands for all."""
-        return self.material, *np.float32([*self.instance.centre, self.instance.area]).tolist()
 
     def unlikeness(self, original: "Named") -> float:
         """How much their names speak against this having been made from `original`."""
@@ -135,13 +131,31 @@ class Originals(Geometry):
     def _cheapest(
         self, drawn: Named, groups: np.ndarray, original: np.ndarray, costs: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The best entry of each group and its original: NOWHERE if two materials are as good."""
+        """The best entry of each group and its original: NOWHERE if two unlike ones tie."""
         distinct, which = np.unique(original, return_inverse=True)
         costs = costs + np.array([drawn.unlikeness(self.named[i]) for i in distinct])[which]
         best = best_of_each(groups, costs)
         group = np.searchsorted(groups[best], groups)
-        material = self._materials[original]
-        rivals = (costs == costs[best][group]) & (material != material[best][group])
+        look = self._materials[original]
+        if drawn.uv_sets:  # another mesh may have other UVs
+            look = look + len(self.named) * self.mesh_numbers[original]
+        rivals = (costs == costs[best][group]) & (look != look[best][group])
         chosen = original[best]
         chosen[group[rivals]] = NOWHERE
         return best, chosen
+
+
+def lacking(originals: Iterable[Named], found: Iterable[Named]) -> tuple[list[Named], bool]:
+    """The originals that nothing was found on, and whether a found one may be hiding any of them.
+
+    Of those that lie on top of each other, one takes every piece. It stands for its duplicates.
+    """
+    materials = defaultdict(set)
+    for each in found:
+        materials[_place(each)].add(each.material)
+    lacked = [each for each in originals if each.material not in materials.get(_place(each), ())]
+    return lacked, any(_place(each) in materials for each in lacked)
+
+
+def _place(named: Named) -> bytes:
+    return np.array([*named.instance.centre, named.instance.area], np.float32).tobytes()
