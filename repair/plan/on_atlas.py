@@ -3,9 +3,11 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from ...probe.traits import depends_on_view
 from ..tasks import Task
-from ..textures.baker import bake
+from ..textures.baker import Canvas, bake
 from ..textures.packing import channel_count
 from .atlas import AtlasLayout, find_atlas
 from .brief import LARGEST, Brief, Fields, by_field
@@ -26,10 +28,10 @@ def maps_on_atlas(brief: Brief, packs: Sequence[Fields], others: Sequence[Map]) 
     most = options.max_size or math.inf
     width = int(min(options.size or max(_FIRST_WIDTH, atlas.least_size[0]), most))
     goal = _UNCOMPRESSED_SHARE * brief.goal
-    maps: dict[Fields, Map] = {}
+    bakes, maps = _Bakes(brief, atlas), dict[Fields, Map]()
     losses = dict.fromkeys(packs, math.inf)
     while True:
-        maps |= yield from _baked(brief, atlas, packs, width)
+        maps |= yield from bakes.at(width, packs)
         if options.size or width >= most or forecast.loss([*others, *maps.values()]) <= goal:
             break
         before, losses = losses, {fields: forecast.loss([maps[fields]]) for fields in packs}
@@ -54,15 +56,23 @@ def _should_grow(
     return width == LARGEST and loss * loss / before < brief.goal < loss
 
 
-def _baked(
-    brief: Brief, atlas: AtlasLayout, packs: Sequence[Fields], width: int
-) -> Task[dict[Fields, Map]]:
-    fields = sum(packs, ())
-    size = width, max(width // atlas.aspect, 1)
-    image = yield from bake(atlas.charts(fields, brief.need), sum(map(channel_count, fields)), size)
-    planes, maps = by_field(image, fields), {}
-    for pack in packs:
+class _Bakes:
+    """Of one atlas, each larger than the last and of no more fields."""
+
+    def __init__(self, brief: Brief, atlas: AtlasLayout) -> None:
+        self._brief, self._atlas = brief, atlas
+        self._last: tuple[Canvas, Fields] | None = None
+
+    def at(self, width: int, packs: Sequence[Fields]) -> Task[dict[Fields, Map]]:
+        brief, atlas, fields, draft = self._brief, self._atlas, sum(packs, ()), None
+        if self._last:
+            draft, earlier = self._last
+            draft = draft.only(np.repeat([f in fields for f in earlier], list(map(channel_count, earlier))))
+        charts, size = atlas.charts(fields, brief.need), (width, max(width // atlas.aspect, 1))
+        canvas = yield from bake(charts, sum(map(channel_count, fields)), size, draft=draft)
+        self._last, planes, maps = (canvas, fields), by_field(canvas.image, fields), {}
         least = None if brief.options.size else atlas.least_size
-        texture, factors = brief.texture({field: planes[field] for field in pack}, least)
-        maps[pack] = Map(pack, dict.fromkeys(brief.parts, factors), atlas.layout, texture)
-    return maps
+        for pack in packs:
+            texture, factors = brief.texture({field: planes[field] for field in pack}, least)
+            maps[pack] = Map(pack, dict.fromkeys(brief.parts, factors), atlas.layout, texture)
+        return maps

@@ -95,9 +95,9 @@ def _baked(brief: Brief, tile: Tile, fields: Fields, size: Size) -> Task[Values]
     has_bump = any(o.node.kind in ("Bump", "Displacement") for o in feeding(brief.shader, fields))
     if has_bump and max(size) < LARGEST:  # its slope jumps at the centre of each texel
         fine = yield from bake([chart], channels, (2 * width, 2 * height), smooth_edges=False)
-        return by_field(fine.reshape(channels, height, 2, width, 2).mean(axis=(2, 4)), fields)
-    image = yield from bake([chart], channels, size, smooth_edges=2 * width < tile.size[0])
-    return by_field(image, fields)
+        return by_field(fine.image.reshape(channels, height, 2, width, 2).mean(axis=(2, 4)), fields)
+    canvas = yield from bake([chart], channels, size, smooth_edges=2 * width < tile.size[0])
+    return by_field(canvas.image, fields)
 
 
 def _on_baked_tile(

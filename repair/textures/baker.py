@@ -1,6 +1,7 @@
 """Fills an image with what Cycles shades with."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from . import interpolation
 
 _MARGIN = 4
 _DRAFT_WIDTH = 512
-_SURPRISE = 4 / 255
+_SURPRISE, _SURPRISE_RADIUS, _FEW_SURPRISES = 4 / 255, 12, 0.002
 
 _EDGE = 0.07
 """A texel that stands this far from the mean of its neighbours lies on a hard edge."""
@@ -47,6 +48,11 @@ class Canvas:
         """(channels, height × width), and no copy."""
         return self.image.reshape(len(self.image), -1)
 
+    def only(self, channels: np.ndarray) -> "Canvas":
+        some = copy(self)
+        some.image = self.image[channels]
+        return some
+
     def grow(self, width: int) -> np.ndarray:
         """Gives the islands a margin, and returns the texels that now hold a value."""
         fill, filled = raster.margin(self.covered, width), self.covered.copy()
@@ -61,22 +67,31 @@ class _Texels(NamedTuple):
 
 
 def bake(
-    charts: Sequence[Chart], channels: int, size: Size, *, smooth_edges: bool = True
-) -> Task[np.ndarray]:
-    """(channels, height, width). What lies between the charts is filled from them.
+    charts: Sequence[Chart],
+    channels: int,
+    size: Size,
+    *,
+    smooth_edges: bool = True,
+    draft: Canvas | None = None,
+) -> Task[Canvas]:
+    """What lies between the charts is filled from them.
 
     Without `smooth_edges` each texel is the value at its centre, as an image's own texels are.
+    `draft` is a smaller bake of the same, whose smooth parts need not be measured again.
     """
-    canvas = Canvas(charts, channels, size)
-    if smooth_edges and size[0] >= 2 * _DRAFT_WIDTH and size[1] >= 8:
-        yield from _interpolate(canvas)
+    canvas, (width, height) = Canvas(charts, channels, size), size
+    if smooth_edges and width >= 2 * _DRAFT_WIDTH and height >= 8:
+        if draft is None or draft.size[0] < _DRAFT_WIDTH:
+            draft = Canvas(charts, channels, (_DRAFT_WIDTH, max(height * _DRAFT_WIDTH // width, 4)))
+            yield from _fill(draft)
+        yield from _interpolate(canvas, draft)
     yield from _fill(canvas)
     if smooth_edges:
         canvas.grow(1)
         yield from _supersample(canvas, interpolation.curved(canvas.image, _EDGE) & canvas.covered)
     if not canvas.covered.all():
         raster.flood(canvas.image, canvas.grow(_MARGIN))
-    return canvas.image
+    return canvas
 
 
 def clashes(charts: Sequence[Chart], channels: int) -> Task[float]:
@@ -108,18 +123,18 @@ def _fill(canvas: Canvas) -> Task[None]:
     yield from _read(_centres(canvas, ~canvas.covered, slivers=True), put)
 
 
-def _interpolate(canvas: Canvas) -> Task[None]:
-    """Enlarges the smooth parts of a smaller bake, unless spot checks find what it missed."""
-    width, height = canvas.size
-    size = _DRAFT_WIDTH, max(height * _DRAFT_WIDTH // width, 4)
-    draft, gaps = Canvas(canvas.charts, len(canvas.image), size), [0.0]
-    yield from _fill(draft)
+def _interpolate(canvas: Canvas, draft: Canvas) -> Task[None]:
+    """Enlarges the smooth parts of the draft, but for where spot checks find what it missed."""
     trusted = interpolation.enlarge(draft.image, draft.covered, canvas.image)
-    yield from _read(
-        _centres(canvas, trusted & interpolation.spot_checks(trusted.shape)),
-        lambda pixels, values: gaps.append(_gap(canvas.texels[:, pixels], values).max()),
-    )
-    if max(gaps) <= _SURPRISE:
+    spots, surprises = trusted & interpolation.spot_checks(trusted.shape), np.zeros_like(trusted)
+
+    def compare(pixels: np.ndarray, values: np.ndarray) -> None:
+        surprises.put(pixels, _gap(canvas.texels[:, pixels], values) > _SURPRISE)
+
+    yield from _read(_centres(canvas, spots), compare)
+    if surprises.sum() <= _FEW_SURPRISES * spots.sum():  # more would be all over the surface
+        trusted &= ~surprises
+        trusted.put(raster.margin(surprises, _SURPRISE_RADIUS).targets, False)
         canvas.covered = trusted
 
 
