@@ -57,10 +57,7 @@ def repair(
             return plan, before
         folder = Path(tempfile.mkdtemp(dir=stock.scratch))
         landed = load(write(document, plan, folder / document.path.name)[0])
-        shipped = replace(options, against=landed.path)
-        return plan, check_export(
-            landed, prober, export_options, shipped, part(progress, start, end)
-        )
+        return plan, check_export(landed, prober, export_options, fresh, part(progress, start, end))
 
     plan, after = tried(0.75, 0.88)
     first, first_results = dict(planner.plans), _results(after)

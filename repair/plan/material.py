@@ -15,7 +15,7 @@ from .brief import Brief, Fields
 from .inputs import feeding, lookups, patterns
 from .layouts import OwnUVs
 from .maps import KeptMap, Map
-from .on_atlas import maps_on_atlas
+from .on_atlas import Group, maps_on_atlas
 from .on_tile import map_on_tile, with_colors
 from .tiles import find_tiles
 
@@ -121,15 +121,8 @@ def _maps(brief: Brief, packs: Sequence[Fields], on_one_layout: bool) -> Task[li
         if loss <= brief.goal:
             settled += maps
         else:
-            doubtful.append((group, maps, loss))
-    if not doubtful:
-        return settled
-
-    baked = yield from maps_on_atlas(brief, [p for group, _, _ in doubtful for p in group], settled)
-    for group, maps, loss in doubtful:
-        on_atlas = [found for found in baked if found.fields in group]
-        settled += maps if loss < brief.forecast.loss(on_atlas) else on_atlas
-    return settled
+            doubtful.append(Group(group, maps, loss))
+    return settled + ((yield from maps_on_atlas(brief, doubtful, settled)) if doubtful else [])
 
 
 def _without_atlas(brief: Brief, group: Sequence[Fields]) -> Task[tuple[list[Map], float]]:

@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ...probe.query import Sample
 from ...probe.traits import depends_on_view
 from ..tasks import Task
-from ..textures.baker import Canvas, bake
+from ..textures import metal_edges
+from ..textures.baker import Canvas, Chart, bake
 from ..textures.packing import channel_count
 from .atlas import AtlasLayout, find_atlas
 from .brief import LARGEST, Brief, Fields, by_field
@@ -15,45 +18,72 @@ from .inputs import feeding
 from .maps import Map
 
 _FIRST_WIDTH = 64
-_UNCOMPRESSED_SHARE = 0.8
+_UNCOMPRESSED_SHARE = 0.85
 """Of the goal, for the blur of texels. The rest is left for compression."""
 
 
-def maps_on_atlas(brief: Brief, packs: Sequence[Fields], others: Sequence[Map]) -> Task[list[Map]]:
-    """`others` are the material's maps that are settled."""
-    options, forecast = brief.options, brief.forecast
-    atlas = yield from find_atlas(
-        brief.parts, sum(packs, ()), brief.need, brief.freedom, options.size
-    )
-    most = options.max_size or math.inf
+@dataclass(eq=False)
+class Group:
+    """Packs that grow together, and the best maps that they have so far."""
+
+    packs: Sequence[Fields]
+    maps: list[Map] = field(default_factory=list)
+    loss: float = math.inf
+
+    @property
+    def fields(self) -> Fields:
+        return sum(self.packs, ())
+
+
+def maps_on_atlas(brief: Brief, groups: Sequence[Group], settled: Sequence[Map]) -> Task[list[Map]]:
+    """A group that comes with maps keeps them unless the atlas does better."""
+    options, forecast, groups = brief.options, brief.forecast, _with_metal_joined(groups)
+    fields = sum((group.fields for group in groups), ())
+    atlas = yield from find_atlas(brief.parts, fields, brief.need, brief.freedom, options.size)
+    most, goal = options.max_size or math.inf, _UNCOMPRESSED_SHARE * brief.goal
     width = int(min(options.size or max(_FIRST_WIDTH, atlas.least_size[0]), most))
-    goal = _UNCOMPRESSED_SHARE * brief.goal
-    bakes, maps = _Bakes(brief, atlas), dict[Fields, Map]()
-    losses = dict.fromkeys(packs, math.inf)
-    while True:
-        maps |= yield from bakes.at(width, packs)
-        if options.size or width >= most or forecast.loss([*others, *maps.values()]) <= goal:
+    bakes, losses = _Bakes(brief, atlas), {group: [math.inf] for group in groups}
+    growing, rivals = groups, {group: group.loss for group in groups}
+    while growing:
+        maps = yield from bakes.at(width, [pack for group in growing for pack in group.packs])
+        for group in growing:
+            own = [maps[pack] for pack in group.packs]
+            losses[group].append(loss := forecast.loss(own))
+            if loss < 0.9 * rivals[group]:
+                group.maps, group.loss = own, loss
+        found = [*settled, *(some for group in groups for some in group.maps)]
+        if options.size or width >= most:
             break
-        before, losses = losses, {fields: forecast.loss([maps[fields]]) for fields in packs}
-        share = goal / math.sqrt(len(maps) + len(others))
-        packs = [f for f in packs if _should_grow(brief, f, width, losses[f], before[f], share)]
-        if not packs:
+        if max(group.loss for group in groups) <= goal and forecast.loss(found) <= goal:
             break
-        is_far = width < 256 and min(losses[fields] for fields in packs) > 3 * goal
+        share = goal / math.sqrt(len(groups) + len(settled))
+        growing = [g for g in growing if _grows(brief, g, width, losses[g], share, rivals[g])]
+        is_far = width < 256 and all(losses[group][-1] > 3 * goal for group in growing)
         width = int(min(width * (4 if is_far else 2), most))
-    return list(maps.values())
+    return found[len(settled) :]
 
 
-def _should_grow(
-    brief: Brief, fields: Fields, width: int, loss: float, before: float, goal: float
+def _with_metal_joined(groups: Sequence[Group]) -> list[Group]:
+    """Colour and metallic err together at an edge, so neither can be judged alone."""
+    joined = [g for g in groups if not g.maps and set(g.fields) & set(metal_edges.FIELDS)]
+    if len(joined) < 2:
+        return list(groups)
+    both = Group([pack for group in joined for pack in group.packs])
+    return [both, *(group for group in groups if group not in joined)]
+
+
+def _grows(
+    brief: Brief, group: Group, width: int, losses: Sequence[float], goal: float, rival: float
 ) -> bool:
-    if any(map(depends_on_view, feeding(brief.shader, fields))):  # that loss stays at any size
+    *_, before, loss = losses
+    if any(map(depends_on_view, feeding(brief.shader, group.fields))):  # no size cures that
         return width < LARGEST and goal < loss < 0.9 * before
-    if width < LARGEST // 2:
-        return loss > goal
-    if width < LARGEST:
-        return loss > max(goal, 0.6 * brief.goal)
-    return width == LARGEST and loss * loss / before < brief.goal < loss
+    if width >= LARGEST:
+        return width == LARGEST and loss * loss / before < brief.goal < loss / 1.1 < rival
+    at_largest = loss * min(loss / before, 1) ** math.log2(LARGEST / width)
+    if width >= LARGEST // 4 and at_largest > rival:
+        return False
+    return loss > (goal if 2 * width < LARGEST else max(goal, 0.6 * brief.goal))
 
 
 class _Bakes:
@@ -61,18 +91,33 @@ class _Bakes:
 
     def __init__(self, brief: Brief, atlas: AtlasLayout) -> None:
         self._brief, self._atlas = brief, atlas
-        self._last: tuple[Canvas, Fields] | None = None
+        self._last: tuple[Canvas, list[str]] | None = None
 
     def at(self, width: int, packs: Sequence[Fields]) -> Task[dict[Fields, Map]]:
-        brief, atlas, fields, draft = self._brief, self._atlas, sum(packs, ()), None
-        if self._last:
-            draft, earlier = self._last
-            draft = draft.only(np.repeat([f in fields for f in earlier], list(map(channel_count, earlier))))
+        brief, atlas, fields = self._brief, self._atlas, sum(packs, ())
         charts, size = atlas.charts(fields, brief.need), (width, max(width // atlas.aspect, 1))
-        canvas = yield from bake(charts, sum(map(channel_count, fields)), size, draft=draft)
-        self._last, planes, maps = (canvas, fields), by_field(canvas.image, fields), {}
+        channels = [name for name in fields for _ in range(channel_count(name))]
+        count, has_metal = len(channels), set(metal_edges.FIELDS) <= set(fields)
+        if has_metal:
+            charts = [_with_weights(chart, fields) for chart in charts]
+            channels += ["weight"] * metal_edges.CHANNELS
+        draft = self._last and self._last[0].only(np.isin(self._last[1], channels))
+        canvas = yield from bake(charts, len(channels), size, draft=draft)
+        self._last = canvas, channels
+
+        planes, maps = by_field(canvas.image[:count], fields), {}
+        if has_metal:
+            planes = metal_edges.sharpened(planes, canvas.image[count:])
         least = None if brief.options.size else atlas.least_size
         for pack in packs:
-            texture, factors = brief.texture({field: planes[field] for field in pack}, least)
+            texture, factors = brief.texture({name: planes[name] for name in pack}, least)
             maps[pack] = Map(pack, dict.fromkeys(brief.parts, factors), atlas.layout, texture)
         return maps
+
+
+def _with_weights(chart: Chart, fields: Fields) -> Chart:
+    def values(sample: Sample) -> np.ndarray:
+        own = chart.values(sample)
+        return np.concatenate([own, metal_edges.weights(by_field(own, fields))])
+
+    return replace(chart, values=values)

@@ -26,6 +26,7 @@ from .vertex_colors import PATTERN, VertexColors, fit_colors
 
 _LEAST_REPEATS = 4
 """A tile that repeats less often is better baked together with whatever else varies."""
+_COARSE = 512
 _MOST_NEW_TRIANGLES = 60_000
 _COLORS_SHARE = 0.7
 """Of the goal, for vertex colours. The rest is left for compression."""
@@ -63,7 +64,8 @@ def map_on_tile(brief: Brief, tile: Tile, fields: Fields) -> Task[Map | None]:
             found = _on_baked_tile(brief, tile, planes, colored.scales, plain.scales)
             passes(replace(found, colors=colored.colors))
         # A curve through a coarse image can need more texels than that image has.
-        if not is_pure or tried[found] > 0.8 * last or 2 * max(size) > most:
+        is_coarse = max(size) < max(*tile.size, _COARSE)
+        if not (is_pure and is_coarse) or tried[found] > 0.8 * last or 2 * max(size) > most:
             return min(tried, key=tried.__getitem__)
         size, last = (2 * size[0], 2 * size[1]), tried[found]
 
