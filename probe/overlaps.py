@@ -22,16 +22,15 @@ def on_own_triangle(
 
     Such a face is told by its barycentric weights and its UVs. Where nearly all of those disagree,
     the file was merely triangulated or mapped differently. And where the file has no second face,
-    other UVs are simply wrong, and must be measured.
+    its triangles were divided or its UVs are wrong, and it must be measured.
     """
-    alike = hits & _same_weights(points, *weights)
-    if alike.sum() > _AGREEING * hits.sum():
-        hits = alike
-    odd = np.flatnonzero(hits & ~_same_uvs(points, uv))
-    if 0 < len(odd) < (1 - _AGREEING) * hits.sum():
-        hits = hits.copy()
-        hits[odd] = ~_is_doubled(points.take(odd))
-    return hits
+    odd = np.zeros_like(hits)
+    for agrees in (_same_weights(points, *weights), _same_uvs(points, uv)):
+        if (hits & agrees).sum() > _AGREEING * hits.sum():
+            odd |= hits & ~agrees
+    if odd.any():
+        odd[odd] = _is_doubled(points.take(np.flatnonzero(odd)))
+    return hits & ~odd
 
 
 def _is_doubled(points: Points) -> np.ndarray:

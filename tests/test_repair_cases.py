@@ -8,9 +8,10 @@ from cases import ALBEDO, BLUE, CASES, DARK, GOLD, MASK, NORMALS, RED, Case, wav
 from scenes import link, save
 
 from gltf_brdf import nodes
+from gltf_brdf.api.fix import fix_job
 from gltf_brdf.gltf import materials
 from gltf_brdf.gltf.document import load
-from gltf_brdf.repair.blend import fix_blend
+from gltf_brdf.repair.options import FixOptions
 from gltf_brdf.verify.blend import verify_blend
 from gltf_brdf.verify.options import VerifyOptions
 from gltf_brdf.worker import entry
@@ -21,7 +22,7 @@ def fix(scene, tmp_path):
     def run(shader, output="out.glb", size=None, **options):
         Case(shader, "").build()
         path = save(tmp_path / "in.blend")
-        result = fix_blend(path, tmp_path / output, VerifyOptions(**options), size)
+        result = fix_job(path, tmp_path / output, VerifyOptions(**options), FixOptions(size=size))
         return (*result.repairs, None)[0], result.check.materials[0]
 
     return run

@@ -69,6 +69,8 @@ def _test(plan: MaterialPlan, some: Map | KeptMap, waiting: int) -> Callable[[],
     loss, goal, forecast = plan.loss(), plan.brief.goal, plan.brief.forecast
     if loss <= goal:
         return lambda: plan.loss() <= loss + (goal - loss) / waiting
+    if loss <= 1.2 * goal:
+        return lambda: plan.loss() <= 1.02 * loss
     # A loss that stays anyway must not hide the damage to other maps.
     alone = max(1.03 * forecast.loss([some]), goal / 2)
     return lambda: plan.loss() <= 1.03 * loss and forecast.loss([some]) <= alone
