@@ -81,7 +81,7 @@ def by_cycles(camera, centre, extent, path):
     shown.camera = eye = add(bpy.data.cameras.new("Eye"), camera)
     eye.location = camera @ (Vector(centre) + Vector((0, 0, 5 * extent)))
     eye.data.type, eye.data.ortho_scale, eye.data.clip_end = "ORTHO", 2 * extent, 10 * extent
-    shown.world, render = None, shown.render
+    shown.world, shown.cycles.use_light_tree, render = None, False, shown.render
     render.engine, render.image_settings.file_format = "CYCLES", "OPEN_EXR"
     render.resolution_x, render.resolution_y, render.resolution_percentage = SIZE, SIZE, 100
     shown.cycles.samples, shown.cycles.use_denoising, shown.cycles.filter_width = 12, False, 1.0

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 from ..gltf.properties import PROPERTIES
 from ..verify.check import CheckedFile
+from ..verify.compare.blame import inputs_of
 from ..verify.defects import DefectKind
-from ..verify.explain.codes import without_fix
+from ..verify.explain.codes import settled, without_fix
 from ..verify.explain.findings import CheckedMaterial
 from ..verify.options import VerifyOptions
 from ..verify.pictures.draw import results_of
@@ -36,8 +37,9 @@ def account(outcome: Outcome, path: str, options: VerifyOptions) -> FixResult:
     for edit in dict.fromkeys(e for s in outcome.plan.surfaces for e in s.materials.values()):
         edits[edit.original].append(edit)
     was = {checked.result.name: checked for checked in outcome.before.materials}
+    edited = {name: outcome.materials[name] for name in edits}
     results = {
-        result.name: _as_remainder(result, was[result.name].result, result.name in edits)
+        result.name: _as_remainder(result, was[result.name].result, edited.get(result.name))
         if result.name in was
         else result
         for result in results_of(outcome.after, options)
@@ -62,12 +64,11 @@ def account(outcome: Outcome, path: str, options: VerifyOptions) -> FixResult:
     return FixResult(tuple(repairs), check, first)
 
 
-def _as_remainder(after: MaterialResult, before: MaterialResult, is_edited: bool) -> MaterialResult:
+def _as_remainder(
+    after: MaterialResult, before: MaterialResult, plan: MaterialPlan | None
+) -> MaterialResult:
     """The final check, worded as what is left. What the exporter did is no longer the cause."""
-    if (after.export_loss, after.findings) == (
-        before.export_loss,
-        before.findings,
-    ) or not is_edited:
+    if plan is None or (after.export_loss, after.findings) == (before.export_loss, before.findings):
         return replace(after, findings=tuple(map(without_fix, after.findings)))
 
     def reworded(finding: Finding) -> Finding:
@@ -78,8 +79,19 @@ def _as_remainder(after: MaterialResult, before: MaterialResult, is_edited: bool
         return replace(finding, message=message, remedy=remedy, fixable=False)
 
     # Any texture loses a little, and a fit changes some inputs to make up for others.
-    kept = (f for f in after.findings if f.severity == "error" or not (f.fixable and f.loss))
-    return replace(after, findings=tuple(map(reworded, kept)))
+    kept = [f for f in after.findings if f.severity == "error" or not (f.fixable and f.loss)]
+    ignored = [f for f in before.findings if f.code == "ENGINE_IGNORES"]
+    fold = plan.brief.need.fold
+    inputs = {name for field in fold.fields for name in inputs_of(field)} if fold else set()
+    folded = [f for f in kept if f.input in inputs and f.fixable and f.loss]
+    if not (ignored and folded):
+        return replace(after, findings=tuple(map(reworded, kept)))
+    # The cause is the engine's still, and not the values that stand in for what it ignores.
+    worst = reworded(max(folded, key=lambda finding: finding.loss))
+    message = f"{' '.join(f.message for f in ignored)} {worst.message.capitalize()}"
+    cause = replace(worst, code=ignored[0].code, input=ignored[0].input, message=message)
+    others = (reworded(f) for f in kept if f not in folded)
+    return replace(after, findings=settled([cause, *others], ()))
 
 
 def _repair(
@@ -142,7 +154,8 @@ def _done(plan: MaterialPlan, edits: Sequence[MaterialEdit]) -> Iterator[str]:
 def _folded(plan: MaterialPlan) -> Iterator[str]:
     need = plan.brief.need
     if fold := need.fold:
-        lost = (row for name, row in PROPERTIES.items() if name in fold.fields & fold.lost)
+        dropped = fold.fields & fold.lost & plan.fields
+        lost = (row for name, row in PROPERTIES.items() if name in dropped)
         if layers := [row.label for row in lost if not row.gate]:
             names = " or ".join(layers)
             yield f"{need.engine.label} would not read {names}, so other values stand in."
@@ -154,6 +167,8 @@ def _folded(plan: MaterialPlan) -> Iterator[str]:
 
 def _is_news(name: str, value: Value, plan: MaterialPlan, edits: Sequence[MaterialEdit]) -> bool:
     stock, gate = plan.brief.parts[0].stock, PROPERTIES[name].gate
+    if name in ("base_color", "alpha") and name not in plan.fields:  # a white map, for its sampler
+        return False
     fold = plan.brief.need.fold
     if (gate in plan.fields and not plan.brief.forecast.is_on(gate)) or (
         fold and name in fold.lost

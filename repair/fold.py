@@ -1,6 +1,6 @@
 """Folds what a target does not read into the nearest material that it does read.
 
-Each lost layer has a strength at each texel. Base colour, roughness and metalness move in
+Each lost layer has a strength at each texel. Base colour and roughness move in
 proportion to those strengths, by gains that are searched for on a few texels and hold for all.
 So a value that was constant stays constant unless the lost layer itself varies.
 """
@@ -81,33 +81,24 @@ def folding(typical: Parameters, engine: Engine) -> Folding:
 
 
 def _moves(lost: frozenset[str]) -> list[Move]:
-    """No move brightens the body colour to stand in for a highlight: the eye would see that."""
+    """Only roughness stands in for a highlight. A change of body colour would measure better, as
+    most lamps of the check show highlights, but to the eye it is worse."""
 
     def excess(p: Parameters) -> Scalar:
         """The head-on reflectance that is lost, in units of plain plastic's. It may be negative."""
-        f0 = [
+        own, left = (
             luminance(dielectric_f0(q.ior, q.specular_color)) * q.specular
             for q in (p, at_defaults(p, lost))
-        ]
-        return np.round((f0[0] - f0[1]) / _F0, 4)
-
-    def sheen(p: Parameters) -> Scalar:
-        return max3(p.sheen_color)
+        )
+        return (own - left) / _F0
 
     layers: dict[str, list[Move]] = {
-        "clearcoat": [
-            ("roughness", lambda p: p.clearcoat * (p.clearcoat_roughness - p.roughness)),
-            ("metallic", lambda p: p.clearcoat * (1 - p.metallic) / 4),
-        ],
-        "specular": [
-            ("roughness", lambda p: np.tanh(excess(p)) / 2),
-            ("base_color", lambda p: np.maximum(excess(p), 0) * _F0),
-            ("metallic", lambda p: np.maximum(excess(p), 0) * (1 - p.metallic) / 8),
-        ],
+        "clearcoat": [("roughness", lambda p: p.clearcoat * (p.clearcoat_roughness - p.roughness))],
+        "specular": [("roughness", lambda p: np.tanh(excess(p)) / 2)],
         "sheen_color": [
             ("base_color", lambda p: p.sheen_color / 4),
-            ("base_color", lambda p: sheen(p) * p.base_color / 2),
-            ("roughness", lambda p: sheen(p) / 2),
+            ("base_color", lambda p: max3(p.sheen_color) * p.base_color / 2),
+            ("roughness", lambda p: max3(p.sheen_color) / 2),
         ],
         "anisotropy": [("roughness", lambda p: p.anisotropy * (1 - p.roughness) / 2)],
         "diffuse_transmission": [("base_color", lambda p: p.diffuse_transmission * p.base_color)],

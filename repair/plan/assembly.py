@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -11,10 +12,12 @@ from ...engines.loader import VOLUME, fields_of, uses
 from ...gltf.document import Document
 from ...gltf.encoding import FLAT, texel_codes
 from ...gltf.properties import PROPERTIES
+from ...gltf.textures import Sampler
 from ...imaging.formats import PNG, encode
 from ...probe.volume import nearest_volume
 from ..edits import AlphaMode, Image, MaterialEdit, Plan, SurfaceEdit, TextureInfo, Value
 from ..textures.files import TextureFile
+from ..textures.packing import pack_of
 from .encoding import users_of
 from .freedom import Freedom
 from .maps import Factor, factors
@@ -94,6 +97,9 @@ def _edit(
     need = plan.brief.need
     if (uv_set := _lacks_tangent_space(plan, part, values)) is not None:
         values["normal"] = Value(1.0, TextureInfo(_flat_normal_map(), uv_set))
+    alpha_mode = _alpha_mode(plan, values)
+    if need.engine.shares_lookup:
+        values |= _lookup_carrier(part, values)
     # A viewer would tint the light again at the far side of a double-sided body.
     is_solid = "thickness" in values and bool(values["thickness"].factor)
     label = f" ({copy.objects[0] if copy.objects else copy.node})" if is_copy else ""
@@ -104,7 +110,7 @@ def _edit(
         base=part.stock.index,
         values=values,
         is_fitted=need.is_fitted,
-        alpha_mode=_alpha_mode(plan, values),
+        alpha_mode=alpha_mode,
         double_sided=False if is_solid else need.double_sided,
         unlit=need.is_unlit if need.is_fitted else None,
     )
@@ -129,6 +135,24 @@ def _lacks_tangent_space(plan: MaterialPlan, part: Part, values: dict[str, Value
         return None
     is_stretched = plan.brief.forecast.is_on("anisotropy") and primitive.has("TEXCOORD_0")
     return next((sets[name] for name in DIRECTIONS if name in sets), 0 if is_stretched else None)
+
+
+def _lookup_carrier(part: Part, values: dict[str, Value]) -> dict[str, Value]:
+    """A white base colour map, if the target takes all maps' sampler from one and there is none."""
+    pack = pack_of("base_color")
+    texture = next((value.texture for value in values.values() if value.texture), None)
+    is_mapped = values[pack[0]].texture if pack[0] in values else pack[0] in part.stock.textures
+    if is_mapped or texture is None or texture.sampler == Sampler():
+        return {}
+    factors = {f: values[f].factor if f in values else part.stock.factor(f) for f in pack}
+    return {
+        name: Value(factor, replace(texture, image=_white())) for name, factor in factors.items()
+    }
+
+
+@cache
+def _white() -> Image:
+    return Image("White", encode(np.full((1, 1, 1), 255, np.uint8), PNG), PNG.mime_type, (1, 1))
 
 
 @cache

@@ -24,7 +24,7 @@ COMPARED = [
 
 _SAME = 1e-4
 
-PRODUCTS = {
+_PRODUCTS = {
     "emissive_color": ("Emission Strength", "Emission Color"),
     "sheen_color": ("Sheen Weight", "Sheen Tint"),
     "specular_color": ("Specular IOR Level", "Specular Tint"),
@@ -39,6 +39,13 @@ class Swap:
     field: str
     inputs: tuple[str, ...]
     parameters: Parameters
+
+
+def inputs_of(field: str) -> set[str]:
+    """The sockets that a fault of this field can be laid on, on either kind of node."""
+    row = PROPERTIES[field]
+    further = ("Tangent",) if field == "anisotropy_direction" else _PRODUCTS.get(field, ())
+    return {row.label, row.principled or row.label, *further}
 
 
 def distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -101,14 +108,14 @@ def swaps(
         elif field == "specular":  # the grazing reflection alone
             f0 = wanted.specular * wanted.specular_color
             values["specular_color"] = f0 / np.maximum(theirs, 1e-3)
-        elif field in PRODUCTS:
+        elif field in _PRODUCTS:
             if field == "specular_color":  # the head-on reflection alone
                 theirs = theirs * held.specular
                 values = {field: theirs / np.maximum(wanted.specular, 1e-3)}
                 if not distance(theirs, wanted.specular * wanted.specular_color).any():
                     continue
             product = theirs / 2 if field == "specular_color" else theirs
-            inputs = _factors(*PRODUCTS[field], closure, product, is_linked)
+            inputs = _factors(*_PRODUCTS[field], closure, product, is_linked)
         elif field == "anisotropy_direction" and not is_linked("Anisotropic Rotation"):
             inputs = ("Tangent",)
         yield Swap(field, inputs, replace(wanted, **values))

@@ -14,9 +14,8 @@ from ...gltf.properties import PROPERTIES
 from ...gltf.scene import Instance
 from ...gltf.surface import scatter
 from ..compare import lighting
-from ..compare.blame import PRODUCTS
+from ..compare.blame import inputs_of
 from ..compare.comparison import VISIBLE, formula_losses
-from ..compare.faults import SURFACE
 from ..compare.metric import Losses, appearance, difference
 from ..options import VerifyOptions
 from ..result import Finding, Severity
@@ -77,8 +76,8 @@ def with_loader_findings(
     uses = _distinct(uses)
     findings, explained = _notes(uses, options), set()
     for cost in _costs(uses, options):
-        inputs = {name for f in cost.fields for name in (input_of(f), *PRODUCTS.get(f, ()))}
-        same = [found for found in measured if found.input in inputs - {SURFACE} and found.loss]
+        inputs = {name for f in cost.fields for name in inputs_of(f)}
+        same = [found for found in measured if found.input in inputs and found.loss]
         if isinstance(cost.departure, Ignores) and same:
             worst = max(same, key=lambda found: found.loss)
             cost = replace(cost, loss=worst.loss, area=worst.area)
