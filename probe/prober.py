@@ -18,12 +18,12 @@ from .overlaps import disjoint_groups
 from .owners import SceneSurface
 from .pose import Pose
 from .query import Query, Reading, Sample
-from .read_geometry import read_geometry
-from .read_material import read_material
-from .read_modifiers import read_effects
-from .read_scene import read_inventory
 from .references import broken_references
 from .shader import ShaderGraph
+from .snapshot.geometry import read_geometry
+from .snapshot.material import read_material
+from .snapshot.modifiers import read_effects
+from .snapshot.scene import read_inventory
 from .stage import Stage
 from .standin import StandIn
 

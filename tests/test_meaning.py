@@ -24,8 +24,8 @@ from gltf_brdf.gltf.thickness import thickness_of
 from gltf_brdf.nodes import PBR, ensure_group
 from gltf_brdf.probe.fit import nearest_parameters
 from gltf_brdf.probe.query import Sample
-from gltf_brdf.probe.read_material import read_material
 from gltf_brdf.probe.shader import ShaderGraph
+from gltf_brdf.probe.snapshot.material import read_material
 from gltf_brdf.probe.standin import StandIn
 from gltf_brdf.probe.volume import nearest_volume
 from gltf_brdf.verify.blend import verify_blend

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ...probe.closure import EMISSION, GLTF_PBR, PRINCIPLED, TRANSPARENT
-from ...probe.shader import Leaf, ShaderGraph
+from ...probe.leaves import Leaf
+from ...probe.shader import ShaderGraph
 from ...probe.traits import attribute_behind, depends_on_view, is_distance, varies_over_surface
 from ...probe.tree import Input, Node, Output, upstream, upstream_nodes
 from ..compare.faults import Fault, FaultKind

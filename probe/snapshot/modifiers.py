@@ -10,14 +10,14 @@ import bpy
 import numpy as np
 from mathutils.bvhtree import BVHTree
 
-from ..blendfile import values
-from ..brdf.algebra import cross, dot
-from ..gltf.primitive import Primitive
-from ..gltf.scene import Instance
-from ..gltf.surface import Points, scatter
-from .modifiers import ModifierEffect, Outline
-from .posing import changing
-from .read_scene import attribute_names
+from ...blendfile import values
+from ...brdf.algebra import cross, dot
+from ...gltf.primitive import Primitive
+from ...gltf.scene import Instance
+from ...gltf.surface import Points, scatter
+from ..modifiers import ModifierEffect, Outline
+from ..posing import changing
+from .scene import attribute_names
 
 _POINTS = 512
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import bpy
 
-from ..blendfile import full_path
-from .inventory import Inventory, ObjectInfo, ViewSettings
-from .traits import DEFAULT_COLOR, DEFAULT_UV
+from ...blendfile import full_path
+from ..inventory import Inventory, ObjectInfo, ViewSettings
+from ..traits import DEFAULT_COLOR, DEFAULT_UV
 
 _SCATTERERS = ("NODES", "PARTICLE_SYSTEM")
 

@@ -6,14 +6,14 @@ from typing import Any
 
 import bpy
 
-from ..nodes.color_spaces import to_rec709
-from ..nodes.graph.links import NestedNode, NestedSocket, live_link, source, trail
-from ..nodes.identity import is_gltf_pbr
-from .closure import GLTF_PBR, PRINCIPLED
-from .images import image_info, problem, shown_frame
-from .posing import animation_curves
-from .read_scene import missing_library, text_properties
-from .tree import Input, MaterialInfo, Node, Output
+from ...nodes.color_spaces import to_rec709
+from ...nodes.graph.links import NestedNode, NestedSocket, live_link, source, trail
+from ...nodes.identity import is_gltf_pbr
+from ..closure import GLTF_PBR, PRINCIPLED
+from ..images import image_info, problem, shown_frame
+from ..posing import animation_curves
+from ..tree import Input, MaterialInfo, Node, Output
+from .scene import missing_library, text_properties
 
 
 def read_material(material: Any) -> MaterialInfo:

@@ -8,11 +8,11 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..blendfile import values
-from ..gltf.primitive import Part, Primitive
-from ..gltf.scene import Instance
-from .owners import SceneSurface
-from .posing import changing
+from ...blendfile import values
+from ...gltf.primitive import Part, Primitive
+from ...gltf.scene import Instance
+from ..owners import SceneSurface
+from ..posing import changing
 
 
 def read_geometry(layer: Any, objects: Container[str]) -> list[SceneSurface]:

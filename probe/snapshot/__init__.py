@@ -1,0 +1,1 @@
+"""Copies what Blender holds into plain data, before probing changes it."""
