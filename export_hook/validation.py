@@ -8,7 +8,7 @@ import bpy
 from ..errors import BrdfError
 from ..operators import export as window
 from ..repair.into_scene.marks import marked_materials
-from ..session import foreground, settings
+from ..session import commands, foreground, settings
 from ..session.snapshot import Snapshot
 from ..session.tasks import Run
 from . import caller
@@ -37,6 +37,7 @@ class Validation:
             raise BrdfError(f"glTF BRDF wrote no file: {error}") from error
         checking = chosen.verify_options(export_options=caller.arguments())
         checking = replace(checking, against=stage.model if stage else target, just_exported=True)
+        commands.warm_up_for_a_first_check()
         self._export = Export(chosen.export_mode, target, checking, stage)
 
     def pre_export_hook(self, export_settings: dict[str, Any]) -> None:

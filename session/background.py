@@ -1,21 +1,18 @@
 """The open Blender's jobs, and the worker that is kept warm between them."""
 
 import shutil
-import time
 import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
 from ..worker import Job, Worker
-from ..worker.child import IDLE_SECONDS
 from .tasks import Step, Task
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_idle: tuple[Worker, float] | None = None
-"""The worker that waits for a job, and the time until which it surely will."""
+_idle: Worker | None = None
 
 
 def start(job: Job[T]) -> Task[T]:
@@ -38,7 +35,6 @@ def on_open_file(
 
 def with_files(prepare: Callable[[Path], Job[T]]) -> Task[T]:
     """Runs the job that `prepare` makes, given a folder that lasts as long as the job."""
-    global _idle
     worker, step = _take_worker(), Step(0.0, "Starting", is_waiting=True)
 
     def note(share: float, text: str) -> None:
@@ -56,11 +52,15 @@ def with_files(prepare: Callable[[Path], Job[T]]) -> Task[T]:
         worker.close()
         raise
     shutil.rmtree(folder, ignore_errors=True)
-    dismiss()
-    _idle = worker, time.time() + 0.9 * IDLE_SECONDS
+    _keep(worker)
     for message in worker.warnings:
         warnings.warn(message, stacklevel=1)
     return result
+
+
+def warm_up() -> None:
+    """Lets a worker load while the caller is still getting its job ready."""
+    _keep(_take_worker())
 
 
 def dismiss() -> None:
@@ -68,13 +68,19 @@ def dismiss() -> None:
     global _idle
     idle, _idle = _idle, None
     if idle:
-        idle[0].close()
+        idle.close()
+
+
+def _keep(worker: Worker) -> None:
+    global _idle
+    dismiss()
+    _idle = worker
 
 
 def _take_worker() -> Worker:
     global _idle
-    if _idle and _idle[0].alive and time.time() < _idle[1]:
-        (worker, _), _idle = _idle, None
+    if _idle and _idle.is_waiting:
+        worker, _idle = _idle, None
         return worker
     dismiss()
     return Worker()

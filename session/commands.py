@@ -19,8 +19,15 @@ from .tasks import Step, Task, part
 _PLANNING_SHARE = 0.9
 
 
+def warm_up_for_a_first_check() -> None:
+    """A later one may need no worker at all."""
+    if not results.entries:
+        background.warm_up()
+
+
 def verify(options: VerifyOptions, *, is_exact: bool = True) -> Task[FileResult]:
     """Unless it `is_exact`, it trusts Blender to have reported every change."""
+    warm_up_for_a_first_check()
     from . import memory
 
     state = (watch.exact_state if is_exact else watch.quick_state)(options.export_options)
@@ -31,6 +38,7 @@ def verify(options: VerifyOptions, *, is_exact: bool = True) -> Task[FileResult]
 
 
 def fix(options: VerifyOptions, repairing: FixOptions) -> Task[FixResult]:
+    background.warm_up()
     from ..repair.into_scene.applying import apply
     from ..repair.into_scene.job import fix_scene_job
 

@@ -86,6 +86,7 @@ def store(
         chosen = next(reversed(fresh), chosen)
     choose(chosen)
     _suspect_all()
+    _review_some()
 
 
 def _completed(check: Check, earlier: Check | None) -> Check:

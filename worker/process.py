@@ -1,5 +1,6 @@
 """The parent's side of one background Blender."""
 
+import os
 import pickle
 import shutil
 import signal
@@ -12,6 +13,7 @@ from typing import Any, Self
 from ..errors import BrdfError
 from ..progress import Progress, silent
 from .channel import JOB_FILE, MESSAGE_FILE, receive
+from .child import IDLE_SECONDS
 from .job import Job
 from .launch import LOG_FILE, launch
 
@@ -57,6 +59,12 @@ class Worker:
     @property
     def alive(self) -> bool:
         return self._process.poll() is None
+
+    @property
+    def is_waiting(self) -> bool:
+        """Between jobs: whether it will take another, and is not about to leave."""
+        last_heard = os.fstat(self._messages.fileno()).st_mtime
+        return self.alive and time.time() - last_heard < 0.9 * IDLE_SECONDS
 
     def submit(self, job: Job[Any]) -> None:
         """Starts a job and returns at once."""

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from ...gltf.document import load
 from .rna import digest
 
 
@@ -16,6 +15,8 @@ class ExportFingerprint:
 
     @classmethod
     def of(cls, path: Path) -> Self:
+        from ...gltf.document import load  # It is slow to import, and Verify does without it.
+
         document = load(path)
         files = [path, *sorted(document.side_files().values())]
         contents = [hash(file.read_bytes()) for file in files if file.is_file()]
