@@ -106,6 +106,7 @@ ENGINE = Engine(
         guesses_tangents("Babylon.js"),
     ),
     coat_dims_emission=False,
+    lacks=frozenset({"KHR_meshopt_compression"}),
     uv_sets=6,
     needs_tangents=True,
     compensate=_encode_coat,

@@ -23,6 +23,8 @@ class Engine:
     coat_dims_emission: bool = field(default=True, kw_only=True)
     loader: tuple[Departure, ...] = ()
     """Where it departs from the specification in reading a material, in the order of effect."""
+    lacks: frozenset[str] = field(default=frozenset(), kw_only=True)
+    """The extensions for delivery that it cannot decode."""
 
     # What a repair must keep to, so that none of the departures applies.
     uv_sets: int | None = None

@@ -104,6 +104,16 @@ ENGINE = Engine(
         blends_normal_scale("Godot"),
         reverses_bumps_behind("Godot"),
     ),
+    lacks=frozenset(
+        {
+            "EXT_mesh_gpu_instancing",
+            "EXT_meshopt_compression",
+            "EXT_texture_avif",
+            "KHR_draco_mesh_compression",
+            "KHR_mesh_quantization",
+            "KHR_meshopt_compression",
+        }
+    ),
     uv_sets=1,
     shares_lookup=True,
     rotates_textures=False,

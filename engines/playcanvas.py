@@ -111,6 +111,7 @@ ENGINE = Engine(
         reverses_bumps_behind("PlayCanvas"),
     ),
     coat_dims_emission=False,
+    lacks=frozenset({"EXT_texture_avif"}),
     uv_sets=8,
     scales_normals=False,
     needs_tangents=True,

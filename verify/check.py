@@ -14,6 +14,7 @@ from ..probe.owners import Owner, Owners
 from ..probe.pose import Pose
 from ..progress import Progress, silent
 from .explain.codes import settled
+from .explain.engine import refusals
 from .explain.findings import CheckedMaterial, Surroundings, conclude
 from .explain.modifiers import UnappliedModifiers, find_unapplied
 from .explain.unmeasured import with_unmeasured
@@ -68,6 +69,7 @@ def check_export(
     unclad = [o for o in _unclad(document, poses[0], surfaces, inventory) if _is_chosen(o, options)]
     surfaces = [surface for surface in surfaces if _is_chosen(surface.owner, options)]
     findings = [*file_findings(document, surfaces, unclad, inventory), *unapplied.findings()]
+    findings += refusals(document, options)
     findings += dropped_faces(surfaces, partial(prober.geometry, poses[0]))
 
     apart = {name for name, effect in unapplied.effects.items() if effect.attributes}

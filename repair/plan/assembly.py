@@ -129,9 +129,10 @@ def _lacks_tangent_space(plan: MaterialPlan, part: Part, values: dict[str, Value
     primitive = part.instance.primitive
     sets = {name: t.tex_coord for name, t in part.stock.textures.items() if name not in values}
     sets |= {name: value.texture.tex_coord for name, value in values.items() if value.texture}
-    # three.js uses stored tangents only beside a base normal map.
-    is_lone_coat = plan.brief.need.engine.needs_tangents and "clearcoat_normal" in sets
-    if "normal" in sets or (primitive.has("TANGENT") and not is_lone_coat):
+    # Such a target gets tangents, but three.js uses them for a coat only beside a base normal map.
+    if plan.brief.need.engine.needs_tangents and "normal" not in sets:
+        return sets.get("clearcoat_normal")
+    if "normal" in sets or primitive.has("TANGENT"):
         return None
     is_stretched = plan.brief.forecast.is_on("anisotropy") and primitive.has("TEXCOORD_0")
     return next((sets[name] for name in DIRECTIONS if name in sets), 0 if is_stretched else None)

@@ -102,15 +102,19 @@ def _missing_tangents(mesh: _Mesh) -> np.ndarray | None:
     if primitive.has("TANGENT") or not primitive.has("NORMAL"):
         return None
     everywhere = np.arange(len(primitive.triangles))
-    for name, (part, plan) in product(DIRECTIONS, mesh.parts.items()):
-        if not plan.brief.need.engine.needs_tangents:
-            break
+    plans = {
+        part: plan for part, plan in mesh.parts.items() if plan.brief.need.engine.needs_tangents
+    }
+    for name, (part, plan) in product(DIRECTIONS, plans.items()):
         layout = next((some.layout for some in plan.maps if name in some.fields), None)
         if isinstance(layout, NewUVs):
             return layout.instance(part).primitive.tangents(0, everywhere)
         if kept := layout or (name not in plan.fields and part.stock.textures.get(name)):
             return primitive.tangents(kept.tex_coord, everywhere)
-    return None
+    is_stretched = any(plan.brief.forecast.is_on("anisotropy") for plan in plans.values())
+    return (
+        primitive.tangents(0, everywhere) if is_stretched and primitive.has("TEXCOORD_0") else None
+    )
 
 
 def _edit(mesh: _Mesh) -> MeshEdit | None:

@@ -263,6 +263,10 @@ CODES = {
         "Avoid that for this engine.",
         "Fix, with the same target, writes it in a form that the engine reads rightly.",
     ),
+    "ENGINE_REFUSES": Code(
+        "The file needs a compression or other extension that the target does not have.",
+        "Export or optimise the file without it.",
+    ),
     "ENGINE_BACK_FACES": Code(
         "The target draws the back of a double-sided, open surface wrongly.",
         "If that side can be seen, give it faces of its own, as a Solidify modifier does.",

@@ -9,6 +9,7 @@ from ...brdf.formulas import SPEC
 from ...engines import DEFAULT_TARGET, engine_of
 from ...engines.godot import FIRST_UV_SET
 from ...engines.loader import Caveat, Departure, Ignores, LoadedMaterial, specified
+from ...gltf.document import Document
 from ...gltf.materials import Material
 from ...gltf.properties import PROPERTIES
 from ...gltf.scene import Instance
@@ -16,12 +17,14 @@ from ...gltf.surface import scatter
 from ..compare import lighting
 from ..compare.blame import inputs_of
 from ..compare.comparison import VISIBLE, formula_losses
+from ..compare.gap import PLAINLY_VISIBLE
 from ..compare.metric import Losses, appearance, difference
 from ..options import VerifyOptions
 from ..result import Finding, Severity
 from .codes import finding
 
 _POINTS, _GAP_POINTS = 1024, 64
+_INSTANCING = "EXT_mesh_gpu_instancing"
 
 Use = tuple[Material, Instance]
 """A material of the file, and a surface that has it."""
@@ -35,6 +38,18 @@ class _Cost:
     fields: tuple[str, ...]
     loss: float
     area: float
+
+
+def refusals(document: Document, options: VerifyOptions) -> list[Finding]:
+    """About the whole file: what it cannot do without, and the target cannot read."""
+    engine = engine_of(options.target)
+    needed = set(document.member("extensionsRequired", list[str], []))
+    if _INSTANCING in document.member("extensionsUsed", list[str], []):
+        needed.add(_INSTANCING)  # without it, all copies but one are gone
+    if not (lacking := sorted(needed & engine.lacks)):
+        return []
+    message = f"the file needs {', '.join(lacking)}, which {engine.label} cannot read."
+    return [finding("ENGINE_REFUSES", "error", message)]
 
 
 def loader_findings(uses: Iterable[Use], options: VerifyOptions) -> tuple[float, list[Finding]]:
@@ -60,6 +75,15 @@ def shading_gap(uses: Iterable[Use], options: VerifyOptions) -> float:
         looks = (appearance(lighting.by_formulas(p, f)) for f in (SPEC, engine.formulas))
         gaps.append(float(difference(*looks).max()))
     return max(gaps)
+
+
+def gap_findings(gap: float | None, target: str, reference: str) -> list[Finding]:
+    """`reference` is what the gap was measured from."""
+    if not gap or gap <= PLAINLY_VISIBLE:
+        return []
+    label = engine_of(target).label
+    message = f"{label} shades it visibly differently from {reference} (model gap {gap:.1f})."
+    return [finding("MODEL_GAP", "warning", message, fixable=False)]
 
 
 def with_loader_findings(

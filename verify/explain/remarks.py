@@ -7,7 +7,6 @@ import numpy as np
 from ...probe.closure import PRINCIPLED
 from ...probe.shader import ShaderGraph
 from ...probe.tree import MaterialInfo
-from ..compare.gap import PLAINLY_VISIBLE
 from ..result import Finding
 from .codes import finding
 
@@ -15,10 +14,7 @@ OLD_IOR = 1.45
 """Materials made before Blender 4.0 start with it, and the exporter leaves it out."""
 
 
-def remarks(shader: ShaderGraph, gap: float | None, known: Sequence[Finding]) -> Iterator[Finding]:
-    if gap and gap > PLAINLY_VISIBLE and not any(found.severity == "error" for found in known):
-        message = f"glTF shades it visibly differently from Cycles (model gap {gap:.1f})."
-        yield finding("MODEL_GAP", "warning", message, fixable=False)
+def remarks(shader: ShaderGraph, known: Sequence[Finding]) -> Iterator[Finding]:
     if shader.material.is_animated and not any(found.code == "ANIMATED" for found in known):
         message = "it is animated, and was checked at one frame."
         yield finding("ANIMATED", "note", message, fixable=False)

@@ -57,7 +57,7 @@ def verify_against(
     return FileResult(
         str(path),
         materials=with_pictures(results, options, path.name),
-        findings=file_findings(chosen, options),
+        findings=file_findings(document, chosen, options),
         sizes=sizes_of(document),
     )
 

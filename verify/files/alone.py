@@ -12,7 +12,7 @@ from ...gltf.materials import Material
 from ...gltf.scene import Instance, instances
 from ...progress import Progress, silent
 from ..explain.codes import finding, listed, settled, without_fix
-from ..explain.engine import Use, loader_findings, shading_gap
+from ..explain.engine import Use, loader_findings, refusals, shading_gap
 from ..explain.rules import rule_findings
 from ..explain.unmeasured import with_unknown_extensions
 from ..options import VerifyOptions, require_names
@@ -44,7 +44,7 @@ def verify_alone(path: Path, options: VerifyOptions, progress: Progress = silent
     return FileResult(
         str(path),
         materials=with_pictures(results, options, "Specification"),
-        findings=file_findings(drawn, options),
+        findings=file_findings(document, drawn, options),
         sizes=sizes_of(document),
     )
 
@@ -85,9 +85,11 @@ def own_findings(uses: Sequence[Use], options: VerifyOptions) -> tuple[float, tu
     return loss, settled(map(without_fix, findings), options.ignore)
 
 
-def file_findings(drawn: Sequence[Instance], options: VerifyOptions) -> tuple[Finding, ...]:
+def file_findings(
+    document: Document, drawn: Sequence[Instance], options: VerifyOptions
+) -> tuple[Finding, ...]:
     bare = [each for each in drawn if each.primitive.material is None]
-    findings = []
+    findings = refusals(document, options)
     if len(bare) == len(drawn):
         message = "no surface has a material, so nothing was checked."
         findings.append(finding(NO_MATERIALS, "warning", message))
