@@ -9,6 +9,7 @@ from scenes import dressed, procedural, save
 
 from gltf_brdf.errors import BrdfError
 from gltf_brdf.repair.blend import fix_blend
+from gltf_brdf.repair.options import FixOptions
 from gltf_brdf.verify.blend import verify_blend
 from gltf_brdf.verify.options import VerifyOptions
 
@@ -64,7 +65,7 @@ def test_kinds_of_image(scene, tmp_path, name, socket):
         image.colorspace_settings.name = "Non-Color"
     dressed(material_of(lambda g: g.bsdf(**{socket: g.out("TexImage", image=image)})))
     path = save(tmp_path / "場面 1%.blend")
-    result = fix_blend(path, tmp_path / "out.glb", VerifyOptions(), None)
+    result = fix_blend(path, tmp_path / "out.glb", VerifyOptions(), FixOptions())
     assert result.check.materials[0].verdict == "pass"
     is_changed = (socket == "Roughness" and "grey" not in name) or name == "float.exr"
     assert is_changed or not result.repairs  # glTF takes one channel where Cycles takes luminance

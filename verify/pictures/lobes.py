@@ -11,9 +11,8 @@ from ...brdf.color import luminance
 from ...brdf.formulas import Formulas
 from ...brdf.material import Shading
 from ...brdf.parameters import Parameters
-from ...gltf.properties import PROPERTIES
 from ...imaging.plot import HEIGHT, WIDTH, polar_svg
-from ...probe.closure import GLTF_PBR, PRINCIPLED, Closure, Reflector
+from ...probe.closure import GLTF_PBR, PRINCIPLED, Closure, Reflector, socket_for
 from ..compare.lighting import UP, Lamp
 
 _VIEW_ANGLE = 40.0
@@ -72,9 +71,7 @@ def _plots(sides: Mapping[str, dict[str, np.ndarray]], titles: Iterable[str]) ->
 
 def _with(closure: Closure, **fields: object) -> Closure:
     """Sets glTF's parameters on a Principled BSDF or a glTF PBR group."""
-    rows = ((PROPERTIES[field], value) for field, value in fields.items())
-    is_group = closure.kind == GLTF_PBR
-    return closure.with_inputs({r.label if is_group else str(r.principled): v for r, v in rows})
+    return closure.with_inputs({str(socket_for(f, closure.kind)): v for f, v in fields.items()})
 
 
 def _specular(closures: list[Closure]) -> Iterator[Closure]:
