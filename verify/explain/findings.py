@@ -21,7 +21,7 @@ from ..options import VerifyOptions, ignored_on
 from ..result import Finding, MaterialResult
 from .codes import finding, listed, settled, without_fix
 from .culling import culling_defects
-from .engine import with_loader_findings
+from .engine import gap_findings, with_loader_findings
 from .measured import measured_findings
 from .modifiers import UnappliedModifiers
 from .remarks import is_told_for_the_file, remarks
@@ -74,7 +74,9 @@ def conclude(
         )
         findings = _with_loader(findings, shader, measurement, options)
         findings = [f for f in findings if not is_told_for_the_file(f, shader)]
-        findings += list(remarks(shader, measurement.gap, findings))
+        if not any(found.severity == "error" for found in findings):
+            findings += gap_findings(measurement.gap, options.target, "Cycles")
+        findings += list(remarks(shader, findings))
         findings += (_broken_finding(reference, shader) for reference in broken)
         findings += _modifier_findings(shader, measurement, around.unapplied, findings)
     findings += _coverage_findings(shader, measurement, around)
