@@ -1,8 +1,5 @@
 """The chosen material's two pictures, as icons. They are not images of the file."""
 
-import tempfile
-from pathlib import Path
-
 import bpy
 import bpy.utils.previews
 
@@ -35,14 +32,9 @@ def load() -> None:
 
 
 def _fill(icon: bpy.types.ImagePreview, png: bytes) -> None:
-    import OpenImageIO as oiio
+    from ..imaging.formats import decode
 
-    with tempfile.TemporaryDirectory(prefix="gltf-brdf-") as folder:
-        path = Path(folder, "picture.png")  # OpenImageIO reads only files.
-        path.write_bytes(png)
-        reader = oiio.ImageInput.open(str(path))
-        pixels = reader.read_image("float")
-        reader.close()
+    pixels = decode(png).astype("float32") / 255
     height, width, channels = pixels.shape
     rgba = pixels[::-1].take(range(4), axis=2, mode="clip")
     rgba[..., channels:] = 1
