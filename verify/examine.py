@@ -30,7 +30,8 @@ class Examination:
     is_fresh: bool
     """The exporter has just written the file from this scene."""
 
-    def steps(self) -> Steps[Outcome]:
+    def steps(self) -> Steps[tuple[Outcome, Outcome | None]]:
+        """What is lost over the surface, and in its small places if those were searched."""
         sides = Sides(self.sample, self.surface.material)
         at_points = Comparison(sides, self.stand_in)
         yield None
@@ -39,11 +40,10 @@ class Examination:
         outcome = (yield from self._over_footprints(places)) or at_points.outcome()
         for fault in interior_faults(self.sample, sides.wanted, sides.held):
             outcome = outcome.with_fault(fault)
-        if self.scale.smallest and self._may_hide_more(outcome, agrees):
-            places = yield from self._small_places(self.scale.smallest)
-            small = yield from self._over_footprints(places)
-            outcome = outcome.joined(small) if small else outcome
-        return outcome
+        if not (self.scale.smallest and self._may_hide_more(outcome, agrees)):
+            return outcome, None
+        places = yield from self._small_places(self.scale.smallest)
+        return outcome, (yield from self._over_footprints(places))
 
     def _over_footprints(self, places: Places | None) -> Steps[Outcome | None]:
         if places is None:

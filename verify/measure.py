@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from ..brdf.formulas import Formulas
@@ -15,7 +15,7 @@ from ..progress import Progress
 from .compare.comparison import Outcome
 from .compare.faults import Fault
 from .compare.gap import model_gap
-from .compare.metric import Losses
+from .compare.metric import VISIBLE, Losses
 from .examine import Examination
 from .match.surfaces import Surface, posed_instances
 from .rounds import run_together
@@ -40,7 +40,10 @@ class Measured:
     sample: Sample
     """At those of the query's evenly spread points where the material is."""
     scale: Scale
-    outcome: Outcome
+    even: Outcome
+    """What the evenly spread points led to."""
+    small: Outcome | None
+    """What the search for small things found, if there was one."""
 
     @property
     def area(self) -> float:
@@ -48,11 +51,18 @@ class Measured:
 
     @property
     def total(self) -> Losses:
-        return self.outcome.total
+        totals = [outcome.total for outcome in (self.even, self.small) if outcome]
+        return max(totals, key=lambda losses: losses.worst)
 
-    @property
+    @cached_property
     def faults(self) -> list[Fault]:
-        return self.outcome.faults
+        """The worse of each, and those that only a small place shows, if they could be seen."""
+        faults = {(fault.kind, fault.input, fault.field): fault for fault in self.even.faults}
+        for fault in self.small.faults if self.small else ():
+            known = faults.get(key := (fault.kind, fault.input, fault.field))
+            if fault.losses.worst > (known.losses.worst if known else VISIBLE / 2):
+                faults[key] = fault
+        return list(faults.values())
 
     @property
     def loss(self) -> float:
@@ -107,7 +117,7 @@ def measure(
             measurement = measurements[e.sample.shader]
             measurement.surfaces.append(e.surface)
             measurement.measured.append(
-                Measured(e.surface, pose, e.query, e.sample, e.scale, outcome)
+                Measured(e.surface, pose, e.query, e.sample, e.scale, *outcome)
             )
         for shader, gap in gaps.items():
             measurements[shader].gap = gap()

@@ -31,22 +31,12 @@ _SUSPECT_FOOTPRINTS, _OTHER_FOOTPRINTS = 5, 8
 class Outcome:
     total: Losses
     faults: list[Fault]
-    spot: Points | None = None
-    """The worst place that was shaded."""
+    places: Points | None = None
+    """Where the losses of a comparison's `total` lie."""
 
     def with_fault(self, fault: Fault) -> "Outcome":
         total = max(self.total, fault.losses, key=lambda losses: losses.worst)
-        return Outcome(total, [*self.faults, fault], self.spot)
-
-    def joined(self, other: "Outcome") -> "Outcome":
-        """The worse of each fault, and those of `other` that this lacks and that could be seen."""
-        faults = {(fault.kind, fault.input, fault.field): fault for fault in self.faults}
-        for fault in other.faults:
-            known = faults.get(key := (fault.kind, fault.input, fault.field))
-            if fault.losses.worst > (known.losses.worst if known else VISIBLE / 2):
-                faults[key] = fault
-        worse = max(self, other, key=lambda outcome: outcome.total.worst)
-        return replace(worse, faults=list(faults.values()))
+        return Outcome(total, [*self.faults, fault])
 
 
 def formula_losses(wanted: Parameters, held: Parameters) -> np.ndarray:
@@ -130,8 +120,8 @@ class Comparison:
             faults = [*self._foreign_faults, *self._input_faults(self._main)]
         else:
             faults = [Fault(FaultKind.SHADER, SURFACE, self._strongest_leaf(), total)]
-        worst = self._chosen[[total.values.argmax() * self._footprints.size]]
-        return Outcome(total, faults, self._sample.points.take(worst))
+        middles = self._chosen[:: self._footprints.size]
+        return Outcome(total, faults, self._sample.points.take(middles))
 
     def _ask(self, closures: list[Closure]) -> Callable[[], Vector]:
         return lighting.by_cycles(closures, len(self._chosen), self._stand_in, self._lamp)
