@@ -12,6 +12,7 @@ from gltf_brdf.gltf.primitive import Primitive
 from gltf_brdf.gltf.scene import Instance
 from gltf_brdf.gltf.surface import scatter
 from gltf_brdf.verify.compare.footprint import SIGMA, Footprints, around, default_detail, spread
+from gltf_brdf.verify.compare.pixels import footprint_losses
 
 PLASTIC = Parameters.of(base_color=(0.4, 0.4, 0.4), metallic=0, roughness=0.5)
 
@@ -45,7 +46,7 @@ def test_the_default_detail_follows_the_objects_size(side, detail):
 def worst(wanted, held):
     """The largest loss between two functions of x and y, which are given in pixels."""
     x, y, _ = spread(scatter(loose(grid(1), (512, 512, 1)), 60), 1.0).position
-    return Footprints.whole(60).losses(wanted(x, y), held(x, y)).max()
+    return footprint_losses(Footprints.whole(60), wanted(x, y), held(x, y)).max()
 
 
 def grey(level):

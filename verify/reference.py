@@ -20,6 +20,7 @@ from .compare.allowance import forgiven
 from .compare.comparison import suspect_footprints
 from .compare.footprint import Footprints
 from .compare.metric import Losses
+from .compare.pixels import footprint_losses
 from .compare.places import Places, is_smooth, striking_places
 from .measure import Measured
 from .rounds import Steps, run_together, sample_at, sample_footprints
@@ -54,7 +55,7 @@ class Reference:
         footprints, chosen = self.footprints.take(shortlist.indices)
         if not len(chosen):
             return 0.0
-        losses = footprints.losses(wanted.take(chosen), held.take(chosen))
+        losses = footprint_losses(footprints, wanted.take(chosen), held.take(chosen))
         return Losses(losses, shortlist.shares).worst
 
 

@@ -21,6 +21,7 @@ from . import blame, lighting
 from .faults import SURFACE, Fault, FaultKind
 from .footprint import Footprints
 from .metric import VISIBLE, Losses, Shortlist, appearance, difference
+from .pixels import Pixels
 from .sides import Sides
 
 _SUSPECT_POINTS, _OTHER_POINTS = 6, 32
@@ -83,15 +84,14 @@ class Comparison:
         else:
             shortlist = suspect_footprints(footprints, shares, wanted, held, sides.unpriced)
         self._shares = shortlist.shares
-        self._footprints, self._chosen = _, chosen = footprints.take(shortlist.indices)
+        footprints, chosen = footprints.take(shortlist.indices)
+        self._chosen, self._middles = chosen, chosen[:: footprints.size]
         if not len(chosen):
             return
 
-        wanted = wanted.take(chosen)
-        frame, self._lamp = self._footprints.frame(wanted), self._footprints.lamp(wanted)
-        held = self._footprints.steadied(held.take(chosen), wanted)
-        self._wanted, self._held = frame.parameters(wanted), frame.parameters(held)
-        self._closures = [frame.closure(closure.take(chosen)) for closure in closures]
+        self._pixels = pixels = Pixels(footprints, wanted.take(chosen))
+        self._wanted, self._held = pixels.wanted, pixels.beside(held.take(chosen))
+        self._closures = [pixels.frame.closure(closure.take(chosen)) for closure in closures]
         self._main = next((c for c in self._closures if main and c.index == main.index), None)
         self._without = {name: self._ask(_without(self._main, name)) for name in foreign}
         self._is_exact = sides.is_exact and not foreign
@@ -120,21 +120,20 @@ class Comparison:
             faults = [*self._foreign_faults, *self._input_faults(self._main)]
         else:
             faults = [Fault(FaultKind.SHADER, SURFACE, self._strongest_leaf(), total)]
-        middles = self._chosen[:: self._footprints.size]
-        return Outcome(total, faults, self._sample.points.take(middles))
+        return Outcome(total, faults, self._sample.points.take(self._middles))
 
     def _ask(self, closures: list[Closure]) -> Callable[[], Vector]:
-        return lighting.by_cycles(closures, len(self._chosen), self._stand_in, self._lamp)
+        return lighting.by_cycles(closures, len(self._chosen), self._stand_in, self._pixels.lamp)
 
     def _losses(self, wanted: Vector, held: Vector) -> Losses:
-        return Losses(self._footprints.compare(wanted, held), self._shares)
+        return Losses(self._pixels.losses(wanted, held), self._shares)
 
     @cached_property
     def _by_formulas(self) -> Vector:
-        return lighting.by_formulas(self._wanted, lamp=self._lamp)
+        return self._pixels.light(self._wanted)
 
     def _against_formulas(self, other: Parameters) -> Losses:
-        return self._losses(self._by_formulas, lighting.by_formulas(other, lamp=self._lamp))
+        return self._losses(self._by_formulas, self._pixels.light(other))
 
     @cached_property
     def _unreflected(self) -> Vector:

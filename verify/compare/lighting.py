@@ -34,7 +34,7 @@ _SETUPS = np.array([
     (25,  50, 12, 140,  1.0, 1 / 16, 0.6, 0),
     (70, 150, 10, 150,  1.0, 1,      0.2, 0),
     (45, 250, 22, 340,  1.0, 1 / 4,  0.0, 1),
-    (15,  80, 25, 260,  1.0, 1,      0.6, 1),  # body colour
+    (15,  80, 30, 260,  1.6, 1,      0.6, 1),  # body colour, under a light that rakes over relief
     (40, 330, 42,   0,  1.0, 1 / 64, 0.2, 1),
     (70, 220, 64, 240,  1.0, 1,      0.0, 1),  # sheen and retro-reflection
     (81,  40, 79,  44,  0.7, 1,      0.2, 1),  # the rim, where a smooth sheen lies
@@ -62,6 +62,7 @@ _STRENGTH, _EXPOSURE, BACKDROP, _OCCLUDED = _SETUPS.T[4:, :, None].astype(np.flo
 _INTENSITY = math.pi * abs(_STRENGTH)
 UP = vector(0, 0, 1)
 
+_GRAZING = 0.1
 _COAT_ROUGHNESS = ("Coat Roughness", "Clearcoat Roughness")
 _NOT_MICROFACET = ("BsdfDiffuse", "BsdfSheen", "BsdfHairPrincipled")
 
@@ -124,6 +125,20 @@ class Lamp:
 LAMP = Lamp()
 
 
+def raised(view: Vector, normal: Vector) -> Vector:
+    """The direction to the eye, lifted above the normal's horizon where it is not.
+
+    The formulas give no light where relief faces away from the eye. Cycles and engines do.
+    """
+    lift = np.maximum(_GRAZING - dot(view, normal), 0)
+    return normalize(view + normal * lift) if lift.any() else view
+
+
+def is_averted(normal: Vector) -> np.ndarray:
+    """(setups, N): whether a normal in a `Frame` faces away from the eye."""
+    return dot(_VIEWS, normal[:, None]) < 0
+
+
 def _for_all_setups(p: Parameters) -> Parameters:
     return p.map(lambda value: value[:, None] if value.ndim == 2 else value)
 
@@ -138,7 +153,7 @@ def by_formulas(p: Parameters, formulas: Formulas = SPEC, lamp: Lamp = LAMP) -> 
     """(3, setups, N): the radiance of a material whose directions are in a `Frame`."""
     p = _for_all_setups(lamp.soften(p))
     light = _INTENSITY * (1 + _OCCLUDED * (p.occlusion - 1))
-    surface = Shading(p, _LIGHTS, _VIEWS, formulas).reflected * light
+    surface = Shading(p, _LIGHTS, raised(_VIEWS, p.normal), formulas).reflected * light
     return (surface + emission(p, _VIEWS, formulas) * _EXPOSURE) * p.alpha + BACKDROP * (
         1 - p.alpha
     )

@@ -24,9 +24,9 @@ def appearance(radiance: Vector) -> Vector:
     return cielab(tone_map(np.clip(radiance, 0, 1e6)))
 
 
-def difference(first: Vector, second: Vector) -> np.ndarray:
+def difference(first: Vector, second: Vector, weights: np.ndarray | None = None) -> np.ndarray:
     """At each point, the RMS colour difference of two appearances, (3, setups, N)."""
-    return np.sqrt(np.square(delta_e(first, second)).mean(axis=0))
+    return np.sqrt(np.average(np.square(delta_e(first, second)), axis=0, weights=weights))
 
 
 def largest(values: np.ndarray, count: int) -> np.ndarray:

@@ -16,6 +16,7 @@ from ..compare.comparison import suspect_footprints
 from ..compare.faults import SURFACE
 from ..compare.footprint import Footprints
 from ..compare.metric import PLAIN, VISIBLE, Losses
+from ..compare.pixels import footprint_losses
 from ..compare.places import Places, doubtful_places, small_places
 from ..explain import compression
 from ..explain.codes import Cause
@@ -73,7 +74,8 @@ def _priced(
         return Losses(np.zeros(0), shortlist.shares), {}
 
     def losses(first: Parameters, second: Parameters) -> Losses:
-        return Losses(footprints.losses(first.take(chosen), second.take(chosen)), shortlist.shares)
+        losses = footprint_losses(footprints, first.take(chosen), second.take(chosen))
+        return Losses(losses, shortlist.shares)
 
     total = losses(wanted, held)
     if sides.unpriced:

@@ -19,6 +19,7 @@ from ...probe.query import Query, Sample
 from ...probe.standin import StandIn
 from ...progress import Progress, silent
 from ..check import CheckedFile
+from ..compare.lighting import raised
 from ..measure import Measured
 from ..options import VerifyOptions
 from ..result import MaterialResult, Pictures
@@ -26,7 +27,7 @@ from .canvas import Canvas, picture_size
 from .lobes import plot_lobes
 from .loss import point_losses
 from .maps import survey_all
-from .studio import Studio, raised
+from .studio import Studio
 from .view import View, best_view
 
 _BATCH_PIXELS = 1 << 18

@@ -11,8 +11,8 @@ from ...brdf.algebra import Vector, dot
 from ...probe.pose import Pose
 from ...probe.prober import Prober
 from ...probe.query import Query, Reading
+from ..compare.lighting import raised
 from ..match.surfaces import Surface
-from .studio import raised
 from .view import View
 
 

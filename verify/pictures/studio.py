@@ -14,7 +14,7 @@ from ...brdf.parameters import Parameters
 from ...gltf.surface import Points
 from ...probe.closure import Closure, Reflector
 from ...probe.translate import transparency
-from ..compare.lighting import Lamp
+from ..compare.lighting import Lamp, raised
 from .view import View
 
 # The way to each lamp (right, up, towards the eye), its intensity (1 makes white paper white), and
@@ -28,13 +28,7 @@ _GLINT = 0.12, 0.04  # takes the rim lamp's place on an object with flat faces
 
 _DISTANCE, _GLINT_DISTANCE = 2.5, 1.0  # in radii: so near that a flat face is lit unevenly
 _PARALLEL, _FLAT_SHARE = 0.995, 0.2
-_GRAZING = 0.1
 _CHECKS, _DARK, _LIGHT = 12, 0.12, 0.45
-
-
-def raised(direction: Vector, normal: Vector) -> Vector:
-    """The direction, lifted above the surface's horizon where it is not."""
-    return normalize(direction + normal * np.maximum(_GRAZING - dot(direction, normal), 0))
 
 
 @dataclass(frozen=True)

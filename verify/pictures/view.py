@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from ...brdf.algebra import Vector, cross, dot, normalize, vector
-from ...gltf.surface import Points, inset
 from ...gltf.scene import Instance
+from ...gltf.surface import Points, inset
 from ...imaging import raster
 
 _FILL = 0.92
