@@ -101,3 +101,45 @@ def read_ktx2(path):
         at = start + length
     assert at == len(data)
     return Ktx2(levels, keys)
+
+
+def lit_layers(panorama, normal, view, color, roughness, coat_roughness, visible=lambda light: 1):
+    """The specular, clearcoat and diffuse radiance of a coated dielectric, over every pixel.
+
+    The formulas are those of glTF's Appendix B. Directions are in Blender's axes.
+    """
+    height, width, _ = panorama.shape
+    lights = panorama_directions(height, width).reshape(-1, 3)[:, [0, 2, 1]] * (1, -1, 1)
+    areas = (
+        np.repeat(-np.diff(np.cos(np.linspace(0, np.pi, height + 1))), width) * 2 * np.pi / width
+    )
+    above = lights @ normal > 0
+    lights, power = lights[above], panorama.reshape(-1, 3)[above] * areas[above, None]
+    nl, nv, vh = lights @ normal, np.dot(view, normal), np.sqrt((1 + lights @ view) / 2)
+    nh, cosine = (nl + nv) / (2 * vh), nl * visible(lights)
+
+    def ggx(a2):
+        d = a2 / (np.pi * (nh * nh * (a2 - 1) + 1) ** 2)
+        return (
+            d / 2 / (nv * np.sqrt(a2 + (1 - a2) * nl * nl) + nl * np.sqrt(a2 + (1 - a2) * nv * nv))
+        )
+
+    fresnel, coat = (0.04 + 0.96 * (1 - c) ** 5 for c in (vh, nv))
+    return {
+        "specular": ggx(roughness**4) * fresnel * cosine @ power,
+        "clearcoat": ggx(coat_roughness**4) * coat * cosine @ power,
+        "diffuse": (1 - fresnel) / np.pi * cosine @ power * color,
+    }
+
+
+def sunny_sky(height):
+    """Blue above and brown below, with a small sun and a large warm window."""
+    direction = panorama_directions(height, 2 * height)
+    sky = np.where(direction[..., 1:2] > 0, (0.3, 0.5, 0.9), (0.12, 0.08, 0.04))
+    sky[direction @ (0.48, 0.6, 0.64) > 0.9995] = (900, 800, 700)
+    sky[direction @ (-0.8, 0.36, 0.48) > 0.96] = (8, 6, 3)
+    return sky
+
+
+def relative_error(found, expected):
+    return np.abs(np.subtract(found, expected)).sum() / np.sum(expected)

@@ -6,11 +6,16 @@ import bpy
 import numpy as np
 import OpenImageIO as oiio
 import pytest
+from bake_reference import image_note, relative_error, save_image, sunny_sky
 from mathutils import Vector
 from node_bench import add_node, add_plane, aim_camera, feed, new_material, render
 
 from gltf_brdf.api.surface import bake_surface
+from gltf_brdf.bake.environment import world
 from gltf_brdf.errors import BrdfError
+from gltf_brdf.gltf.document import load
+from gltf_brdf.gltf.scene import instances
+from gltf_brdf.gltf.surface import scatter
 from gltf_brdf.worker import child
 
 SIZE = 32
@@ -104,6 +109,111 @@ def test_scene_mode_agrees_with_a_cycles_render(bake):
     lamps[0].hide_viewport = True
     ours = bake(mode="scene", maps=["brdf"])["Plane_brdf"]
     assert np.abs(ours - cycles).sum() / cycles.sum() < 1e-3
+
+
+def cycles_render(samples):
+    bpy.context.scene.cycles.samples = samples
+    return np.moveaxis(render()["Combined"], 0, -1)
+
+
+def add_world(sky, folder):
+    world = bpy.context.scene.world = bpy.data.worlds.new("World")
+    if world.node_tree is None:
+        world.use_nodes = True
+    image = bpy.data.images.load(str(save_image(folder / "sky.exr", sky)))
+    texture = add_node(world.node_tree, "TexEnvironment", image=image)
+    world.node_tree.links.new(texture.outputs[0], world.node_tree.nodes["Background"].inputs[0])
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        ("AREA", {"shape": "RECTANGLE", "size": 1.2, "size_y": 0.5}),
+        ("AREA", {"shape": "DISK", "size": 0.8, "spread": 1.5}),
+        ("POINT", {"shadow_soft_size": 0.3}),
+        ("SPOT", {"shadow_soft_size": 0.1, "spot_size": 1.2}),
+        ("SUN", {"angle": 0.3}),
+        ("WORLD", {}),
+    ],
+)
+def test_soft_lights_and_their_shadows_agree_with_a_cycles_render(
+    bake, tmp_path, monkeypatch, kind, settings
+):
+    values = {"metallic": 1, "roughness": 0.6, "clearcoat": 1, "clearcoat_roughness": 0.1}
+    add_plane(new_material(base_color=(0.3, 0.2, 0.1), **values)[0])
+    bpy.ops.mesh.primitive_cube_add(size=0.5, location=(0.2, 0.1, 0.5), rotation=(0, 0, 0.5))
+    bpy.context.object.visible_camera = False
+    aim_camera(1, SIZE)
+    if kind == "WORLD":
+        monkeypatch.setattr(world, "_RAYS", 0)
+        add_world(sunny_sky(128), tmp_path)
+    else:
+        add_light(kind, (0.5, 0.3, 1.6), use_shadow=True, **settings)
+    cycles = cycles_render(1024)
+    ours = bake(mode="scene", maps="brdf", objects="Plane")["Plane_brdf"]
+    assert cycles.min() < 0.3 * np.median(cycles)
+    assert relative_error(ours, cycles) < 0.05
+
+
+def test_the_world_lights_a_bake_unless_it_is_one_plain_colour(bake, scene, tmp_path):
+    add_plane(lambert())
+    scene.world = bpy.data.worlds.new("World")
+    bake(mode="environment", maps="diffuse", size=2)
+    assert image_note(tmp_path / "Plane_diffuse.exr", "environment") == "studio"
+    add_world(np.repeat([[(1, 2, 3)] * 64, [(9, 9, 9)] * 64], 16, axis=0) * 0.5, tmp_path)
+    found = bake(mode="environment", maps="diffuse", size=2)["Plane_diffuse"]
+    assert np.allclose(found, (0.1, 0.4, 0.9), rtol=0.02)
+
+
+@pytest.mark.skipif(bpy.app.version < (5, 0), reason="working spaces came with Blender 5")
+def test_lamps_and_the_world_keep_their_colours_in_a_wide_working_space(bake, scene):
+    add_plane(new_material(base_color=(1, 1, 1), metallic=0, specular=0)[0])
+    aim_camera(1, SIZE)
+    add_light("SUN", angle=0, energy=math.pi, color=(0.5, 0.1, 0))
+    scene.world = bpy.data.worlds.new("World")
+    scene.world.node_tree.nodes["Background"].inputs[0].default_value = (0, 0.1, 0.8, 1)
+    bpy.ops.wm.set_working_color_space(working_space="ACEScg", convert_colors=True)
+    found = bake(mode="scene", maps="diffuse", size=2)["Plane_diffuse"]
+    assert np.allclose(found, (0.5, 0.2, 0.8), atol=0.01)
+
+
+@pytest.mark.parametrize("maker", ["nodes", "vertices"])
+def test_scattered_instances_are_baked_each_with_its_own_values(bake, scene, tmp_path, maker):
+    material, node = new_material()
+    position = add_node(material.node_tree, "NewGeometry").outputs["Position"]
+    scaled = add_node(
+        material.node_tree, "VectorMath", {0: position, 1: (8, 8, 8)}, operation="DIVIDE"
+    )
+    material.node_tree.links.new(scaled.outputs[0], node.inputs["Base Color"])
+    pebble = add_plane(material)
+    bpy.ops.mesh.primitive_plane_add(size=4, location=(4, 4, 1))
+    field = bpy.context.object
+    field.name = "Field"
+    if maker == "vertices":
+        pebble.parent, field.instance_type = field, "VERTS"
+    else:
+        tree = bpy.data.node_groups.new("Scatter", "GeometryNodeTree")
+        for side in ("INPUT", "OUTPUT"):
+            tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+        kinds = (
+            "NodeGroupInput",
+            "GeometryNodeObjectInfo",
+            "GeometryNodeInstanceOnPoints",
+            "NodeGroupOutput",
+        )
+        given, info, place, result = map(tree.nodes.new, kinds)
+        info.inputs["Object"].default_value = pebble
+        tree.links.new(given.outputs[0], place.inputs["Points"])
+        tree.links.new(info.outputs["Geometry"], place.inputs["Instance"])
+        tree.links.new(place.outputs[0], result.inputs[0])
+        field.modifiers.new("Scatter", "NODES").node_group = tree
+    image = bake(maps="base_color", objects="Field", layout="fresh", size=64)[
+        "Field_instances_base_color"
+    ]
+    points = scatter(instances(load(tmp_path / "Field_instances_layout.glb"))[0], 100)
+    column, row = (points.uv(0) * 64).astype(int)
+    assert points.instance.area == pytest.approx(16)
+    assert np.abs(image[::-1][row, column] - points.position.T / 8).max() < 0.02
 
 
 def test_objects_are_taken_as_the_user_sees_them(bake, scene):

@@ -9,7 +9,9 @@ from ...brdf.anisotropy import anisotropic_terms
 from ...brdf.microfacet import Angles, alpha_of, ggx_distribution, sine_squared, smith_visibility
 from .beams import disc
 
-_SAMPLES = 34
+_SAMPLES = 55
+_MIRROR_ALPHA = 0.002
+"""Below this a lobe is narrower than a pixel of the sky, and one sample will do."""
 _SHARPNESS = 0.4
 """Calibrated against direct integrals over the panoramas that come with Blender."""
 
@@ -72,7 +74,8 @@ class GgxLobe:
 
         They mirror the eye in microfacets that it can see (Dupuy and Benyoub 2023).
         """
-        x, y = disc(_SAMPLES)
+        count = _SAMPLES if self._stretch[0].max() > _MIRROR_ALPHA else 1
+        x, y = disc(count)
         drop = (x * x + y * y) * (1 + self._round_view[2])
         radius = np.sqrt(np.maximum(2 - drop, 0) * (1 + self._round_view[2]))
         facet = normalize(np.stack([x * radius, y * radius, 1 - drop]) + self._round_view[:, None])
@@ -87,7 +90,7 @@ class GgxLobe:
         stretched = self._stretched(light)
         n_dot_l, cosine = np.maximum(stretched[2], 0), self._round_view[2]
         masking = n_dot_l + cosine * np.sqrt(dot(stretched, stretched))
-        share = n_dot_l * (1 + cosine) / (_SAMPLES * np.maximum(masking, TINY))  # G2 / G1
+        share = n_dot_l * (1 + cosine) / (count * np.maximum(masking, TINY))  # G2 / G1
         return light, share, distribution * self._sharpness, v_dot_h
 
     def _stretched(self, v: Vector) -> list[np.ndarray]:

@@ -12,10 +12,12 @@ from ...brdf.slices import ball
 from ...gltf.encoding import texel_codes
 from ...imaging import raster
 from ...imaging.formats import PNG, encode
-from ..lighting.radiance import BLOCK, Radiance
+from ..lighting.gather import Receivers
+from ..lighting.radiance import Radiance
 from ..lighting.sky import Sky
 
 _LAYERS = ("brdf", "specular", "clearcoat", "diffuse")
+_AT_ONCE = 1 << 13
 _FRONT, _UP = vector(0, -1, 0), vector(0, 0, 1)
 
 
@@ -23,12 +25,13 @@ def under_sky(p: Parameters, sky: Sky, size: int, formulas: Formulas) -> dict[st
     """The radiance of each layer at the ball's pixels, in Blender's front view."""
     right, up, near = ball(size)[0].astype(np.float32)
     normals, blocks = np.stack([right, -near, up]), []
-    for start in range(0, len(right), BLOCK):
-        normal = normals[:, start : start + BLOCK]
+    for start in range(0, len(right), _AT_ONCE):
+        normal = normals[:, start : start + _AT_ONCE]
         east = normalize(cross(_UP, normal))
         here = replace(p, normal=normal, clearcoat_normal=normal, anisotropy_direction=east)
-        radiance = Radiance(here, normal, _FRONT, formulas, _LAYERS)
-        radiance.gather([] if p.unlit else [sky], None)
+        radiance = Radiance(
+            Receivers.of(here, normal, _FRONT), [sky] * (not p.unlit), formulas, _LAYERS
+        )
         blocks.append([getattr(radiance, layer) for layer in _LAYERS])
     return dict(zip(_LAYERS, np.concatenate(blocks, axis=-1), strict=True))
 

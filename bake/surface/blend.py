@@ -13,6 +13,7 @@ from ...blendfile import open_blend
 from ...brdf.parameters import Parameters
 from ...errors import BrdfError
 from ...gltf.surface import Points, scatter
+from ...imaging.raster import BATCH
 from ...probe.fit import nearest_parameters
 from ...probe.owners import Owner
 from ...probe.pose import Pose
@@ -22,7 +23,6 @@ from ...probe.query import Query
 from ...probe.references import require_whole
 from ...probe.texels import read_texels
 from ...progress import Progress, part
-from ..lighting.radiance import BLOCK
 from ..options import SurfaceOptions
 from .baker import Baker
 from .blend_lights import camera_and_lamps, rendered_objects, skies
@@ -136,12 +136,12 @@ class _Materials:
         eye = self._viewing.view(points) if query.shaders[0].depends_on_view else None
         asked = [(replace(query, points=points, eye=eye), self._pose)]
         for _, sample in read_texels(self._prober, asked):
-            for start in range(0, len(sample.indices), BLOCK):
-                some = sample.take(slice(start, start + BLOCK))
+            for start in range(0, len(sample.indices), BATCH):
+                some = sample.take(slice(start, start + BATCH))
                 yield some.indices, some.points, nearest_parameters(some)
 
 
 def _read_default(points: Points) -> Iterator[tuple[slice, Points, Parameters]]:
-    for start in range(0, len(points), BLOCK):
-        some = points.take(block := slice(start, start + BLOCK))
+    for start in range(0, len(points), BATCH):
+        some = points.take(block := slice(start, start + BATCH))
         yield block, some, replace(_NO_MATERIAL, normal=some.normal, clearcoat_normal=some.normal)

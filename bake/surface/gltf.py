@@ -18,12 +18,12 @@ from ...gltf.nodes import Hierarchy
 from ...gltf.primitive import Primitive
 from ...gltf.scene import Instance, instances
 from ...gltf.surface import Points, scatter
+from ...imaging.raster import BATCH
 from ...progress import Progress
 from ..environment.panorama import panorama_named
 from ..lighting import sky
 from ..lighting.beams import Source
 from ..lighting.lamps import Lamp
-from ..lighting.radiance import BLOCK
 from ..options import STUDIO, SurfaceOptions
 from .baker import Baker
 from .objects import (
@@ -105,8 +105,8 @@ def _reader(material: materials.Material, instance: Instance) -> Reader:
     material.at(Points(instance, np.zeros(1, np.intp), np.eye(3, 1)))
 
     def read(points: Points, _held: Any = held) -> Iterator[tuple[slice, Points, Parameters]]:
-        for start in range(0, len(points), BLOCK):
-            some = points.take(block := slice(start, start + BLOCK))
+        for start in range(0, len(points), BATCH):
+            some = points.take(block := slice(start, start + BATCH))
             yield block, some, material.at(some)
 
     return read

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from operator import attrgetter
 
 import numpy as np
@@ -15,9 +16,10 @@ from ...errors import BrdfError
 from ...gltf.encoding import texel_values
 from ...gltf.surface import Points
 from ..lighting.beams import Source
+from ..lighting.gather import Receivers
 from ..lighting.radiance import Radiance
 from ..lighting.rays import Occluders
-from ..lighting.shadows import Shadows
+from ..lighting.refine import gather_over_map
 from ..options import SurfaceOptions
 from .kinds import LIT_MODES, MAPS, UNLIT
 from .objects import BakedPart, occluders_of
@@ -91,9 +93,9 @@ class Viewing:
     def _lit(
         self, names: Sequence[str], p: Parameters, points: Points, pixels: np.ndarray, view: Vector
     ) -> dict[str, np.ndarray]:
-        radiance = Radiance(p, points.position, view, FORMULAS[self.options.formulas], names)
-        shadows = self.occluders and Shadows(self.occluders, points, pixels, self.options.size)
-        radiance.gather(self.sources, shadows)
+        at, formulas = Receivers.of(p, points.position, view), FORMULAS[self.options.formulas]
+        gather = partial(gather_over_map, self.occluders, points, pixels, self.options.size)
+        radiance = Radiance(at, self.sources, formulas, names, gather)
         return {name: getattr(radiance, name) for name in names}
 
 
