@@ -12,8 +12,6 @@ from .beams import disc
 _SAMPLES = 55
 _MIRROR_ALPHA = 0.002
 """Below this a lobe is narrower than a pixel of the sky, and one sample will do."""
-_SHARPNESS = 0.4
-"""Calibrated against direct integrals over the panoramas that come with Blender."""
 
 
 def cosines(direction: Vector, axis: Vector) -> np.ndarray:
@@ -51,7 +49,9 @@ class GgxLobe:
         z = np.maximum(z, 1e-6)
         length = np.sqrt(x * x + y * y + z * z)
         self._round_view = np.stack([x, y, z]) / length
-        self._sharpness = _SHARPNESS / (self._stretch[0] * self._alpha * np.maximum(z, 0.03) ** 2)
+        # Calibrated against direct integrals over the panoramas that come with Blender.
+        trust = 3 * np.sqrt(self._alpha)
+        self._sharpness = trust / (self._stretch[0] * self._alpha * np.maximum(z, 0.03) ** 2)
 
     def at(self, light: Vector, angles: Angles) -> tuple[np.ndarray, np.ndarray]:
         """D·V·N·L for light above the horizon, and the lobe's sharpness there."""

@@ -9,7 +9,7 @@ import numpy as np
 from ...brdf.algebra import Vector, cross, dot
 
 _WIDTH = 4
-_PAIRS_AT_ONCE = 1 << 13
+_RAYS_AT_ONCE = 1 << 12
 _EDGE_SLACK = 1e-5
 """Triangles are this much larger, so that rounding lets no ray through between two of them."""
 
@@ -29,11 +29,11 @@ class Occluders:
 
         low, high = (np.where(spare, np.nan, end) for end in (local.min(axis=0), local.max(axis=0)))
         self._levels: list[np.ndarray] = []
-        """From the root down: (low or high, axis, child, node)."""
+        """From the root down: (low or high, axis, node, child). NaN is no box."""
         while (count := low.shape[1]) > 1:
-            low, high = (end.reshape(3, -1, min(count, _WIDTH)) for end in (low, high))
-            self._levels.insert(0, np.stack([low, high]).swapaxes(2, 3).copy())
-            low, high = np.fmin.reduce(low, axis=2), np.fmax.reduce(high, axis=2)
+            boxes = np.pad([low, high], ((0, 0), (0, 0), (0, -count % _WIDTH)), constant_values=np.nan)
+            self._levels.insert(0, boxes := boxes.reshape(2, 3, -1, _WIDTH))
+            low, high = np.fmin.reduce(boxes[0], axis=2), np.fmax.reduce(boxes[1], axis=2)
 
     def clearance(self, position: Vector) -> np.ndarray:
         """How far above a surface a ray must start, for rounding not to put it below."""
@@ -43,23 +43,29 @@ class Occluders:
         """Whether each ray meets a triangle, from either side, within its distance."""
         blocked = np.zeros(len(distance), bool)
         with np.errstate(all="ignore"):  # a ray parallel to a plane gives inf or NaN, and misses
-            rays = np.vstack([origin - self._centre, 1 / direction, distance], dtype=np.float32)
-            everyone = np.arange(len(distance))
-            pending = [(0, everyone, np.zeros_like(everyone))]
-            while pending:
-                level, ray, node = pending.pop()
-                if len(ray) > _PAIRS_AT_ONCE:
-                    half = len(ray) // 2
-                    pending += [(level, ray[half:], node[half:]), (level, ray[:half], node[:half])]
-                elif level == len(self._levels):
-                    triangles = self._triangles.take(node, axis=1)
-                    hit = _hits(triangles, rays.take(ray, axis=1), direction.take(ray, axis=1))
-                    blocked[ray[hit]] = True
-                elif len(ray):
-                    boxes = self._levels[level].take(node, axis=3)
-                    pair, child = np.divmod(_entered(boxes, rays.take(ray, axis=1)), boxes.shape[2])
-                    pending.append((level + 1, ray[pair], node[pair] * boxes.shape[2] + child))
+            for start in range(0, len(distance), _RAYS_AT_ONCE):
+                some = np.s_[..., start : start + _RAYS_AT_ONCE]
+                rays = origin[some] - self._centre, direction[some], distance[some]
+                blocked[some][self._blocked(np.vstack(rays, dtype=np.float32))] = True
         return blocked
+
+    def _blocked(self, rays: np.ndarray) -> np.ndarray:
+        """Indices into (origin, direction, distance) columns, with repeats."""
+        slabs = np.vstack([rays[:3], 1 / rays[3:6], rays[6]])[..., None].repeat(_WIDTH, axis=2)
+        everyone = np.arange(rays.shape[1])
+        pending, found = [(0, everyone, np.zeros_like(everyone))], [everyone[:0]]
+        while pending:
+            level, ray, node = pending.pop()
+            if len(ray) > 3 * _RAYS_AT_ONCE:
+                half = len(ray) // 2
+                pending += [(level, ray[half:], node[half:]), (level, ray[:half], node[:half])]
+            elif level == len(self._levels):
+                found.append(ray[_hits(self._triangles.take(node, 1), rays.take(ray, 1))])
+            elif len(ray):
+                entered = _entered(self._levels[level].take(node, 2), slabs.take(ray, 1))
+                pair, child = entered >> 2, entered & 3
+                pending.append((level + 1, ray.take(pair), node.take(pair) * _WIDTH + child))
+        return np.concatenate(found)
 
 
 def _split_at_medians(centres: Vector) -> np.ndarray:
@@ -75,17 +81,19 @@ def _split_at_medians(centres: Vector) -> np.ndarray:
     return order.ravel()
 
 
-def _entered(boxes: np.ndarray, rays: np.ndarray) -> np.ndarray:
+def _entered(boxes: np.ndarray, slabs: np.ndarray) -> np.ndarray:
     """The slab test, as flat indices into (pair, child). It uses up `boxes`."""
-    boxes -= rays[:3, None]
-    boxes *= rays[3:6, None]
-    near, far = np.minimum(*boxes).max(axis=0), np.maximum(*boxes).min(axis=0)
-    entered = np.maximum(near, 0) <= np.minimum(far * (1 + _EDGE_SLACK), rays[6])
-    return np.flatnonzero(entered.T)
+    boxes -= slabs[:3]
+    boxes *= slabs[3:6]
+    near, far = np.minimum(*boxes), np.maximum(*boxes, out=boxes[1])
+    near = np.maximum(np.maximum(near[0], near[1]), np.maximum(near[2], 0))
+    far = np.minimum(np.minimum(far[0], far[1]), np.minimum(far[2], slabs[6]))
+    return np.flatnonzero(near <= far * (1 + _EDGE_SLACK))
 
 
-def _hits(triangles: np.ndarray, rays: np.ndarray, direction: Vector) -> np.ndarray:
+def _hits(triangles: np.ndarray, rays: np.ndarray) -> np.ndarray:
     """Möller and Trumbore (1997)."""
+    direction = rays[3:6]
     offset, first, second = rays[:3] - triangles[:3], triangles[3:6], triangles[6:]
     p, q = cross(direction, second), cross(offset, first)
     scale = 1 / dot(first, p)

@@ -16,7 +16,7 @@ from .gather import Gatherer, Receivers
 from .rays import Occluders
 from .shadows import Shadows
 
-_GRID = 128
+_GRID = 64
 """How many texels the coarsest grid has across a map."""
 _MAX_SPAN = 1 << 22
 """Texels that are strewn over more than this have no neighbours worth looking for."""
@@ -123,7 +123,7 @@ def _steps(
                 index[row + i * down, column + j * right] for i in (-1, 1) for j in (-1, 1)
             ]
             corners[~_adjoin(position, points.normal, texels, corners)] = -1
-            if 2 * step == top:  # An island's rim is where things touch, so it is not guessed.
+            if 4 * step >= top:  # An island's rim is where things touch, so it is not guessed.
                 corners[:, (corners < 0).any(axis=0)] = -1
         yield texels, corners
 
