@@ -30,6 +30,7 @@ def staged(folder: Path) -> Iterator[Path]:
 @contextmanager
 def stage_in(folder: Path) -> Iterator[Path]:
     """Yields a scratch folder inside `folder`. Neither stays, if nothing else is written there."""
+    require_utf8(folder)
     # Not `mkdtemp`: on Windows, what is moved out of its folder stays private to the owner, and
     # Python 3.11 tries new names for ever where it may not write.
     scratch = folder / f"{STAGE_PREFIX}{secrets.token_hex(4)}"
@@ -45,6 +46,12 @@ def stage_in(folder: Path) -> Iterator[Path]:
         with suppress(OSError):  # It is not empty.
             for one in new_folders:
                 one.rmdir()
+
+
+def require_utf8(output: Path) -> None:
+    """Neither OpenImageIO nor a glTF file's URIs can hold any other name."""
+    if re.search(r"[\ud800-\udfff]", str(output)):
+        raise BrdfError(f"cannot write to {output}: the name is not valid UTF-8")
 
 
 def files_under(folder: Path) -> list[Path]:

@@ -25,6 +25,7 @@ from ..options import (
     Text,
     declared,
 )
+from ..outputs import require_utf8
 
 StrPath = str | os.PathLike[str]
 Options = TypeVar("Options")
@@ -115,6 +116,7 @@ def require_choice(name: str, value: str, choices: Collection[str]) -> None:
 
 
 def require_suffix(output: Path, *suffixes: str) -> None:
+    require_utf8(output)
     if output.suffix.lower() not in suffixes:
         endings = f"{', '.join(suffixes[:-1])} or {suffixes[-1]}"
         raise BrdfError(f"cannot write {output}: the name must end in {endings}")

@@ -37,7 +37,7 @@ class Export:
         try:
             if exported and exported != Snapshot.now():
                 raise BrdfError("the scene has changed since it was exported")
-            return (yield from self._judge())
+            return (yield from self._judge(is_exact=not exported))
         except BrdfError as error:
             if self.mode != "WARN":
                 raise BrdfError(f"glTF BRDF did not write {self.target.name}: {error}") from error
@@ -48,9 +48,10 @@ class Export:
             if self.stage:
                 self.stage.close()
 
-    def _judge(self) -> Task[Messages]:
+    def _judge(self, is_exact: bool) -> Task[Messages]:
         fix = self._fix_options()
-        file = yield from part(commands.verify(self.options), 0, 0.3 if self.mode == "FIX" else 1)
+        checking = commands.verify(self.options, is_exact=is_exact)
+        file = yield from part(checking, 0, 0.3 if self.mode == "FIX" else 1)
         names, messages = self._to_repair(file, fix), []
         if self.mode == "BLOCK":
             _refuse_failures(file, but=names or ())

@@ -8,7 +8,7 @@ import bpy
 from ..errors import BrdfError
 from ..operators import export as window
 from ..repair.into_scene.marks import marked_materials
-from ..session import commands, foreground, settings
+from ..session import commands, foreground, settings, watch
 from ..session.snapshot import Snapshot
 from ..session.tasks import Run
 from . import caller
@@ -54,6 +54,7 @@ class Validation:
         # Blender says at once that a collection was exported, so that has to be true by then.
         cannot_wait = export.stage and (foreground.run or not operator.options.is_invoke)
         if not (caller.is_a_script() or cannot_wait):
+            watch.exact_state({})
             window.follow(window.Pending(export.conclude(Snapshot.now()), bool(export.stage)))
             return
         run = Run(export.conclude())

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from typing import Any
 
 import bpy
 
@@ -91,7 +92,8 @@ def restore(name: str) -> list[str] | None:
 def ignore(key: str | None, code: str, is_ignored: bool) -> None:
     """Accepts a kind of finding on a material, or with no key on the scene, or takes that back."""
     results.review()
-    owners = materials.family_of(key) if key else [bpy.context.scene]
+    # The original and its repairs alike, so that the choice outlasts Fix and Restore.
+    owners: list[Any] = materials.by_key()[key] if key else [bpy.context.scene]
     if not (editable := [owner for owner in owners if owner.is_editable]):
         raise BrdfError(f'"{owners[0].name}" is linked: ignore the finding in its own file')
     for owner in editable:

@@ -14,16 +14,12 @@ def key_of(material: bpy.types.Material) -> str:
 
 
 def by_key() -> dict[str, list[bpy.types.Material]]:
-    """For each key, the materials that stand for it now: the repaired ones, or else itself."""
-    repaired = defaultdict(list)
-    plain = {}
-    for material in bpy.data.materials:
-        if original := original_of(material):
-            if material.users:
-                repaired[original.name_full].append(material)
-        else:
-            plain[material.name_full] = [material]
-    return plain | repaired
+    """For each key, the repairs that are in use, and then the original."""
+    families = defaultdict(list)
+    for material in sorted(bpy.data.materials, key=lambda one: not original_of(one)):
+        if material.users or not original_of(material):
+            families[key_of(material)].append(material)
+    return dict(families)
 
 
 def named(name: str) -> bpy.types.Material | None:
@@ -36,13 +32,8 @@ def active() -> bpy.types.Material | None:
 
 
 def names_for(material: bpy.types.Material) -> tuple[str, ...]:
-    """The materials that an export has in place of this one: its repairs, or else itself."""
+    """All the materials that are listed under this one's key."""
     return tuple(one.name_full for one in by_key()[key_of(material)])
-
-
-def family_of(key: str) -> list[bpy.types.Material]:
-    """The original and its repairs. What is set on all of them outlasts Fix and Restore."""
-    return [material for material in bpy.data.materials if key_of(material) == key]
 
 
 def store_ignored(block: bpy.types.ID, codes: set[str]) -> None:

@@ -1,5 +1,6 @@
 """Notices the user's edits, and keeps the fingerprints of what they have not touched."""
 
+import threading
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -40,6 +41,8 @@ def note_edit() -> None:
 
 @persistent
 def _on_update(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
+    if _is_rendering():
+        return
     for update in depsgraph.updates:
         block = update.id.original
         _known.pop(rna.reference(block), None)
@@ -51,8 +54,14 @@ def _on_update(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
 @persistent
 def _on_jump(*_: object) -> None:
     """Undo and a change of frame may change anything."""
-    _known.clear()
-    note_edit()
+    if not _is_rendering():
+        _known.clear()
+        note_edit()
+
+
+def _is_rendering() -> bool:
+    """A render calls the handlers from a thread of its own, where little is safe."""
+    return threading.current_thread() is not threading.main_thread()
 
 
 @persistent

@@ -12,7 +12,9 @@ import pytest
 from shell_scenes import add_good_and_bad, add_plane, glb_json, save, verdicts
 
 from gltf_brdf import api, cli
+from gltf_brdf.api.arguments import checked
 from gltf_brdf.cli.options import assignment
+from gltf_brdf.repair.options import FixOptions
 
 
 @pytest.fixture
@@ -96,7 +98,7 @@ def test_fix_writes_a_file_that_passes(blend, tmp_path):
         ("verify scene.blend --jobs 0", "at least 1"),
         ("verify scene.blend --export-option export_apply", "KEY=VALUE"),
         ("verify scene.blend --against none.glb", "no such file"),
-        ("verify scene.blend link.blend --against old.glb", "against one .blend"),
+        ("verify scene.blend link.blend --against old.glb", "against one original"),
         ("verify scene.blend --json scene.blend", "overwrite the input"),
         ("verify scene.blend --against old.glb --html old.glb", "overwrite the input"),
         ("verify scene.blend --json r --junit r", "two outputs"),
@@ -108,6 +110,15 @@ def test_fix_writes_a_file_that_passes(blend, tmp_path):
         ("fix scene.blend -o out.fbx", "must end in"),
         ("fix scene.blend -o out.glb --size 100000", "size must be"),
         ("fix none.blend -o out.glb", "no such file"),
+        ("fix scene.blend -o out.glb --budget lots", "such as 5MB"),
+        ("fix scene.blend -o out.glb --budget 0", "such as 5MB"),
+        ("fix scene.blend -o out.glb --max-size 1", "max size must be"),
+        ("fix scene.blend -o out.glb --textures gif", "invalid choice"),
+        ("verify scene.blend --detail 0", "positive number"),
+        ("verify scene.blend --target unreal", "invalid choice"),
+        ("fix scene.blend -o \udcff.gltf", "not valid UTF-8"),
+        ("bake lut -o \udcff.exr", "not valid UTF-8"),
+        ("bake slice -o \udcff", "not valid UTF-8"),
         ("bake", "required"),
     ],
 )
@@ -132,6 +143,19 @@ def test_bad_arguments_get_one_line_and_status_2(arguments, cause, tmp_path, mon
 def test_export_options_take_the_type_they_look_like(text, value):
     key, parsed = assignment(f"key={text}")
     assert (key, parsed, type(parsed)) == ("key", value, type(value))
+
+
+@pytest.mark.parametrize(
+    ("budget", "count"),
+    [("5MB", 5_000_000), ("500 kB", 500_000), ("1.5mb", 1_500_000), ("2KiB", 2048), (80, 80)],
+)
+def test_a_budget_is_a_number_of_bytes(budget, count):
+    assert checked(FixOptions, {"budget": budget}).budget == count
+
+
+def test_the_api_refuses_an_unknown_option():
+    with pytest.raises(api.BrdfError, match="unknown option 'tolerence'"):
+        api.verify("scene.blend", tolerence=2)
 
 
 def test_an_export_option_needs_a_key():

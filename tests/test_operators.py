@@ -1,5 +1,6 @@
 """The sidebar's operators, called as a script calls them."""
 
+import time
 from pathlib import Path
 
 import bpy
@@ -15,9 +16,12 @@ from shell_scenes import (
 )
 
 from gltf_brdf import api
-from gltf_brdf.session import results, watch
-from gltf_brdf.ui import heat_map, text
-from gltf_brdf.verify.result import LossMap
+from gltf_brdf.repair.options import FixOptions
+from gltf_brdf.repair.result import MaterialRepair
+from gltf_brdf.session import live, results, watch
+from gltf_brdf.ui import heat_map, result_view, text
+from gltf_brdf.verify.options import VerifyOptions
+from gltf_brdf.verify.result import Finding, LossMap, MaterialResult
 
 ops = bpy.ops.gltf_brdf
 pytestmark = pytest.mark.usefixtures("addon")
@@ -132,6 +136,72 @@ def test_the_buttons_beside_a_finding(tmp_path, monkeypatch):
     bpy.ops.wm.read_homefile(use_empty=True)
     assert listed() == []
     assert not ops.open_report.poll()
+
+
+def test_the_scenes_settings_are_saved_and_an_operators_own_come_first(scene, tmp_path):
+    add_good_and_bad()
+    chosen = {"target": "godot", "detail": 0.25, "textures": "png", "max_size": 64, "budget": "5MB"}
+    for name, value in chosen.items():
+        setattr(scene.gltf_brdf, name, value)
+    bpy.ops.wm.open_mainfile(filepath=str(save(tmp_path / "scene.blend")))
+    saved = bpy.context.scene.gltf_brdf
+    assert saved.fix_options() == FixOptions(max_size=64, textures="png", budget=5_000_000)
+
+    ops.verify(detail=0.5)
+    assert (results.active().check.options.target, results.active().check.options.detail) == (
+        "godot",
+        0.5,
+    )
+    saved.target = "three"
+    assert listed() == [("Bad", "stale"), ("Good", "stale")]
+
+
+def test_a_finding_on_the_file_can_be_shown_and_ignored(tmp_path):
+    add_plane("Good")
+    bpy.context.object.modifiers.new("Array", "ARRAY")
+    add_plane("Other", x=-3)
+    ops.verify()
+    finding = results.on_file.findings[0]
+    assert finding.severity == "error"
+
+    ops.select_objects(finding=0)
+    assert bpy.context.view_layer.objects.selected.keys() == ["Good"]
+
+    ops.ignore(code=finding.code, on_file=True)
+    assert listed() == [("Good", "pass"), ("Other", "pass")]
+    assert (results.on_file.stale, results.on_file.findings[0].severity) == (False, "note")
+    assert api.verify(save(tmp_path / "ignored.blend")).exit_status == 0
+
+
+def test_live_follows_the_active_material():
+    def settle():
+        """As the window's timer would."""
+        bpy.context.view_layer.update()
+        time.sleep(0.15)
+        while live.tick() and live.is_busy():
+            time.sleep(0.01)
+
+    add_plane("Other", x=3)
+    material = add_plane("Active")
+    bpy.context.window_manager.gltf_brdf.live = True
+    settle()
+    assert listed() == [("Active", "pass")]
+    before = results.active().check.result.pictures
+
+    link_base_color(material, "ShaderNodeTexChecker")
+    settle()
+    assert listed() == [("Active", "fail")]
+    assert results.active().check.result.pictures.blender != before.blender
+
+
+def test_the_summary_promises_no_more_than_was_measured():
+    def summary(severity, code, repair=None):
+        finding = Finding(code, severity, "Surface", (), 9.0, 1.0, "", "")
+        result = MaterialResult("M", 9.0 * (severity == "error"), 9.0, 1.0, True, (finding,))
+        return result_view.summary(results.Entry(results.Check(result, VerifyOptions(), repair)))
+
+    assert "the same" not in summary("warning", "MODEL_GAP")
+    assert "still fails" in summary("error", "BUMP", MaterialRepair("M", True, 20, 9, 0, ()))
 
 
 def test_unsaved_paint_is_checked_and_further_paint_makes_the_result_stale():

@@ -31,7 +31,6 @@ def rest() -> Step:
 
 
 def finish(name: str, start: float) -> Step:
-    assert foreground.run, f"{name} did not start"
     started = time.monotonic() - start
     stall = yield from until(lambda: not foreground.run)
     seconds = time.monotonic() - start

@@ -22,6 +22,8 @@ PACKAGE = __name__.removesuffix(".worker.child")
 IDLE_SECONDS = 300.0
 """How long a worker waits for its next job before it leaves."""
 
+_BUSY_SECONDS = 10.0
+
 serving = False
 """Whether this process is a worker."""
 
@@ -54,9 +56,20 @@ def serve(scratch: Path) -> None:
         sys.addaudithook(note_folder)
         gc.freeze()  # Collections need not walk Blender's own objects, nor come so often.
         gc.set_threshold(50_000)
-        while requests.acquire(timeout=IDLE_SECONDS):
+        while _wait_for(requests):
             _run_job(scratch / JOB_FILE, messages)
         leave()
+
+
+def _wait_for(requests: threading.Semaphore) -> bool:
+    """False if none comes. Unless one comes soon, the last job's scene gives its memory back."""
+    import bpy
+
+    if requests.acquire(timeout=_BUSY_SECONDS):
+        return True
+    bpy.ops.wm.read_homefile(use_empty=True)
+    gc.collect()
+    return requests.acquire(timeout=IDLE_SECONDS)
 
 
 def _is_stage(folder: Path) -> bool:
