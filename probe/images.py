@@ -13,8 +13,11 @@ from ..nodes.color_spaces import encoding_of, space_of
 from .tree import ImageInfo
 
 
-def image_info(image: Any) -> ImageInfo:
+def image_info(node: Any) -> ImageInfo:
+    image = node.image
     width, height = image.size
+    if image.source == "SEQUENCE" and (header := _header(_frame_file(image, shown_frame(node)))):
+        width, height = header.width, header.height  # Blender's own are those of frame 0
     return ImageInfo(
         image.name_full,
         (width, height),
@@ -69,21 +72,27 @@ def problem(image: Any, frame: int | None = None) -> str | None:
     if image.source == "MOVIE":
         return None if Path(path).is_file() else f'needs "{path}", which is missing'
     if image.source == "SEQUENCE" and frame is not None:
-        numbered = re.sub(r"\d+(?=[^\d/\\]*\.\w+$)", lambda old: f"{frame:0{len(old[0])}}", path)
-        is_there = _is_readable(numbered)
+        is_there = _header(_frame_file(image, frame))
         return None if is_there else f'needs frame {frame} of "{path}", which is missing'
     for number in [tile.number for tile in image.tiles] if image.source == "TILED" else [1001]:
         row, column = divmod(number - 1001, 10)
         file = path.replace("<UDIM>", str(number)).replace("<UVTILE>", f"u{column + 1}_v{row + 1}")
-        if not _is_readable(file) and not (image.source == "FILE" and image.size[0]):
+        if not _header(file) and not (image.source == "FILE" and image.size[0]):
             state = "cannot be read" if Path(file).is_file() else "is missing"
             return f'needs "{path}", which {state}'
     return None
 
 
-def _is_readable(file: str) -> bool:
-    """Reads the header alone, where asking Blender would decode the whole image."""
+def _frame_file(image: Any, frame: int) -> str:
+    """The last number in a sequence's file name is the frame."""
+    last_number = r"\d+(?=[^\d/\\]*\.\w+$)"
+    return re.sub(last_number, lambda old: f"{frame:0{len(old[0])}}", full_path(image))
+
+
+def _header(file: str) -> Any:
+    """None if the file cannot be read. Asking Blender would decode the whole image."""
     reader = oiio.ImageInput.open(file.replace("\\", "/"))
     if reader is None:
         oiio.geterror()  # else it is printed at exit
-    return reader is not None
+        return None
+    return oiio.ImageSpec(reader.spec())

@@ -82,6 +82,12 @@ def test_only_the_object_that_lacks_the_colours_is_named(scene):
     assert material.result.coverage == pytest.approx(0.5)
 
 
+def test_a_sequence_has_the_size_of_the_frame_shown(tmp_path):
+    build("image_sequence", tmp_path)
+    (material,) = check().materials
+    assert [node.image.size for node in material.shader.nodes if node.image] == [(64, 64)]
+
+
 def test_a_missing_frame_is_named(tmp_path):
     path = build("image_sequence", tmp_path)
     (tmp_path / "film_003.png").unlink()

@@ -132,7 +132,7 @@ def _read_node(nested: NestedNode) -> Node:
         settings["stops"] = tuple((stop.position, *stop.color) for stop in ramp.elements)
     if node.type in ("VALUE", "RGB"):
         settings["value"] = _default(node.outputs[0])
-    image = image_info(node.image) if getattr(node, "image", None) else None
+    image = image_info(node) if getattr(node, "image", None) else None
     return Node(
         GLTF_PBR if is_gltf_pbr(node) else nested.kind,
         nested.names,
