@@ -11,7 +11,7 @@ from ..verify.defects import DefectKind
 from ..verify.explain.codes import settled, without_fix
 from ..verify.explain.findings import CheckedMaterial
 from ..verify.options import VerifyOptions
-from ..verify.pictures.draw import results_of
+from ..verify.pictures.draw import draw_asset, results_of
 from ..verify.result import FileResult, Finding, MaterialResult
 from ..verify.sizes import sizes_of
 from .edits import Image, MaterialEdit, Plan, Value
@@ -55,11 +55,13 @@ def account(outcome: Outcome, path: str, options: VerifyOptions) -> FixResult:
         materials=tuple(results.values()),
         findings=tuple(map(without_fix, outcome.after.findings)),
         sizes=sizes_of(outcome.after.document),
+        pictures=draw_asset(outcome.after, options),
     )
     first = FileResult(
         path,
         materials=tuple(results_of(outcome.before, options)),
         findings=tuple(outcome.before.findings),
+        pictures=draw_asset(outcome.before, options, with_reference=False),
     )
     return FixResult(tuple(repairs), check, first)
 

@@ -107,7 +107,9 @@ def test_udim_tiles(scene, tmp_path):
     ids=str,
 )
 def test_export_settings(scene, tmp_path, export_options, verdict):
-    dressed(material_of(lambda g: g.bsdf(Base_Color=g.albedo())))
+    v, u = np.mgrid[:256, :256] * (2 * np.pi / 256)
+    planes = [0.55 + 0.3 * np.sin(phase) for phase in (u, v, u + v)]
+    dressed(material_of(lambda g: g.bsdf(Base_Color=g.image(planes, "sRGB").outputs[0])))
     assert verify(save(tmp_path / "a.blend"), export_options=export_options).verdict == verdict
 
 

@@ -23,7 +23,7 @@ _LOW = 0.25  # what is lower than this for its width, such as a floor plan, is s
 Layer = dict[int, View]
 """The view of each surface that is seen, by its index."""
 
-Shade = Callable[[Layer, Vector | None], Iterator[tuple[np.ndarray, Vector]]]
+Shade = Callable[[Layer, Vector], Iterator[tuple[np.ndarray, Vector]]]
 """Gives pixels and their radiance, from a layer and the picture of what lies behind it."""
 
 
@@ -47,7 +47,7 @@ class Stage:
             self._layers.append({index: nearest[index] for index in sorted(clear & nearest.keys())})
 
     def as_gltf(self, formulas: Formulas) -> bytes:
-        def shade(layer: Layer, behind: Vector | None) -> Iterator[tuple[np.ndarray, Vector]]:
+        def shade(layer: Layer, behind: Vector) -> Iterator[tuple[np.ndarray, Vector]]:
             for index, view in layer.items():
                 studio = Studio(view, np.arange(len(view.points)), behind)
                 yield view.pixels, studio.gltf(self._surfaces[index][1].at(view.points), formulas)

@@ -8,7 +8,7 @@ import numpy as np
 from ...brdf.algebra import Vector, dot
 from ...brdf.color import delta_e, linear_to_srgb, tone_map
 from ...imaging import raster, scales
-from ...imaging.images import png_bytes
+from ...imaging.formats import PNG, encode
 from ..compare.metric import appearance
 from ..result import Pictures
 from .view import View
@@ -53,21 +53,32 @@ class Canvas:
         gap = delta_e(*map(appearance, sides))
         normal = self._view.points.normal[:, self._indices]
         relief = 0.62 + 0.38 * np.abs(dot(normal, self._view.direction(-0.3, 0.4, 1)))
-        original, file = (self._png(linear_to_srgb(tone_map(side))) for side in sides)
+        original, file = (self._painted(linear_to_srgb(tone_map(side))) for side in sides)
         return Pictures(
             original,
             file,
-            self._png(_colored(gap, tolerance, scales.DIFFERENCE)),
-            self._png(_colored(losses, tolerance, scales.LOSS) * relief),
+            self._painted(_colored(gap, tolerance, scales.DIFFERENCE)),
+            self._painted(_colored(losses, tolerance, scales.LOSS) * relief),
             lobes,
         )
 
-    def _png(self, colors: Vector) -> bytes:
+    def _painted(self, colors: Vector) -> bytes:
         image = np.zeros((4, self._view.size, self._view.size), np.float32)
         image.reshape(4, -1)[:3, self._pixels] = colors
         self._fill.apply(image[:3])
         image[3] = self._alpha
-        return png_bytes(image)
+        return _png(image)
+
+
+def png_of_light(samples: np.ndarray) -> bytes:
+    """From radiance by (3, rows, samples, columns, samples), which is NaN where nothing is seen."""
+    coverage = np.isfinite(samples[0]).mean(axis=(1, 3))
+    light = np.nan_to_num(samples).clip(0, 1e6).mean(axis=(2, 4)) / np.maximum(coverage, 1e-6)
+    return _png(np.concatenate([linear_to_srgb(tone_map(light)), coverage[None]]))
+
+
+def _png(planes: np.ndarray) -> bytes:
+    return encode(np.rint(np.dstack(list(planes)).clip(0, 1) * 255).astype(np.uint8), PNG)
 
 
 def _colored(values: np.ndarray, tolerance: float, scale: scales.Scale) -> Vector:

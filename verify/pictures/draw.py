@@ -1,32 +1,30 @@
 """Adds pictures and loss maps to the results of a check. docs/reports.md says what they show."""
 
 import warnings
-from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
-from ...brdf.algebra import Vector, dot
-from ...brdf.formulas import FORMULAS
+from ...brdf.algebra import Vector
 from ...brdf.parameters import typical_point
+from ...engines import formulas_for
 from ...probe.fit import nearest_parameters
-from ...probe.pose import Pose
 from ...probe.prober import Prober
-from ...probe.query import Query, Sample
+from ...probe.query import Sample
 from ...probe.standin import StandIn
 from ...progress import Progress, silent
 from ..check import CheckedFile
-from ..compare.lighting import raised
 from ..measure import Measured
 from ..options import VerifyOptions
-from ..result import MaterialResult, Pictures
+from ..result import AssetPictures, MaterialResult, Pictures
+from .asset import Layer, Stage
 from .canvas import Canvas, picture_size
 from .lobes import plot_lobes
-from .loss import point_losses
-from .maps import survey_all
+from .loss import point_losses, with_small_things
+from .maps import loss_maps
+from .seen import read_views
 from .studio import Studio
 from .view import View, best_view
 
@@ -48,14 +46,14 @@ def results_of(
     if not parts:
         return tuple(results)
     size = picture_size(len(parts))
-    surveyed = zip(parts, survey_all(list(parts.values())), strict=True)
+    mapped = zip(parts, loss_maps(list(parts.values())), strict=True)
     stand_in, step = check.prober.stand_in, _BATCH_PIXELS // size**2
     for start in range(0, len(parts), step):
         progress(start / len(parts), "Drawing pictures")
         shots = {}
-        for index, (survey, maps) in islice(surveyed, step):
+        for index, (worst, maps) in islice(mapped, step):
             results[index] = replace(results[index], loss_maps=maps)
-            shots[index] = survey.measured, best_view(survey.points, survey.losses, size)
+            shots[index] = worst.measured, best_view(worst.points, worst.losses, size)
         samples = _read(check.prober, shots)
         drawings = {i: _draw(*shots[i], s, options, stand_in) for i, s in samples.items()}
         for index in shots:
@@ -67,36 +65,48 @@ def results_of(
     return tuple(results)
 
 
+def draw_asset(
+    check: CheckedFile, options: VerifyOptions, with_reference: bool = True
+) -> AssetPictures | None:
+    """All that was measured, as the file and as Blender shade it, if the options ask for pictures."""
+    parts = (part for checked in check.materials for part in checked.measurement.measured)
+    measured = {part.surface: part.pose for part in parts if not part.surface.is_variant}
+    if not (options.pictures and measured):
+        return None
+    # A twin has the material as the file holds it, and not yet as the target's loader reads it.
+    copies = [
+        (replace(copy, material=surface.material), pose)
+        for surface, pose in measured.items()
+        for copy in (surface, *surface.twins)
+    ]
+    formulas = formulas_for(options.target, options.formulas)
+    stage = Stage([(surface.instance, surface.material) for surface, _ in copies])
+
+    def by_cycles(layer: Layer, behind: Vector) -> Iterator[tuple[np.ndarray, Vector]]:
+        readings = read_views(check.prober, [(*copies[i], view) for i, view in layer.items()])
+        answers = []
+        for view, reading in zip(layer.values(), readings, strict=True):
+            for sample in reading.samples:
+                answer = Studio(view, sample.indices, behind).blender(
+                    sample.closures(), nearest_parameters(sample), formulas, check.prober.stand_in
+                )
+                answers.append((view.pixels[sample.indices], answer))
+        return ((pixels, answer()) for pixels, answer in answers)
+
+    return AssetPictures(stage.draw(by_cycles) if with_reference else None, stage.as_gltf(formulas))
+
+
 def _rank(measured: Measured) -> tuple[float, float]:
     return round(measured.loss, 1), measured.area
 
 
-@dataclass(frozen=True, eq=False)
-class _SeenQuery(Query):
-    """All of its points are seen from one eye, as inputs that depend on the view must be."""
-
-    eye: Vector = field(kw_only=True)
-
-    @cached_property
-    def views(self) -> Vector:
-        face = self.points.face_normal
-        if not any(shader.depends_on_view for shader in self.shaders):
-            return face
-        return raised(self.eye * np.copysign(1, dot(self.eye, face)), face)
-
-
 def _read(prober: Prober, shots: dict[int, tuple[Measured, View]]) -> dict[int, Sample]:
-    """Each material at the pixels of its view, in the pose in which the check found it."""
-    by_pose: dict[Pose, dict[int, Query]] = defaultdict(dict)
-    for index, (measured, view) in shots.items():
-        surface = measured.surface
-        by_pose[measured.pose][index] = _SeenQuery(
-            view.points, surface.owner, surface.shaders, wears=surface.is_variant, eye=view.eye
-        )
+    readings = read_views(
+        prober, [(part.surface, part.pose, view) for part, view in shots.values()]
+    )
     return {
         index: sample
-        for pose, queries in by_pose.items()
-        for index, reading in zip(queries, prober.read(list(queries.values()), pose), strict=True)
+        for index, reading in zip(shots, readings, strict=True)
         for sample in reading.samples
         if sample.shader is shots[index][0].sample.shader
     }
@@ -106,11 +116,12 @@ def _draw(
     measured: Measured, view: View, sample: Sample, options: VerifyOptions, stand_in: StandIn
 ) -> Callable[[], Pictures]:
     """Asks the stand-in for what the pictures need. Call the result for them."""
-    formulas, studio = FORMULAS[options.formulas], Studio(view, sample.indices)
+    formulas, studio = formulas_for(options.target, options.formulas), Studio(view, sample.indices)
     nearest, held = nearest_parameters(sample), measured.surface.material.at(sample.points)
     cycles = studio.blender(sample.closures(), nearest, formulas, stand_in)
     canvas = Canvas(view, sample.indices)
     losses = canvas.by_blocks(lambda chosen: point_losses(sample.take(chosen), measured))
+    losses = with_small_things(losses, sample.points, measured, view.size)
     spot = int(losses.argmax()) if losses.any() else typical_point(nearest)
     one = slice(spot, spot + 1)
     lobes = plot_lobes(sample.take(one).closures(), held.take(one), formulas, stand_in)

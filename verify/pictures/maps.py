@@ -12,7 +12,7 @@ from ...probe.owners import Owner
 from ..match.surfaces import POINTS
 from ..measure import Measured
 from ..result import LossMap
-from .loss import point_losses
+from .loss import point_losses, with_small_things
 
 MAX_POINTS = 200_000
 """In all of one file's loss maps, which is 5.6 MB."""
@@ -22,7 +22,7 @@ _MOST_THINNING = 4
 
 
 @dataclass(frozen=True)
-class Survey:
+class SurfaceLosses:
     """Points spread evenly over an exported surface, and the loss at each."""
 
     measured: Measured
@@ -30,7 +30,7 @@ class Survey:
     losses: np.ndarray
 
     @classmethod
-    def of(cls, measured: Measured, count: int) -> "Survey":
+    def of(cls, measured: Measured, count: int) -> "SurfaceLosses":
         """At most `count` points. Each is the worst of its neighbours, so small faults stay."""
         sample = measured.sample
         is_moved = measured.pose.placement != "file"
@@ -45,7 +45,9 @@ class Survey:
         losses = point_losses(sample.take(runs.ravel()), measured).reshape(runs.shape)
         # The middle of each run keeps the points evenly spread.
         kept = sample.points.take(runs[:, runs.shape[1] // 2])
-        return cls(measured, Points(instance, kept.triangles, kept.weights), losses.max(axis=1))
+        points = Points(instance, kept.triangles, kept.weights)
+        marked = with_small_things(losses.max(axis=1), points, measured, math.sqrt(len(points)))
+        return cls(measured, points, marked)
 
     def loss_map(self, owner: Owner, matrix: np.ndarray) -> LossMap:
         own = self.points.instance
@@ -55,10 +57,10 @@ class Survey:
         return LossMap(owner.name, rows.tobytes(), spacing)
 
 
-def survey_all(
+def loss_maps(
     materials: Sequence[Sequence[Measured]],
-) -> Iterator[tuple[Survey, tuple[LossMap, ...]]]:
-    """For each material's parts, given worst first: the first one's survey, and the loss maps.
+) -> Iterator[tuple[SurfaceLosses, tuple[LossMap, ...]]]:
+    """For each material's parts, given worst first: the first one's losses, and the loss maps.
 
     The more surfaces, the fewer points on each. In a crowd, only the worst surfaces get any.
     """
@@ -66,13 +68,13 @@ def survey_all(
     surfaces = sum(min(sum(1 + len(m.surface.twins) for m in own), most) for own in materials)
     count = min(max(MAX_POINTS // surfaces, 1), POINTS)
 
-    def maps(surveys: Iterable[Survey]) -> Iterator[LossMap]:
-        for survey in surveys:
-            yield survey.loss_map(survey.measured.surface.owner, survey.points.instance.matrix)
-            for twin in survey.measured.surface.twins:
-                yield survey.loss_map(twin.owner, twin.instance.matrix)
+    def maps(parts: Iterable[SurfaceLosses]) -> Iterator[LossMap]:
+        for own in parts:
+            yield own.loss_map(own.measured.surface.owner, own.points.instance.matrix)
+            for twin in own.measured.surface.twins:
+                yield own.loss_map(twin.owner, twin.instance.matrix)
 
     for worst, *others in materials:
-        first = Survey.of(worst, count)
-        surveys = chain([first], (Survey.of(other, count) for other in others))
-        yield first, tuple(islice(maps(surveys), most))
+        first = SurfaceLosses.of(worst, count)
+        parts = chain([first], (SurfaceLosses.of(other, count) for other in others))
+        yield first, tuple(islice(maps(parts), most))

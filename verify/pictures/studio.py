@@ -37,6 +37,8 @@ class Studio:
 
     view: View
     indices: np.ndarray
+    behind: Vector | None = None
+    """The radiance behind each of the picture's pixels, and NaN where there is only backdrop."""
 
     def blender(
         self, closures: list[Closure], nearest: Parameters, formulas: Formulas, stand_in: Reflector
@@ -81,7 +83,7 @@ class Studio:
     def _lamps(self) -> list[tuple[Vector, np.ndarray, float]]:
         offsets, lamps = self.view.offsets[:, self.indices], []
         places = [(self.view.direction(*way) * _DISTANCE, i, w) for way, i, w in _LAMPS]
-        if (glint := self._glint(offsets)) is not None:
+        if not self.view.whole and (glint := self._glint(offsets)) is not None:
             places[-1] = glint, *_GLINT
         for place, intensity, width in places:
             light = normalize(place - offsets) * self._side
@@ -103,7 +105,10 @@ class Studio:
 
     @cached_property
     def _backdrop(self) -> np.ndarray:
-        size = self.view.size
-        row, column = np.divmod(self.view.pixels[self.indices], size)
+        size, pixels = self.view.size, self.view.pixels[self.indices]
+        row, column = np.divmod(pixels, size)
         is_dark = (row * _CHECKS // size + column * _CHECKS // size) % 2
-        return np.where(is_dark, np.float32(_DARK), np.float32(_LIGHT))
+        checks = np.where(is_dark, np.float32(_DARK), np.float32(_LIGHT))
+        if self.behind is None:
+            return checks
+        return np.where(np.isnan(self.behind[0, pixels]), checks, self.behind[:, pixels])
