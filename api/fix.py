@@ -40,7 +40,7 @@ def fix(
     repairing = checked(
         FixOptions, {name: options.pop(name, None) for name in declared(FixOptions)}
     )
-    checking = replace(checked(VerifyOptions, options), pictures=html is not None)
+    checking = replace(checked(VerifyOptions, options), pictures=bool(html), overview=bool(html))
     require_suffix(output, ".glb", ".gltf", ".blend")
     require_file(path)
     reports = ReportFiles(json=json, html=html, junit=junit)

@@ -42,7 +42,7 @@ def verify(
         options: Those that `VerifyOptions` declares, such as `tolerance`, `target`, `detail`,
             `ignore`, `export_options`, `materials` and `objects`.
     """
-    chosen = replace(checked(VerifyOptions, options), pictures=html is not None)
+    chosen = replace(checked(VerifyOptions, options), pictures=bool(html), overview=bool(html))
     if jobs < 1:
         raise BrdfError(f"jobs must be at least 1, not {jobs}")
     problems = _find_files([paths] if isinstance(paths, str | os.PathLike) else paths)

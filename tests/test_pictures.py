@@ -4,6 +4,7 @@ import re
 from xml.etree import ElementTree
 
 import bpy
+import decals
 import numpy as np
 import OpenImageIO as oiio
 import pytest
@@ -13,6 +14,7 @@ from scenes import SCENES, dressed, link, procedural, save
 from gltf_brdf import demo
 from gltf_brdf.verify.blend import verify_blend
 from gltf_brdf.verify.options import DEFAULT_TOLERANCE, VerifyOptions
+from gltf_brdf.verify.pictures import canvas
 from gltf_brdf.verify.pictures import draw as pictures
 from gltf_brdf.verify.pictures import maps as picture_maps
 
@@ -23,7 +25,7 @@ SVG = "{http://www.w3.org/2000/svg}"
 @pytest.fixture
 def draw(scene, tmp_path, monkeypatch):
     """Verifies the open file with small pictures, after adding an object with the given shader."""
-    monkeypatch.setattr(pictures, "LARGEST", 64)
+    monkeypatch.setattr(canvas, "LARGEST", 64)
 
     def run(shader=None, **options):
         if shader:
@@ -251,3 +253,28 @@ def test_the_demo_has_three_faults_that_baking_repairs(draw, tmp_path):
         "Plinth": [],
     }
     assert all(material.pictures for material in materials)
+
+
+def test_a_small_thing_is_turned_to_and_marked(draw, colors):
+    def shader(g):
+        lamp = g.math("MULTIPLY", decals.near(g, (0.5, 0.5, 0.75), 0.02), 5.0)
+        return g.bsdf(Emission_Color=GOLD, Emission_Strength=lamp)
+
+    (material,) = draw(shader)
+    assert 0 < failing_share(colors(material.pictures.loss)) < 0.03
+    points = rows(material.loss_maps[0])
+    marked = points[points[:, 6] > DEFAULT_TOLERANCE, :3]
+    assert len(marked)
+    assert np.abs(marked - (0.5, 0.5, 0.75)).max() < 0.2
+
+
+def test_the_whole_asset_shows_every_copy_and_what_lies_behind_glass(scene, tmp_path, colors):
+    link("Copy", dressed(material_of(lost_red)).data, (3, 0, 0))
+    pane = dressed(material_of(lambda g: g.bsdf(Alpha=0.05), name="Pane"), location=(3, 0, 0.05))
+    pane.scale = (0.9, 0.9, 1)
+    options = VerifyOptions(overview=True)
+    drawn = verify_blend(save(tmp_path / "a.blend"), options).pictures
+    blender, gltf = colors(drawn.reference), colors(drawn.gltf)
+    assert len(blender) == pytest.approx(len(gltf), rel=0.01)
+    assert (blender[:, 0] > 1.3 * blender[:, 2]).mean() > 0.85
+    assert (gltf[:, 0] > 1.3 * gltf[:, 2]).mean() == 0

@@ -81,3 +81,5 @@ class VerifyOptions:
     """By `Object.name_full`."""
     pictures: bool = False
     """Also fill in each result's pictures and loss map."""
+    overview: bool = False
+    """Also draw the whole asset, which only the web page shows."""

@@ -19,7 +19,7 @@ from ..options import VerifyOptions, require_names
 from ..result import NO_MATERIALS, FileResult, Finding, MaterialResult
 from ..sizes import sizes_of
 from .pairing import Pair
-from .pictures import with_pictures
+from .pictures import overview, with_pictures
 
 
 def verify_alone(path: Path, options: VerifyOptions, progress: Progress = silent) -> FileResult:
@@ -46,6 +46,7 @@ def verify_alone(path: Path, options: VerifyOptions, progress: Progress = silent
         materials=with_pictures(results, options, "Specification"),
         findings=file_findings(document, drawn, options),
         sizes=sizes_of(document),
+        pictures=overview(document, drawn, options),
     )
 
 

@@ -1,21 +1,26 @@
 """Pictures of a file's materials beside their originals, both by glTF's formulas."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from ...brdf.formulas import SPEC
 from ...brdf.parameters import typical_point
-from ...engines import formulas_for
+from ...engines import engine_of, formulas_for
+from ...gltf import materials
+from ...gltf.document import Document
+from ...gltf.scene import Instance
 from ...gltf.surface import Points, scatter
 from ..options import VerifyOptions
+from ..pictures.asset import Stage
 from ..pictures.canvas import Canvas, picture_size
 from ..pictures.lobes import plot_both
 from ..pictures.loss import by_formulas
 from ..pictures.studio import Studio
 from ..pictures.view import best_view
-from ..result import MaterialResult, Pictures
+from ..result import AssetPictures, MaterialResult, Pictures
 from .pairing import FileSides, Pair
 
 _SURVEYED = 512
@@ -33,6 +38,18 @@ def with_pictures(
         for result, pair in results
     )
     return tuple(sorted(drawn, key=lambda result: result.rank))
+
+
+def overview(
+    document: Document, drawn: Iterable[Instance], options: VerifyOptions
+) -> AssetPictures | None:
+    """All of a file as the target shows it, if the options ask."""
+    if not options.overview:
+        return None
+    load = cache(lambda index: engine_of(options.target).read(materials.read(document, index)))
+    surfaces = [(part, load(part.primitive.material)) for part in drawn if part.area]
+    formulas = formulas_for(options.target, options.formulas)
+    return AssetPictures(None, Stage(surfaces).as_gltf(formulas)) if surfaces else None
 
 
 def _draw(pair: Pair, most: float, size: int, options: VerifyOptions, original: str) -> Pictures:

@@ -68,10 +68,10 @@ def results_of(
 def draw_asset(
     check: CheckedFile, options: VerifyOptions, with_reference: bool = True
 ) -> AssetPictures | None:
-    """All that was measured, as the file and as Blender shade it, if the options ask for pictures."""
+    """All that was measured, as the file and as Blender shade it, if the options ask."""
     parts = (part for checked in check.materials for part in checked.measurement.measured)
     measured = {part.surface: part.pose for part in parts if not part.surface.is_variant}
-    if not (options.pictures and measured):
+    if not (options.overview and measured):
         return None
     # A twin has the material as the file holds it, and not yet as the target's loader reads it.
     copies = [
