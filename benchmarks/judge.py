@@ -1,6 +1,6 @@
 """Compares our verdicts with those of a judge that shares no code with them.
 
-    python benchmarks/judge.py VIEWER_FOLDER CACHE_FOLDER [--half first|second] [--list]
+    python benchmarks/judge.py VIEWER_FOLDER CACHE_FOLDER [--half first|second] [--list] [--repaired]
 
 Cycles draws each scene and three.js draws its file, and NVIDIA's FLIP (`pip install
 flip-evaluator`) scores the two pictures. The scores are kept in the cache, beside a picture of each
@@ -21,7 +21,10 @@ from judge_pairs import encoded
 from gltf_brdf import api
 
 HALVES = {"first": range(4), "second": range(4, 8), "both": range(8)}
-FILES = ("sound", "damaged")
+FILES, REPAIRED = ("sound", "damaged"), "repaired"
+
+Pairs = list[tuple[int, str]]
+"""Sheets, each with one version of its file."""
 
 SOUND_BELOW, DAMAGED_ABOVE = 0.3, 0.45
 """FLIP's error over the worst pixels. Between the two a pair is borderline: that is where, in the
@@ -55,24 +58,25 @@ def score(scene: np.ndarray, file: np.ndarray, picture: Path) -> float:
     return float(max(worst))
 
 
-def scores(viewer: Path, cache: Path, numbers: range) -> dict[str, float]:
-    """By material and file, such as "13 decal damaged"."""
-    new = [n for n in numbers if not (cache / f"{n}.json").exists()]
-    for sheet in new:
+def scores(viewer: Path, cache: Path, pairs: Pairs) -> dict[str, float]:
+    """By material and file, such as "13 decal damaged". Only what the cache lacks is made."""
+    files = {pair: cache / "{}_{}.glb".format(*pair) for pair in pairs}
+    for (sheet, version), file in files.items():
         if not (cache / f"{sheet}_scene.npy").exists():
             sheets.build(sheet, cache)
-    files = [cache / f"{sheet}_{file}.glb" for sheet in new for file in FILES]
-    if undrawn := [file for file in files if not file.with_suffix(".npy").exists()]:
+        if version == REPAIRED and not file.exists():
+            api.fix(cache / f"{sheet}.blend", output=file)
+    if undrawn := [file for file in files.values() if not file.with_suffix(".npy").exists()]:
         sheets.draw_files(viewer, undrawn)
-    for sheet in new:
-        scene, found = _cells(cache / f"{sheet}_scene.npy"), {}
-        for file in FILES:
-            drawn = _cells(cache / f"{sheet}_{file}.npy")
-            for name, *pair in zip(sheets.names(sheet), scene, drawn, strict=True):
-                found[f"{name} {file}"] = score(*pair, cache / f"{name} {file}.png")
-        (cache / f"{sheet}.json").write_text(json.dumps(found))
-    kept = (json.loads((cache / f"{sheet}.json").read_text()) for sheet in numbers)
-    return {pair: value for found in kept for pair, value in found.items()}
+    found = {}
+    for (sheet, version), file in files.items():
+        if not (kept := file.with_suffix(".json")).exists():
+            names = [f"{name} {version}" for name in sheets.names(sheet)]
+            pictures = map(_cells, (cache / f"{sheet}_scene.npy", file.with_suffix(".npy")))
+            cells = zip(names, *pictures, strict=True)
+            kept.write_text(json.dumps({n: score(a, b, cache / f"{n}.png") for n, a, b in cells}))
+        found |= json.loads(kept.read_text())
+    return found
 
 
 def _cells(path: Path) -> np.ndarray:
@@ -81,13 +85,12 @@ def _cells(path: Path) -> np.ndarray:
     return grid.transpose(1, 3, 0, 2, 4, 5).reshape(side * side, -1, cell, cell, 4)
 
 
-def verdicts(cache: Path, numbers: range) -> dict[str, tuple[str, float]]:
+def verdicts(cache: Path, pairs: Pairs) -> dict[str, tuple[str, float]]:
     found = {}
-    for sheet in numbers:
-        for file in FILES:
-            result = api.verify(cache / f"{sheet}.blend", against=cache / f"{sheet}_{file}.glb")
-            for material in result.files[0].materials:
-                found[f"{material.name} {file}"] = material.verdict, material.export_loss or 0.0
+    for sheet, version in pairs:
+        result = api.verify(cache / f"{sheet}.blend", against=cache / f"{sheet}_{version}.glb")
+        for material in result.files[0].materials:
+            found[f"{material.name} {version}"] = material.verdict, material.export_loss or 0.0
     return found
 
 
@@ -101,10 +104,13 @@ def main() -> None:
     parser.add_argument("cache", type=Path)
     parser.add_argument("--half", choices=HALVES, default="second")
     parser.add_argument("--list", action="store_true", help="every pair, not only disagreements")
+    parser.add_argument("--repaired", action="store_true", help="judge what Fix writes instead")
     args = parser.parse_args()
     cache = args.cache.resolve()
     cache.mkdir(parents=True, exist_ok=True)
-    flip, ours = scores(args.viewer, cache, HALVES[args.half]), verdicts(cache, HALVES[args.half])
+    versions = [REPAIRED] if args.repaired else FILES
+    pairs = [(sheet, version) for sheet in HALVES[args.half] for version in versions]
+    flip, ours = scores(args.viewer, cache, pairs), verdicts(cache, pairs)
 
     outcomes = {pair: (judged(flip[pair]), ours[pair][0] == "pass") for pair in flip}
     listed = [
