@@ -1,6 +1,6 @@
 """Compares our verdicts with those of a judge that shares no code with them.
 
-    python benchmarks/judge.py VIEWER_FOLDER CACHE_FOLDER [--half first|second] [--list] [--repaired]
+    python benchmarks/judge.py VIEWER CACHE [--half first|second] [--list] [--repaired]
 
 Cycles draws each scene and three.js draws its file, and NVIDIA's FLIP (`pip install
 flip-evaluator`) scores the two pictures. The scores are kept in the cache, beside a picture of each
