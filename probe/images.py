@@ -30,6 +30,13 @@ def image_info(node: Any) -> ImageInfo:
     )
 
 
+def image_file(image: Any) -> bytes | None:
+    """The file of a still image, if Cycles reads that very file."""
+    if image.source != "FILE" or image.is_dirty:
+        return None
+    return image.packed_file.data if image.packed_file else Path(full_path(image)).read_bytes()
+
+
 def require_image(node: Any, owner: str) -> None:
     """Cycles paints a missing image magenta, which would bake without complaint.
 

@@ -12,6 +12,7 @@ import numpy as np
 from ..batching import batches
 from .distance import Distance
 from .hits import reading_of, taps_for
+from .images import image_file
 from .instrument import WITNESS_AOVS, Instrumented, witness_group
 from .modifiers import ModifierEffect
 from .overlaps import disjoint_groups
@@ -64,6 +65,10 @@ class Prober:
         if material not in self._shaders:
             self._shaders[material] = ShaderGraph(read_material(self._materials[material]))
         return self._shaders[material]
+
+    def image_file(self, name: str) -> bytes | None:
+        """The file of the image with this `name_full`."""
+        return image_file(next(image for image in bpy.data.images if image.name_full == name))
 
     def geometry(self, pose: Pose) -> list[SceneSurface]:
         """All that the scenes draw in a pose, hidden objects too."""

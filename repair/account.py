@@ -19,6 +19,7 @@ from .plan.layouts import NewUVs
 from .plan.maps import Map
 from .plan.material import MaterialPlan
 from .result import FixResult, MaterialRepair
+from .textures.packing import pack_of
 
 
 @dataclass(frozen=True)
@@ -146,6 +147,8 @@ def _done(plan: MaterialPlan, edits: Sequence[MaterialEdit]) -> Iterator[str]:
         yield f"Its alpha mode is now {first.alpha_mode}."
     if first.double_sided is not None:
         yield f"Its back faces are now {'shown' if first.double_sided else 'culled'}."
+    if plan.brief.need.relief:
+        yield "Relief too fine for a texture has gone into the roughness."
     if "normal" in maps and plan.brief.shader.displacement:
         yield "The normal map keeps the shading of the displacement, but not its outline."
     if (count := len(edits)) > len({edit.base for edit in edits}):
@@ -177,7 +180,10 @@ def _is_news(name: str, value: Value, plan: MaterialPlan, edits: Sequence[Materi
     ):
         return False
     shown = {_numbers(edit.values[name].factor) for edit in edits if name in edit.values}
-    return bool(value.texture) or name in stock.textures or shown != {_numbers(stock.factor(name))}
+    is_unmapped = name in stock.textures and not any(
+        name in pack_of(m.fields[0]) for m in plan.maps
+    )
+    return bool(value.texture) or is_unmapped or shown != {_numbers(stock.factor(name))}
 
 
 def _constant(name: str, value: Value) -> str:
@@ -197,7 +203,7 @@ def _mapped(some: Map) -> str:
     width, height = texture.chosen.size
     kind = "tile" if some.is_tile else "texture"
     text = f"baked to a {kind} of {width} × {height}"
-    if texture.index is not None:
+    if texture.own:
         text = f'its own image, "{texture.name}"' + ("," if uvs else "")
     return text + uvs + (", times vertex colours" if some.colors else "")
 

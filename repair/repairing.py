@@ -59,41 +59,52 @@ def repair(
         landed = load(write(document, plan, folder / document.path.name)[0])
         return plan, check_export(landed, prober, export_options, fresh, part(progress, start, end))
 
-    plan, after = tried(0.75, 0.88)
-    first, first_results = dict(planner.plans), _results(after)
+    plan, after = tried(0.75, 0.85)
+    now = _results(after)
+    best = {name: (own, now.get(name)) for name, own in planner.plans.items()}
     is_free = not fix.size and not (fix.budget and weigh(plan) > 0.8 * fix.budget)
-    if is_free and (
-        near := [n for n, p in first.items() if _may_pass(p, first_results.get(n), options)]
-    ):
-        planner.tighten(near, part(progress, 0.88, 0.94))
-        plan, after = tried(0.94, 0.97)
+    growing = list(best) if is_free else []
+    for start in (0.85, 0.9):
+        excess = {name: times for name in growing if (times := _excess(*best[name], options))}
+        if not excess:
+            break
+        planner.tighten(excess, part(progress, start, start + 0.03))
+        plan, after = tried(start + 0.03, start + 0.05)
+        now = _results(after)
+        growing = [name for name in excess if _is_better(now.get(name), best[name][1], 0.85)]
+        best |= {name: (planner.plans[name], now[name]) for name in growing}
 
-    now, settled, useless = _results(after), dict(planner.plans), set()
-    for name, own in settled.items():
-        if own is not first[name] and not _is_better(now.get(name), first_results[name], 0.8):
-            planner.plans[name], now[name] = first[name], first_results[name]
-        if own.changes_values and not fix.budget and not _is_better(now.get(name), was[name]):
-            planner.plans[name] = replace(own, fields=frozenset(), maps=[])
-            useless.add(name)
-    if planner.plans != settled:
-        plan, after = tried(0.97, 1.0)
-    return Outcome(before, after, plan, planner.plans, frozenset(useless))
+    useless = frozenset(
+        name
+        for name, (own, result) in best.items()
+        if own.fields and not fix.budget and not _is_better(result, was[name])
+    )
+    chosen = {
+        name: replace(own, fields=frozenset(), maps=[]) if name in useless else own
+        for name, (own, _) in best.items()
+    }
+    if chosen != planner.plans:
+        planner.plans = chosen
+        plan, after = tried(0.95, 1.0)
+    return Outcome(before, after, plan, planner.plans, useless)
 
 
 def _results(check: CheckedFile) -> dict[str, MaterialResult]:
     return {checked.result.name: checked.result for checked in check.materials}
 
 
-def _may_pass(plan: MaterialPlan, result: MaterialResult | None, options: VerifyOptions) -> bool:
-    """Whether a material that fails might pass with finer textures."""
-    if result is None or not options.tolerance < (result.export_loss or 0) < 3 * options.tolerance:
-        return False
-    is_steady = not plan.brief.shader.depends_on_view
-    return is_steady and 0.1 * options.tolerance < plan.loss() < options.tolerance
+def _excess(plan: MaterialPlan, result: MaterialResult | None, options: VerifyOptions) -> float:
+    """Its loss over the tolerance if it fails and finer textures might make it pass, or else 0."""
+    times = ((result and result.export_loss) or 0) / options.tolerance
+    if times <= 1 or plan.brief.shader.depends_on_view:
+        return 0
+    return times if 0.05 * options.tolerance < plan.loss() < options.tolerance else 0
 
 
-def _is_better(after: MaterialResult | None, before: MaterialResult, share: float = 0.98) -> bool:
-    if after is None or after.verdict == "unchecked" != before.verdict:
+def _is_better(
+    after: MaterialResult | None, before: MaterialResult | None, share: float = 0.98
+) -> bool:
+    if after is None or before is None or after.verdict == "unchecked" != before.verdict:
         return False
     now, then = after.export_loss or 0, before.export_loss or 0
     if (after.verdict == "fail") != (before.verdict == "fail"):

@@ -31,7 +31,9 @@ class Occluders:
         self._levels: list[np.ndarray] = []
         """From the root down: (low or high, axis, node, child). NaN is no box."""
         while (count := low.shape[1]) > 1:
-            boxes = np.pad([low, high], ((0, 0), (0, 0), (0, -count % _WIDTH)), constant_values=np.nan)
+            boxes = np.pad(
+                [low, high], ((0, 0), (0, 0), (0, -count % _WIDTH)), constant_values=np.nan
+            )
             self._levels.insert(0, boxes := boxes.reshape(2, 3, -1, _WIDTH))
             low, high = np.fmin.reduce(boxes[0], axis=2), np.fmax.reduce(boxes[1], axis=2)
 

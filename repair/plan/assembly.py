@@ -13,6 +13,7 @@ from ...gltf.document import Document
 from ...gltf.encoding import FLAT, texel_codes
 from ...gltf.properties import PROPERTIES
 from ...gltf.textures import Sampler
+from ...gltf.thickness import thickness_of
 from ...imaging.formats import PNG, encode
 from ...probe.volume import nearest_volume
 from ..edits import AlphaMode, Image, MaterialEdit, Plan, SurfaceEdit, TextureInfo, Value
@@ -67,9 +68,11 @@ def assemble(document: Document, plans: Sequence[MaterialPlan], freedom: Freedom
 
 
 def _image(texture: TextureFile) -> Image | None:
-    """None for an image of the user's that stays as it is."""
+    """None for an image of the export that stays as it is."""
     chosen = texture.chosen
-    return chosen.format and Image(texture.name, chosen.data, chosen.format.mime_type, chosen.size)
+    if chosen.format is None:
+        return texture.file
+    return Image(texture.name, chosen.data, chosen.format.mime_type, chosen.size)
 
 
 def _volume(part: Part, need: Need) -> dict[str, Factor]:
@@ -101,7 +104,11 @@ def _edit(
     if need.engine.shares_lookup:
         values |= _lookup_carrier(part, values)
     # A viewer would tint the light again at the far side of a double-sided body.
-    is_solid = "thickness" in values and bool(values["thickness"].factor)
+    is_solid = (
+        "thickness" in values
+        and values["thickness"].factor
+        and thickness_of(part.instance).is_solid
+    )
     label = f" ({copy.objects[0] if copy.objects else copy.node})" if is_copy else ""
     return MaterialEdit(
         original=plan.name,

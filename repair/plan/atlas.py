@@ -13,7 +13,7 @@ from ...probe.pose import Pose
 from ...probe.query import Query, Sample
 from ..tasks import Task
 from ..textures import baker
-from ..textures.baker import Chart, Size
+from ..textures.baker import Chart
 from ..textures.packing import channel_count
 from .freedom import Freedom
 from .layouts import Layout, NewUVs, OwnUVs, uv_corners, uv_sets
@@ -24,7 +24,6 @@ _LEAST_EFFICIENCY = 0.12
 """UVs that make less use of an image would need a needlessly large one."""
 _LEAST_GUTTER = 2
 """In texels."""
-_SMALLEST = 8
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class AtlasLayout:
     layout: Layout
     corners: Mapping[Part, np.ndarray]
     aspect: int = 1
-    least_size: Size = (_SMALLEST, _SMALLEST)
+    least_width: int = 1
     """Below this, its charts would bleed into each other."""
 
     def charts(self, fields: Sequence[str], need: Need) -> list[Chart]:
@@ -93,4 +92,4 @@ def _unwrapped(parts: Sequence[Part], freedom: Freedom, size: int | None) -> Atl
     ends = np.cumsum([len(corners) for corners in positions])[:-1]
     corners = dict(zip(parts, np.split(atlas.uvs.astype(np.float32), ends), strict=True))
     width = 2 ** int(np.ceil(np.log2(_LEAST_GUTTER / atlas.gutter)))
-    return AtlasLayout(NewUVs(corners), corners, atlas.aspect, (width, width // atlas.aspect))
+    return AtlasLayout(NewUVs(corners), corners, atlas.aspect, width)

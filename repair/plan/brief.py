@@ -1,6 +1,6 @@
 """All that the planning of one material's maps works from."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,8 +14,11 @@ from ..textures.packing import channel_count, pack_of, packed
 from .forecast import Forecast
 from .freedom import Freedom
 from .needs import Need
+from .own_images import OwnImages
 from .parts import Part, Values
 
+LEAST = 128
+"""A texture smaller than this would save next to nothing."""
 LARGEST = 2048
 """The side to which a texture grows by itself. It doubles once more if that should make it pass."""
 
@@ -32,8 +35,9 @@ class Brief:
     """The loss that all of the material's textures may cause together."""
     options: FixOptions
     freedom: Freedom
-    own_image: Callable[[int, Fields], TextureFile]
-    """One of the images of the export, by its index and the fields that read it."""
+    own_images: OwnImages
+    least_width: int = LEAST
+    """Of a texture that is baked over the surface."""
 
     @property
     def shader(self) -> ShaderGraph:

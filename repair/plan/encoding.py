@@ -27,7 +27,7 @@ def share_textures(plans: Iterable[MaterialPlan]) -> None:
     """Bakes that came out alike, as those of variants do, become one image."""
     known = defaultdict(list)
     for some in (some for plan in plans for some in plan.maps):
-        if (texture := some.texture) and texture.index is None:
+        if (texture := some.texture) and not texture.own:
             codes = texture.master.source
             others = known[codes.shape, texture.is_color, round(float(codes.mean()) / 8)]
             some.texture = next((o for o in others if _is_alike(o.master.source, codes)), texture)
@@ -46,7 +46,7 @@ def _is_alike(first: np.ndarray, second: np.ndarray) -> bool:
 def encode(fresh: Sequence[MaterialPlan], users: Users, options: FixOptions) -> None:
     """Settles the textures of the `fresh` plans. The larger ones come last, and so get whatever
     loss the smaller ones have not used up."""
-    textures = [t for t in users_of(fresh) if t.index is None or options.textures == "webp"]
+    textures = [t for t in users_of(fresh) if not t.own or options.textures == "webp"]
     waiting = defaultdict(int)
     for texture in textures:
         texture.chosen = texture.master

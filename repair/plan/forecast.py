@@ -9,9 +9,11 @@ import numpy as np
 from ...brdf.parameters import Parameters
 from ...probe.translate import plain_emission
 from ...verify.reference import Reference
+from ..textures.packing import pack_of
 from .maps import KeptMap, Map
 from .needs import Need
 from .parts import Part
+from .relief import SHARES, roughened, smoothed
 
 _PARTS_TESTED = 12
 
@@ -27,8 +29,9 @@ class Forecast:
     """Fields that are not asked about are taken to be right."""
 
     def __init__(self, need: Need, references: Mapping[Part, Reference]) -> None:
-        self._references = references
-        self.wanted = {part: need.best(r.sample, part.stock) for part, r in references.items()}
+        self._references, plain = references, replace(need, relief=0.0)
+        self.wanted = {part: plain.best(r.sample, part.stock) for part, r in references.items()}
+        self._right = self._roughened(need.relief) if need.relief else self.wanted
         self.is_cutout = all(
             np.minimum(p.alpha, 1 - p.alpha).max() < 0.01 for p in self.wanted.values()
         )
@@ -70,9 +73,30 @@ class Forecast:
             {part: {normal: r.points.normal} for part, r in self._references.items()}
         )
 
+    def relief(self, goal: float) -> float:
+        """What to add to α² in place of relief that is finer than a pixel, if that is needed."""
+        variances = [smoothed(self.wanted[p], r.footprints)[1] for p, r in self._references.items()]
+        usual = float(np.median(np.concatenate(variances)))
+
+        def loss(variance: float) -> float:
+            return self._worst(
+                {p: right.arrays() for p, right in self._roughened(variance).items()}
+            )
+
+        if usual < 1e-4 or loss(0.0) <= goal:
+            return 0.0
+        least, variance = min((loss(share * usual), share * usual) for share in SHARES)
+        return variance if least <= goal else 0.0
+
+    def _roughened(self, variance: float) -> dict[Part, Parameters]:
+        return {
+            part: roughened(smoothed(self.wanted[part], reference.footprints)[0], variance)
+            for part, reference in self._references.items()
+        }
+
     def _worst(self, held: Mapping[Part, Mapping[str, Any]]) -> float:
         return max(
-            self._references[part].loss_between(wanted, replace(wanted, **held[part]))
+            self._references[part].loss_between(wanted, replace(self._right[part], **held[part]))
             for part, wanted in self.wanted.items()
         )
 
@@ -80,7 +104,8 @@ class Forecast:
         """One map changes at a time, so the last reading of each is kept."""
         key, state = (some.fields[0], part), (some, some.texture and some.texture.chosen)
         if key not in self._read or self._read[key][0] != state:
-            values = _some(some.at(part, self._references[part].points), some.fields)
+            fields = pack_of(some.fields[0]) if isinstance(some, Map) else some.fields
+            values = _some(some.at(part, self._references[part].points), fields)
             if "alpha" in values and self.is_cutout and isinstance(some, Map):
                 values["alpha"] = values["alpha"].round()
             self._read[key] = state, values

@@ -43,7 +43,9 @@ def _feeds(shader: ShaderGraph, socket: Input, field: str) -> bool:
 def lookups(outputs: Iterable[Output]) -> list[Node]:
     """The image nodes among them that show one whole image."""
     nodes = dict.fromkeys(output.node for output in outputs if output.node.kind == "TexImage")
-    return [node for node in nodes if node.image and node.image.source != "TILED"]
+    return [
+        node for node in nodes if node.image and node.image.source != "TILED" and node.image.size[0]
+    ]
 
 
 def patterns(outputs: Iterable[Output]) -> set[str]:

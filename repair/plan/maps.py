@@ -37,7 +37,7 @@ class Map:
     @property
     def is_own(self) -> bool:
         """Whether its image is the user's, which a check lets be read as Cycles reads it."""
-        return bool(self.texture and self.texture.index is not None)
+        return bool(self.texture and self.texture.own)
 
     def at(self, part: Part, points: Points) -> Parameters:
         """Only the fields of its pack mean anything."""
@@ -55,7 +55,8 @@ class Map:
         }
         material = part.stock.with_values(values)
         material.textures = {name: t for name, t in material.textures.items() if name in pack}
-        material.alpha_mode = pygltflib.BLEND
+        is_opaque = "alpha" not in self.fields and np.all(copy.means.get("alpha", 1) > 0.998)
+        material.alpha_mode = pygltflib.OPAQUE if is_opaque else pygltflib.BLEND
         p = material.at(_Uncolored.of(points), Lookup(as_cycles=self.is_own))
         return plain_emission(replace(p, base_color=p.base_color * colors))
 
@@ -111,7 +112,9 @@ def factors(
         row = PROPERTIES[name]
         value = scales[name] * copy.gains[name] if name in scales else copy.means[name]
         if name == "anisotropy_direction":
-            found[name] = 0.0 if name in scales else math.atan2(*(2 * value[::-1] - 1)) % math.tau
+            found[name] = (
+                0.0 if name in scales else round(math.atan2(*(2 * value[::-1] - 1)), 4) % math.tau
+            )
         elif row.is_normal:
             found[name] = float(value[0]) if name in scales else 1.0
         elif name == "emissive_color":

@@ -27,6 +27,7 @@ from ..edits import AlphaMode
 from ..fold import Folding, folding
 from ..textures.packing import pack_of
 from .inputs import feeding
+from .relief import roughened
 
 _WORTH_MENDING = 0.1
 """Beside a visible loss, smaller ones are mended too, since they add up."""
@@ -54,6 +55,8 @@ class Need:
     is_unlit: bool = False
     ior: float = 1.5
     """What stands in for an IOR that varies, which no texture can hold."""
+    relief: float = 0.0
+    """What is added to α² for the relief that is too fine for a normal map."""
     volume: bool = False
     tangent_space: bool = False
     tangents: bool = False
@@ -71,6 +74,10 @@ class Need:
         is_set = self.alpha_mode is not None or self.double_sided is not None
         return is_set or self.volume or self.tangent_space or self.tangents
 
+    def with_relief(self, variance: float) -> "Need":
+        pack = frozenset(pack_of("roughness"))
+        return replace(self, relief=variance, fields=self.fields | pack, forced=self.forced | pack)
+
     def best(self, sample: Sample, stock: Material) -> Parameters:
         """The values that the file should hold at a sample's points."""
         p = nearest_parameters(sample)
@@ -82,7 +89,7 @@ class Need:
         if p.ior.size > 1:
             color = p.specular_color * (f0_of(p.ior) / f0_of(self.ior))
             values |= {"ior": column(self.ior), "specular_color": color}
-        p = replace(p, **values)
+        p = roughened(replace(p, **values), self.relief)
         return self.fold(p) if self.fold else p
 
 

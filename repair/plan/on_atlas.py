@@ -13,11 +13,10 @@ from ..textures import metal_edges
 from ..textures.baker import Canvas, Chart, bake
 from ..textures.packing import channel_count
 from .atlas import AtlasLayout, find_atlas
-from .brief import LARGEST, Brief, Fields, by_field
+from .brief import LARGEST, LEAST, Brief, Fields, by_field
 from .inputs import feeding
 from .maps import Map
 
-_FIRST_WIDTH = 64
 _UNCOMPRESSED_SHARE = 0.85
 """Of the goal, for the blur of texels. The rest is left for compression."""
 
@@ -41,7 +40,7 @@ def maps_on_atlas(brief: Brief, groups: Sequence[Group], settled: Sequence[Map])
     fields = sum((group.fields for group in groups), ())
     atlas = yield from find_atlas(brief.parts, fields, brief.need, brief.freedom, options.size)
     most, goal = options.max_size or math.inf, _UNCOMPRESSED_SHARE * brief.goal
-    width = int(min(options.size or max(_FIRST_WIDTH, atlas.least_size[0]), most))
+    width = int(min(options.size or max(brief.least_width, atlas.least_width), most))
     bakes, losses = _Bakes(brief, atlas), {group: [math.inf] for group in groups}
     growing, rivals = groups, {group: group.loss for group in groups}
     while growing:
@@ -58,7 +57,7 @@ def maps_on_atlas(brief: Brief, groups: Sequence[Group], settled: Sequence[Map])
             break
         share = goal / math.sqrt(len(groups) + len(settled))
         growing = [g for g in growing if _grows(brief, g, width, losses[g], share, rivals[g])]
-        is_far = width < 256 and all(losses[group][-1] > 3 * goal for group in growing)
+        is_far = width <= LEAST and all(losses[group][-1] > 3 * goal for group in growing)
         width = int(min(width * (4 if is_far else 2), most))
     return found[len(settled) :]
 
@@ -108,7 +107,8 @@ class _Bakes:
         planes, maps = by_field(canvas.image[:count], fields), {}
         if has_metal:
             planes = metal_edges.sharpened(planes, canvas.image[count:])
-        least = None if brief.options.size else atlas.least_size
+        side = max(brief.least_width, atlas.least_width)
+        least = None if brief.options.size else (side, side // atlas.aspect)
         for pack in packs:
             texture, factors = brief.texture({name: planes[name] for name in pack}, least)
             maps[pack] = Map(pack, dict.fromkeys(brief.parts, factors), atlas.layout, texture)

@@ -1,14 +1,12 @@
 """Maps that repeat: the user's own image if a factor will do, and else a baked tile."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from ...brdf.parameters import DIRECTIONS
-from ...engines.engine import Engine
-from ...gltf import images
-from ...gltf.materials import Material
+from ...gltf.encoding import texel_values
 from ...gltf.properties import PROPERTIES
 from ...gltf.surface import Points
 from ...probe.query import Sample
@@ -27,6 +25,9 @@ from .vertex_colors import PATTERN, VertexColors, fit_colors
 _LEAST_REPEATS = 4
 """A tile that repeats less often is better baked together with whatever else varies."""
 _COARSE = 512
+_SLOPE_STEPS = 4
+"""To a doubling. Each step that some object takes is one more material."""
+_RELIEF = ("Bump", "Displacement")
 _MOST_NEW_TRIANGLES = 60_000
 _COLORS_SHARE = 0.7
 """Of the goal, for vertex colours. The rest is left for compression."""
@@ -43,7 +44,7 @@ def map_on_tile(brief: Brief, tile: Tile, fields: Fields) -> Task[Map | None]:
         tried[found] = brief.forecast.loss([found])
         return tried[found] <= brief.goal
 
-    if own := _on_own_image(brief, tile, fields):
+    for own in _on_own_images(brief, tile, fields):
         if passes(found := _scaled(own, _ratios(brief, own))):
             return found
         if may_color and passes(found := (yield from with_colors(brief, own))):
@@ -59,6 +60,8 @@ def map_on_tile(brief: Brief, tile: Tile, fields: Fields) -> Task[Map | None]:
         ratios = _ratios(brief, plain)
         if passes(found := _on_baked_tile(brief, tile, planes, ratios)):
             return found
+        if PROPERTIES[fields[0]].is_normal and len(brief.parts) > 1:
+            passes(_with_slopes(brief, found))
         if may_color:
             colored = yield from with_colors(brief, plain)
             found = _on_baked_tile(brief, tile, planes, colored.scales, plain.scales)
@@ -70,31 +73,26 @@ def map_on_tile(brief: Brief, tile: Tile, fields: Fields) -> Task[Map | None]:
         size, last = (2 * size[0], 2 * size[1]), tried[found]
 
 
-def _on_own_image(brief: Brief, tile: Tile, fields: Fields) -> Map | None:
-    """The image that the exporter found behind these fields, on the tile's UVs."""
-    stock = brief.parts[0].stock
-    if not all(field in stock.textures for field in fields):
-        return None
-    if not _target_reads(brief.need.engine, stock, fields[0]):
-        return None
+def _on_own_images(brief: Brief, tile: Tile, fields: Fields) -> Iterator[Map]:
+    """The image that the exporter wrote for these fields, and the one behind them in Blender."""
+    stock, outputs = brief.parts[0].stock, feeding(brief.shader, fields)
+    if any(output.node.kind in _RELIEF for output in outputs):
+        return
+    found, nodes = [], [node for node in lookups(outputs) if node in tile.members]
+    if all(field in stock.textures for field in fields):
+        found.append(brief.own_images.exported(stock.textures[fields[0]].image, fields))
+    if len(nodes) == 1 and nodes[0].image:
+        found.append(brief.own_images.in_blender(nodes[0].image, fields))
     scales = {field: np.ones(channel_count(field)) for field in fields}
     scales |= {f: np.full(3, stock.factor(f)) for f in fields if PROPERTIES[f].is_normal}
-    texture = brief.own_image(stock.textures[fields[0]].image, fields)
-    return Map(fields, dict.fromkeys(brief.parts, scales), tile.layout, texture, is_tile=True)
-
-
-def _target_reads(engine: Engine, stock: Material, field: str) -> bool:
-    """Whether it reads a field's exported image, and its scale, rightly wherever that is placed."""
-    texture = stock.textures[field]
-    is_webp = "WebP" in images.format_of(texture.document, texture.image)
-    is_steep = PROPERTIES[field].is_normal and np.max(stock.factor(field)) > 1
-    return (engine.reads_webp or not is_webp) and (engine.scales_normals or not is_steep)
+    for texture in filter(None, dict.fromkeys(found)):
+        yield Map(fields, dict.fromkeys(brief.parts, scales), tile.layout, texture, is_tile=True)
 
 
 def _baked(brief: Brief, tile: Tile, fields: Fields, size: Size) -> Task[Values]:
     chart = tile_chart(tile, brief.parts, fields, brief.need)
     channels, (width, height) = sum(map(channel_count, fields)), size
-    has_bump = any(o.node.kind in ("Bump", "Displacement") for o in feeding(brief.shader, fields))
+    has_bump = any(o.node.kind in _RELIEF for o in feeding(brief.shader, fields))
     if has_bump and max(size) < LARGEST:  # its slope jumps at the centre of each texel
         fine = yield from bake([chart], channels, (2 * width, 2 * height), smooth_edges=False)
         return by_field(fine.image.reshape(channels, height, 2, width, 2).mean(axis=(2, 4)), fields)
@@ -151,6 +149,23 @@ def _ratios(brief: Brief, plain: Map) -> dict[Part, Values]:
             ratio = wanted.sum(axis=1) / held.sum(axis=1).clip(1e-12)
             own[field] = np.where(np.abs(ratio - 1) < 0.01, 1, ratio)
     return ratios
+
+
+def _with_slopes(brief: Brief, plain: Map) -> Map:
+    """A bump is steeper on an object that has the tile at a smaller size."""
+    assert plain.layout
+    (field,), uv_set, ratios = plain.fields, plain.layout.tex_coord, {}
+    for part in brief.parts:
+        points = plain.layout.place(part, part.survey.points)
+        wanted = part.values(brief.need, part.survey, [field], points, uv_set)
+        held = texel_values(plain.at(part, part.survey.points), field, points, uv_set)
+        tilts = [
+            np.hypot(*(texel[:2] - 0.5)).mean() / (texel[2] - 0.5).mean()
+            for texel in (wanted, held)
+        ]
+        steps = np.log2(max(tilts[0], 1e-6) / max(tilts[1], 1e-6)) * _SLOPE_STEPS
+        ratios[part] = {field: np.full(3, 2 ** (np.trunc(steps) / _SLOPE_STEPS))}
+    return _scaled(plain, ratios)
 
 
 def _scaled(plain: Map, ratios: Mapping[Part, Values]) -> Map:

@@ -2,32 +2,33 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 from ...errors import BrdfError
-from ...gltf import images
-from ...gltf.properties import PROPERTIES
 from ...progress import Progress, part, silent
 from ...verify.check import CheckedFile
+from ...verify.measure import Measured
 from ...verify.reference import references
 from .. import tasks
 from ..edits import Plan
 from ..options import FixOptions
 from ..textures.budget import Budget
-from ..textures.files import TextureFile, Version
+from ..textures.files import TextureFile
 from .assembly import assemble
-from .brief import Brief
+from .brief import LARGEST, Brief
 from .encoding import Users, encode, share_textures, users_of
 from .forecast import Forecast, parts_to_test
 from .freedom import Freedom
+from .inputs import feeding, lookups
 from .maps import KeptMap
 from .material import MaterialPlan, plan_material
 from .needs import Need
+from .own_images import OwnImages
 from .parts import find_parts
 
-_GOAL = 0.8
+_GOAL = 0.75
 """Of the tolerance. The final check looks at other points, and so finds a little more or less."""
 _LEAST_GOAL = 0.3
 
@@ -40,7 +41,7 @@ class Planner:
     ) -> None:
         self._check, self._tolerance = check, tolerance
         self._options, self._freedom = options, freedom
-        self._own_images: dict[int, TextureFile] = {}
+        self._own_images = OwnImages(check.document, check.prober.image_file)
         self.plans: dict[str, MaterialPlan] = {}
 
     def plan(self, needs: Mapping[str, Need], progress: Progress = silent) -> None:
@@ -57,30 +58,26 @@ class Planner:
             if own
             and (needs[name] or (recompresses and any(m.surface.material.textures for m in own)))
         ]
-        prober = self._check.prober
-        surveys = [find_parts(measured[name], needs[name]) for name in names]
-        found = tasks.run(prober, surveys, part(progress, 0, 0.1), "Surveying materials")
-        tested = [parts_to_test(parts) for parts in found]
-        probed = iter(references([one.measured for some in tested for one in some], prober))
-        briefs = [
-            Brief(
-                needs[name],
-                parts,
-                Forecast(needs[name], {one: next(probed) for one in some}),
-                self._goal(needs[name], max(m.loss for m in measured[name])),
-                self._options,
-                self._freedom,
-                self._own_image,
-            )
-            for name, parts, some in zip(names, found, tested, strict=True)
-            if parts
-        ]
-        self._decide(briefs, part(progress, 0.2, 1))
+        progress(0, "Surveying materials")
+        briefs = self._briefs({name: needs[name] for name in names}, measured)
+        if fine := {
+            b.shader.name: b.need.with_relief(v) for b in briefs.values() if (v := _relief(b))
+        }:
+            briefs |= self._briefs(fine, measured)
+        self._decide(list(briefs.values()), part(progress, 0.2, 1))
 
-    def tighten(self, names: list[str], progress: Progress = silent) -> None:
-        """Plans these materials again, for half the loss."""
-        briefs = [self.plans[name].brief for name in names]
-        self._decide([replace(brief, goal=brief.goal / 2) for brief in briefs], progress)
+    def tighten(self, excess: Mapping[str, float], progress: Progress = silent) -> None:
+        """Plans materials again that came out at so many times the tolerance."""
+        briefs = []
+        for name, times in excess.items():
+            plan = self.plans[name]
+            baked = (m.texture.chosen.size for m in plan.maps if m.texture and not m.is_tile)
+            width = min(map(max, baked), default=0) * (
+                1 if times < 1.2 else 2 if times < 2.5 else 4
+            )
+            least = max(min(width, LARGEST), plan.brief.least_width)
+            briefs.append(replace(plan.brief, goal=plan.brief.goal / 2, least_width=least))
+        self._decide(briefs, progress)
 
     def edits(self, weigh: Callable[[Plan], int]) -> Plan:
         """`weigh` gives the size of the file that a plan makes."""
@@ -99,6 +96,29 @@ class Planner:
                     f"meshes and other data still take {size:,}"
                 )
         return plan
+
+    def _briefs(
+        self, needs: Mapping[str, Need], measured: Mapping[str, Sequence[Measured]]
+    ) -> dict[str, Brief]:
+        prober = self._check.prober
+        surveys = tasks.run(prober, [find_parts(measured[name], needs[name]) for name in needs])
+        found = {name: parts for name, parts in zip(needs, surveys, strict=True) if parts}
+        tested = {name: parts_to_test(parts) for name, parts in found.items()}
+        probed = iter(
+            references([one.measured for some in tested.values() for one in some], prober)
+        )
+        return {
+            name: Brief(
+                needs[name],
+                parts,
+                Forecast(needs[name], {one: next(probed) for one in tested[name]}),
+                self._goal(needs[name], max(one.loss for one in measured[name])),
+                self._options,
+                self._freedom,
+                self._own_images,
+            )
+            for name, parts in found.items()
+        }
 
     def _goal(self, need: Need, loss: float) -> float:
         """A material that needs no repair may have used up some of the tolerance already."""
@@ -121,19 +141,17 @@ class Planner:
         for one in plan.brief.parts:
             for name in one.stock.textures.keys() - plan.fields:
                 fields[one.stock.textures[name].image].add(name)
-        return [KeptMap(tuple(sorted(own)), self._own_image(i, own)) for i, own in fields.items()]
+        return [
+            KeptMap(tuple(sorted(own)), self._own_images.exported(i, own))
+            for i, own in fields.items()
+        ]
 
-    def _own_image(self, index: int, fields: Collection[str]) -> TextureFile:
-        if index not in self._own_images:
-            document = self._check.document
-            self._own_images[index] = TextureFile(
-                images.name_of(document, index),
-                Version(images.texels(document, index)),
-                is_color=any(PROPERTIES[field].is_color for field in fields),
-                index=index,
-                own_bytes=len(images.encoded(document, index)),
-            )
-        return self._own_images[index]
+
+def _relief(brief: Brief) -> float:
+    """Images are left out, since a tile holds all of their relief."""
+    if "normal" not in brief.need.fields or lookups(feeding(brief.shader, ["normal"])):
+        return 0.0
+    return brief.forecast.relief(brief.goal)
 
 
 def _losses(users: Users, texture: TextureFile) -> list[float]:

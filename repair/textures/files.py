@@ -11,6 +11,7 @@ from ...brdf.color import srgb_to_linear
 from ...gltf.encoding import texel_codes
 from ...imaging import formats
 from ...imaging.formats import PNG, Format
+from ..edits import Image
 from ..options import TextureFormat
 from .baker import Size
 
@@ -47,10 +48,12 @@ class TextureFile:
     is_color: bool
     least_size: Size | None = None
     """The least that it shrinks to, but for a budget. None keeps the size that it has."""
+    own: bytes = field(default=b"", repr=False)
+    """The user's own file, if `master` stands for one."""
     index: int | None = None
-    """Its place among the images of the export, if it is the user's own."""
-    own_bytes: int = 0
-    """The size of the user's own file, which `master` then stands for."""
+    """That file's place among the images of the export."""
+    file: Image | None = None
+    """That file, if the export lacks it."""
     chosen: Version = field(init=False)
 
     def __post_init__(self) -> None:
@@ -66,7 +69,7 @@ class TextureFile:
         return self._decoded[1]
 
     def bytes_of(self, version: Version) -> int:
-        return len(version.data) if version.format else self.own_bytes
+        return len(version.data) if version.format else len(self.own)
 
     def formats(self, asked: TextureFormat, thrifty: bool = False) -> list[Format]:
         """From the one that loses most to the one that loses nothing."""
@@ -127,7 +130,7 @@ def choose_smallest(
             break
         sources.insert(0, source)
 
-    keeps_own = texture.own_bytes and sources[-1].shape == texture.master.source.shape
+    keeps_own = texture.own and sources[-1].shape == texture.master.source.shape
     best = texture.master if keeps_own else None
     for source in sources[:3]:  # a larger image may take a lower quality
         before = best

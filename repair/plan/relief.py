@@ -1,0 +1,25 @@
+"""Relief that is finer than a pixel only spreads highlights, as roughness does (Toksvig 2005)."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...brdf.algebra import dot, normalize
+from ...brdf.parameters import Parameters, take
+from ...verify.compare.footprint import Footprints
+
+SHARES = (0.5, 0.75, 1.0, 1.5, 2.0)
+"""Of the variance of the normals, which to try adding to α². GGX's long tail makes no one exact."""
+
+
+def smoothed(p: Parameters, footprints: Footprints) -> tuple[Parameters, np.ndarray]:
+    """The material with one normal in each footprint, and the variance that each has lost."""
+    each = np.arange(len(footprints)).repeat(footprints.size)
+    normal = take(normalize(footprints.mean(p.normal)), each)
+    return replace(p, normal=normal), footprints.mean(dot(p.normal - normal, p.normal - normal))
+
+
+def roughened(p: Parameters, variance: float) -> Parameters:
+    if not variance:
+        return p
+    return replace(p, roughness=np.minimum(p.roughness**4 + np.float32(variance), 1) ** 0.25)
