@@ -257,8 +257,8 @@ def test_the_demo_has_three_faults_that_baking_repairs(draw, tmp_path):
 
 def test_a_small_thing_is_turned_to_and_marked(draw, colors):
     def shader(g):
-        lamp = g.math("MULTIPLY", decals.near(g, (0.5, 0.5, 0.75), 0.02), 5.0)
-        return g.bsdf(Emission_Color=GOLD, Emission_Strength=lamp)
+        dot = decals.near(g, (0.5, 0.5, 0.75), 0.01)
+        return g.bsdf(Base_Color=g.mix("MIX", dot, g.albedo(), (0, 0, 0, 1)))
 
     (material,) = draw(shader)
     assert 0 < failing_share(colors(material.pictures.loss)) < 0.03

@@ -173,10 +173,11 @@ def test_a_thing_one_per_cent_across_is_found(scene, tmp_path, kind):
 
 def test_a_small_thing_is_named_beside_a_plain_loss_and_in_a_fresh_export(check):
     def shader(g):
-        lamp = g.math("MULTIPLY", decals.near(g, (0, 0, 1), 0.01), 5.0)
-        return g.bsdf(Roughness=g.noise(), Emission_Color=GOLD, Emission_Strength=lamp)
+        color = g.mix("MIX", decals.near(g, (0, 0, 1), 0.01), g.albedo(), (0, 0, 0, 1))
+        return g.bsdf(Base_Color=color, Roughness=g.noise())
 
-    assert sorted(errors(check(shader))) == ["Emission Strength", "Roughness"]
+    areas = {finding.input: finding.area for finding in check(shader).findings}
+    assert areas["Base Color"] < 0.001 < 0.5 < areas["Roughness"]
 
 
 @pytest.mark.parametrize("kind", [decals.procedural, decals.lamp, decals.painted])
