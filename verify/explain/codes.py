@@ -192,7 +192,7 @@ CODES = {
     ),
     "MODEL_GAP": Code(
         "Even the best glTF values shade visibly differently from Cycles.",
-        "Judge it in your engine. The glTF PBR group shows glTF's own shading in Blender.",
+        "Judge it in your engine. For all but sheen, the glTF PBR group previews glTF's shading.",
     ),
     "MIXED_SHADERS": Code(
         "Shaders are mixed or added, and the exporter keeps only some.", _ONE_BSDF, _FIT
