@@ -104,7 +104,7 @@ def _delivered(
     applied = {**export_options, "export_apply": True} if has_modifiers else export_options
     poses = poses_for(applied, inventory.frame)
     match = match_delivered(document, poses, prober, export_options)
-    placed = cache(match.as_exported)
+    placed = cache(lambda: match.as_exported(posed_instances(document, poses[0])))
     unapplied = find_unapplied(
         document, placed, inventory, prober.modifier_effects, None, options.objects
     )

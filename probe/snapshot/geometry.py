@@ -20,7 +20,7 @@ def read_geometry(layer: Any, objects: Container[str]) -> list[SceneSurface]:
 
     The surfaces of one object at one place have the same `Instance.node`.
     """
-    meshes, found = _Meshes(), []
+    meshes, found, curves = _Meshes(), [], set()
     with changing() as change:
         _as_rendered(change)
         layer.update()
@@ -30,7 +30,11 @@ def read_geometry(layer: Any, objects: Container[str]) -> list[SceneSurface]:
                 continue
             holder, matrix = obj.original, np.array(drawn.matrix_world, np.float64)
             instancer = drawn.parent.original if drawn.is_instance else holder
-            names = (holder.name, instancer.name) if drawn.is_instance else (holder.name,)
+            is_own = not drawn.is_instance
+            if holder.type != "MESH" and instancer == holder and holder not in curves:
+                is_own = True  # a curve's own mesh comes as its first instance
+                curves.add(holder)
+            names = (holder.name,) if is_own else (holder.name, instancer.name)
             slots = [slot.material for slot in obj.material_slots] or [None]
             for slot, primitive in meshes.by_slot(obj.data):
                 material = slots[min(slot, len(slots) - 1)]

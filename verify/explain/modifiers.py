@@ -15,6 +15,7 @@ from .codes import finding, listed
 
 _NOTICEABLE = 0.004  # of an object's surface: two of the points at which it is compared
 _PLAIN = 0.02
+_SHRINKAGE = 0.3  # the share of its area that simplifying may take from a mesh
 
 
 @dataclass(frozen=True)
@@ -177,6 +178,12 @@ def _is_bare(copies: list[Instance], effect: ModifierEffect, document: Document)
         return not effect.bare.triangles
     parts = [part for part in copies if part.node == copies[0].node]
     held = Outline.of(parts)
+    is_intact = held.triangles == effect.bare.triangles
+    if any(part.gap for part in parts) and not is_intact:  # simplified, so only its area tells
+        return (
+            abs(held.area - effect.bare.area)
+            < abs(held.area - effect.modified.area) - _SHRINKAGE * held.area
+        )
     lead = held.distance(effect.modified) - held.distance(effect.bare)
     if abs(lead) > 1e-4:
         return lead > 0

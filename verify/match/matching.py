@@ -20,9 +20,6 @@ if TYPE_CHECKING:
 _SUBSETS = ("use_selection", "use_active_collection", "use_active_scene", "collection")
 """The export options with which a file is meant to lack objects that can be seen."""
 
-_SIMPLIFIED_AREA = 0.7
-"""A piece with less of its original's area is only a part of it."""
-
 
 @dataclass(frozen=True)
 class Match:
@@ -38,9 +35,11 @@ class Match:
         chosen = {key: [o for o in names if o in objects] for key, names in self.absent.items()}
         return {material: names for material, names in chosen.items() if names}
 
-    def as_exported(self) -> list[Instance]:
-        """The file's instances with the nodes, names and triangles that the exporter gave them."""
-        return [_as_exported(surface) for surface in self.surfaces if not surface.is_variant]
+    def as_exported(self, drawn: list[Instance]) -> list[Instance]:
+        """The file's instances, `drawn`, with the nodes and names that the exporter gave them."""
+        own = [surface for surface in self.surfaces if not surface.is_variant]
+        matched = {surface.position for surface in own}
+        return [*map(_as_exported, own), *(i for n, i in enumerate(drawn) if n not in matched)]
 
 
 def _as_exported(surface: Surface) -> Instance:
@@ -48,8 +47,6 @@ def _as_exported(surface: Surface) -> Instance:
         return surface.instance
     instance = surface.instance
     original = min(surface.found_on, key=lambda each: abs(each.area - instance.area))
-    if instance.gap and instance.area > _SIMPLIFIED_AREA * original.area:
-        instance = original
     name, *instancer = original.names
     names = ("", name) if instancer == [name] else original.names  # one of its own instances
     return replace(instance, names=names, node=~original.node)
