@@ -17,19 +17,18 @@ from ..verify.options import VerifyOptions, ignored_on
 from ..verify.result import FileResult
 from ..worker import Job
 from . import background
-from .fingerprint.scene import SceneState
+from .fingerprint.scene import VIEW_SETTINGS, SceneState
 from .tasks import Task
 
 _FILTERS = ("use_selection", "use_active_collection", "collection")
+_SCENE_SETTINGS = ("frame_start", "frame_end", "frame_current", "render.engine", *VIEW_SETTINGS)
 _ENGINES = ("BLENDER_EEVEE", "BLENDER_EEVEE_NEXT", "CYCLES")  # A worker has no add-on's.
-_FRAMES = ("frame_start", "frame_end", "frame_current")
 
 
 @dataclass(frozen=True)
 class Excerpt:
     objects: frozenset[str]
-    frames: dict[str, int]
-    engine: str
+    scene_settings: dict[str, Any]
     options: VerifyOptions
 
     @classmethod
@@ -52,8 +51,7 @@ class Excerpt:
         ignore = (*options.ignore, *ignored_on(scene))
         return cls(
             frozenset(block.name for block in blocks if block.id_type == "OBJECT"),
-            {name: getattr(scene, name) for name in _FRAMES},
-            scene.render.engine,
+            {path: scene.path_resolve(path) for path in _SCENE_SETTINGS},
             replace(options, export_options=dict(state.export_options), ignore=ignore),
         )
 
@@ -86,9 +84,9 @@ def _verify(file: Path, excerpt: Excerpt, progress: Progress = silent) -> FileRe
     """The job. The file has objects, but none of them is in a scene."""
     open_blend(file)
     scene = bpy.context.scene
-    scene.render.engine = excerpt.engine
-    for name, frame in excerpt.frames.items():
-        setattr(scene, name, frame)
+    for path, value in excerpt.scene_settings.items():
+        owner, _, name = path.rpartition(".")
+        setattr(scene.path_resolve(owner) if owner else scene, name, value)
     for name in sorted(excerpt.objects):
         scene.collection.objects.link(bpy.data.objects[name])
     with_scene = file.with_stem("scene")

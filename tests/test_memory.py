@@ -154,6 +154,10 @@ def ignore_finding(rng, folder):
     owner["gltf_brdf_ignore"] = "" if owner.get("gltf_brdf_ignore") else "PROCEDURAL"
 
 
+def set_exposure(rng, folder):
+    bpy.context.scene.view_settings.exposure = rng.random()
+
+
 def set_tolerance(rng, folder):
     bpy.context.scene.gltf_brdf.tolerance = rng.choice([1, 20, 90])
 
@@ -162,7 +166,7 @@ EDITS = (
     *(set_input, move_ramp, edit_group, toggle_uv_map, paint_vertices, move_vertex_in_edit_mode),
     *(move_object, move_parent, edit_modifier, rewrite_image, toggle_image_file, swap_material),
     *(toggle_color_space, animate_and_change_frame, toggle_hidden, duplicate, ignore_finding),
-    set_tolerance,
+    *(set_exposure, set_tolerance),
 )
 
 
@@ -207,6 +211,8 @@ def test_after_random_edits_the_remembered_result_is_the_fresh_one(folder):
 
 
 def test_only_what_changed_is_sent_and_measured(folder, jobs):
+    bpy.context.scene.view_settings.view_transform = "Standard"
+    node("Plain", "Principled BSDF").inputs["IOR"].default_value = 1.45
     first = {result.name: result for result in remembered().materials}
     bpy.data.objects["Plain"].select_set(False)
     node("Gradient", "Color Ramp").location.x += 100

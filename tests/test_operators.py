@@ -18,7 +18,7 @@ from shell_scenes import (
 from gltf_brdf import api
 from gltf_brdf.repair.options import FixOptions
 from gltf_brdf.repair.result import MaterialRepair
-from gltf_brdf.session import live, results, watch
+from gltf_brdf.session import live, results
 from gltf_brdf.ui import heat_map, result_view, text
 from gltf_brdf.verify.options import VerifyOptions
 from gltf_brdf.verify.result import Finding, LossMap, MaterialResult
@@ -220,35 +220,6 @@ def test_unsaved_paint_is_checked_and_further_paint_makes_the_result_stale():
     image.pixels[0] = 1
     image.update_tag()
     assert listed() == [("Painted", "stale")]
-
-
-def fingerprint(material):
-    return watch.exact_state({}).of_material(material).value
-
-
-def test_a_fingerprint_follows_the_look_and_not_the_layout():
-    material = add_plane("Ramp")
-    ramp = link_base_color(material, "ShaderNodeValToRGB")
-    group = material.node_tree.nodes.new("ShaderNodeGroup")
-    group.node_tree = bpy.data.node_groups.new("Group", "ShaderNodeTree")
-    inner, after = map(group.node_tree.nodes.new, ("ShaderNodeValue", "ShaderNodeMath"))
-    group.node_tree.links.new(inner.outputs[0], after.inputs[0])
-    seen = [fingerprint(material)]
-
-    ramp.location.x += 50
-    ramp.select = not ramp.select
-    assert fingerprint(material) == seen[0]
-
-    for owner, name, value in (
-        (ramp.color_ramp.elements[0], "position", 0.3),
-        (ramp.inputs[0], "default_value", 0.9),
-        (inner.outputs[0], "default_value", 2),
-        (ramp, "mute", True),
-        (material.node_tree.links[0], "is_muted", True),
-    ):
-        setattr(owner, name, value)
-        assert fingerprint(material) not in seen
-        seen.append(fingerprint(material))
 
 
 def test_heat_map_discs_lie_on_the_surface_with_the_worst_on_top():

@@ -12,6 +12,12 @@ from ...verify.options import IGNORE_PROPERTY
 from .blocks import Fingerprint, fingerprint
 from .rna import custom_properties, digest, reference, settings
 
+VIEW_SETTINGS = (
+    "display_settings.display_device",
+    *(f"view_settings.{name}" for name in ("view_transform", "look", "exposure", "gamma")),
+)
+"""A finding on the file speaks of these."""
+
 _SCENE_PROPERTIES = ("gltf2_KHR_materials_variants", IGNORE_PROPERTY)
 _UNSEEN_OBJECTS = ("CAMERA", "GREASEPENCIL", "LIGHT", "LIGHT_PROBE", "SPEAKER", "VOLUME")
 
@@ -48,7 +54,8 @@ class SceneState:
         seen = [obj for obj in self._objects if obj.type not in _UNSEEN_OBJECTS]
         own = self._joined(self.needs(seen))
         names = sorted((reference(one), one.name_full) for one in bpy.data.materials)
-        return own._replace(value=digest(own.value, names))
+        view = [bpy.context.scene.path_resolve(path) for path in VIEW_SETTINGS]
+        return own._replace(value=digest(own.value, names, view))
 
     def wearers(self, material: Any) -> set[Any]:
         """The objects that may show it: by a slot, a variant, a modifier or an instance."""

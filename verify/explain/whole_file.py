@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache
 
 from ...gltf.document import Document
 from ...gltf.properties import PROPERTIES
@@ -98,13 +99,14 @@ def _view_findings(view: ViewSettings) -> Iterator[Finding]:
 
 
 def _old_ior_findings(surfaces: Sequence[Surface]) -> Iterator[Finding]:
-    extension = PROPERTIES["ior"].owner
-    pairs = {(shader, surface.material) for surface in surfaces for shader in surface.shaders[:1]}
-    names = {
-        shader.name
-        for shader, material in pairs
-        if has_old_ior(shader) and extension not in material.json.get("extensions", ())
-    }
-    if names:
+    extension, is_old = PROPERTIES["ior"].owner, cache(has_old_ior)
+    found = [
+        (shader.name, surface.owner.name)
+        for surface in surfaces
+        for shader in surface.shaders[:1]
+        if is_old(shader) and extension not in surface.material.json.get("extensions", ())
+    ]
+    if found:
+        names, objects = (set(column) - {""} for column in zip(*found, strict=True))
         message = f"the IOR of {listed(sorted(names))} is {OLD_IOR}, and the file leaves it at 1.5."
-        yield finding("OLD_DEFAULT_IOR", "note", message, "IOR")
+        yield finding("OLD_DEFAULT_IOR", "note", message, "IOR", objects=tuple(sorted(objects)))
