@@ -12,6 +12,7 @@ _FORMATS = ("GLB", "GLTF_SEPARATE", "GLTF_EMBEDDED")  # Their menu is built on d
 
 # None of these changes a material. gltfpack only writes a second file, beside the export.
 _OFF_FOR_CHECKING = ("export_cameras", "export_lights", "export_use_gltfpack")
+_COMPRESSORS = ("export_draco_mesh_compression_enable", "export_meshopt_compression_enable")
 
 
 def options_for(scene: Any, overrides: Mapping[str, Any]) -> dict[str, Any]:
@@ -38,6 +39,11 @@ def for_checking(options: Mapping[str, Any]) -> dict[str, Any]:
     if not options.get("export_pointer_animation"):  # That changes how materials are read.
         off["export_animations"] = False
     return {**options, **off}
+
+
+def uncompressed(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The same settings, with which triangles stay in the order of the mesh's own."""
+    return {**options, **{name: False for name in _COMPRESSORS if name in options}}
 
 
 def texture_folder(options: Mapping[str, Any]) -> str | None:

@@ -2,6 +2,12 @@
 
 import bpy
 import numpy as np
+from scenes import save
+
+from gltf_brdf.repair.into_scene.applying import apply_at_once
+from gltf_brdf.repair.into_scene.job import fix_scene_job
+from gltf_brdf.repair.options import FixOptions
+from gltf_brdf.verify.options import VerifyOptions
 
 
 def material_with(name):
@@ -46,3 +52,54 @@ def give_variants(obj, slot, **materials):
         mapping = obj.data.gltf2_variant_mesh_data.add()
         mapping.material_slot_index, mapping.material = slot, material
         mapping.variants.add().variant.variant_idx = known[name].variant_idx
+
+
+def without_uvs(obj):
+    obj.data.uv_layers.remove(obj.data.uv_layers[0])
+    return obj
+
+
+def reopen(path):
+    bpy.ops.wm.open_mainfile(filepath=str(path))
+
+
+def planned(folder, **options):
+    """What Fix would add to the open file, which is saved and opened again on the way."""
+    path = save(folder / "in.blend")
+    result, additions = fix_scene_job(path, VerifyOptions(**options), FixOptions())
+    reopen(path)
+    return result, additions
+
+
+def fix_scene(folder, **options):
+    result, additions = planned(folder, **options)
+    apply_at_once(additions)
+    return result
+
+
+def inventory():
+    """All that a repair may touch."""
+
+    def properties(block):
+        return sorted(key for key in block.keys() if key.startswith("gltf_brdf"))  # noqa: SIM118
+
+    objects = {
+        obj.name_full: (
+            obj.type,
+            obj.data and obj.data.name_full,
+            [(slot.link, slot.material and slot.material.name_full) for slot in obj.material_slots],
+            [modifier.name for modifier in obj.modifiers],
+            [collection.name_full for collection in obj.users_collection],
+        )
+        for obj in bpy.data.objects
+    }
+    layers = {
+        mesh.name_full: (
+            {layer.name: [tuple(uv.vector) for uv in layer.uv] for layer in mesh.uv_layers},
+            sorted(name for name in mesh.attributes.keys() if "glTF" in name),  # noqa: SIM118
+        )
+        for mesh in bpy.data.meshes
+    }
+    kinds = ("objects", "materials", "images", "meshes", "node_groups", "collections", "scenes")
+    blocks = {(k, b.name_full): properties(b) for k in kinds for b in getattr(bpy.data, k)}
+    return objects, layers, blocks

@@ -31,20 +31,21 @@ def carry(
 ) -> tuple[list[Assignment], dict[str, str]]:
     """Also returns, for each material that some object cannot carry the repair of, why not."""
     carrier = _Carrier(document, traces)
-    assignments: list[Assignment] = []
     reasons: dict[str, str] = {}
-    uses = defaultdict(list)
-    for surface in plan.surfaces:
-        for edit in surface.materials.values():
-            uses[surface.objects, surface.address[1], edit.original].append((surface, edit))
-    for (_, _, original), found in uses.items():
+    claims: dict[tuple, set[tuple]] = defaultdict(set)
+    found: list[tuple[Assignment, tuple]] = []
+    uses = {(s.objects, s.address, s.mesh, e): s for s in plan.surfaces for e in s.materials.values()}
+    for (*_, edit), surface in uses.items():
         try:
-            if len({(surface.mesh, edit) for surface, edit in found}) > 1:
-                raise NotCarriedError("the instances of one object need different repairs")
-            assignments += carrier.assignments(*found[0])
+            for one in carrier.assignments(surface, edit):
+                place = (carrier.holder(one), one.slot, edit.original)
+                claims[place].add((one.material, one.layers))
+                found.append((one, place))
         except NotCarriedError as error:
-            reasons.setdefault(original, str(error))
-    return assignments, reasons
+            reasons.setdefault(edit.original, str(error))
+    contested = {place for place, claimants in claims.items() if len(claimants) > 1}
+    reasons |= {original: "the instances of one object differ" for *_, original in contested}
+    return [one for one, place in found if place not in contested], reasons
 
 
 class _Carrier:
@@ -58,9 +59,20 @@ class _Carrier:
 
     def assignments(self, surface: SurfaceEdit, edit: MaterialEdit) -> list[Assignment]:
         original = self._materials[edit.original]
-        if len(surface.objects) != 1:
+        objects = [self._objects[name] for name in surface.objects]
+        if len(objects) != 1:  # namesakes from libraries, or instances that do not name theirs
+            objects = [obj for obj in objects or self._objects.values() if _wears(obj, original)]
+        if len({obj.data for obj in objects}) != 1:
             raise NotCarriedError("Geometry Nodes make the surface that has it")
-        obj = self._objects[surface.objects[0]]
+        return [one for obj in objects for one in self._on(obj, surface, edit)]
+
+    def holder(self, one: Assignment) -> Any:
+        """What has the slot: the object, or its mesh if variants go with it."""
+        obj = self._objects[one.object]
+        return obj.data if slots.variant_pointers(obj.data, one.slot) else obj
+
+    def _on(self, obj: Any, surface: SurfaceEdit, edit: MaterialEdit) -> list[Assignment]:
+        original = self._materials[edit.original]
         if not is_local(obj) or original.override_library:
             raise NotCarriedError(f'"{obj.name}" comes from a library')
         if is_animated(original):
@@ -168,6 +180,10 @@ class _Carrier:
         named = layers.names_in(original).intersection(obj.data.color_attributes.keys())
         has_default = any(node.type == "VERTEX_COLOR" for node in original.node_tree.nodes)
         return min(named, default="" if has_default else None)
+
+
+def _wears(obj: Any, material: Any) -> bool:
+    return any(slot.material == material for slot in obj.material_slots)
 
 
 def _at_corners(

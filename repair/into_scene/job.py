@@ -11,7 +11,7 @@ import numpy as np
 
 from ...blendfile import open_blend
 from ...errors import BrdfError
-from ...exporter.settings import for_checking, options_for
+from ...exporter.settings import for_checking, options_for, uncompressed
 from ...exporter.sources import source_files
 from ...gltf.scene import Instance
 from ...progress import Progress, part, silent
@@ -33,7 +33,7 @@ from .restoring import restore, wearers_of
 from .stand_ins import any_stand_in
 from .trace import Trace, trace_objects
 
-_NOT_PROVED = "no Principled BSDF both looks like this in Blender and exports so"
+_NOT_PROVED = "no copy of it would both look the same in Blender and export so"
 _NO_MATERIAL = "it changes how the export is written"
 
 
@@ -44,7 +44,7 @@ def fix_scene_job(
     open_blend(path)
     earlier = _earlier_repairs(options)
     named = options.materials and tuple(dict.fromkeys(earlier.get(n, n) for n in options.materials))
-    plain = for_checking(options_for(bpy.context.scene, options.export_options))
+    plain = uncompressed(for_checking(options_for(bpy.context.scene, options.export_options)))
     options = replace(options, materials=named, export_options=plain, against=None)
 
     def reopen_unrepaired() -> None:
@@ -53,8 +53,7 @@ def fix_scene_job(
 
     with tempfile.TemporaryDirectory() as scratch:
         restore(material for material in bpy.data.materials if material.name_full in earlier)
-        settings = options_for(bpy.context.scene, options.export_options)
-        traces = trace_objects(bool(settings.get("export_apply")))
+        traces = trace_objects(bool(plain.get("export_apply")))
         progress(0.02, "Exporting")
         stock = export_open_file(options, Path(scratch), may_apply=False)
         outcome = repair(stock, options, fix, part(progress, 0.05, 0.7), _freedom(traces))
@@ -73,7 +72,10 @@ def fix_scene_job(
             additions = replace(additions, assignments=tuple(assignments))
         if additions.assignments:
             open_blend(path)
-            proved = prove(additions, planned, options, Path(scratch), reopen_unrepaired)
+            is_partial = any(one.material.original in reasons for one in assignments)
+            carriers = tuple({one.object for one in assignments})
+            scope = replace(options, objects=carriers) if is_partial else options
+            proved = prove(additions, planned, scope, Path(scratch), reopen_unrepaired)
 
     for one in additions.assignments:
         if one.material.original not in proved:
@@ -162,4 +164,4 @@ def _as_carried(
         for one in result.check.materials
     )
     check = replace(result.check, materials=materials, sizes=None)
-    return FixResult(tuple(map(told, result.repairs)), check)
+    return replace(result, repairs=tuple(map(told, result.repairs)), check=check)

@@ -32,8 +32,7 @@ def prove(
     for the originals that bear both out.
     """
     originals = apply_at_once(additions)
-    objects = tuple(dict.fromkeys(one.object for one in additions.assignments))
-    options = replace(options, objects=objects, pictures=False)
+    options = replace(options, pictures=False)
     stock = export_open_file(options, scratch, may_apply=False)
 
     of_copies = replace(options, materials=tuple(originals))

@@ -10,10 +10,8 @@ import numpy as np
 
 from ...gltf.properties import PROPERTIES
 from ...nodes.inputs import TOOLTIPS
+from ...nodes.settings_node import SETTINGS_INPUTS
 from ..edits import Value
-
-SETTINGS_FIELDS = ("occlusion", "thickness")
-"""Beside a Principled BSDF, the exporter reads these from a settings node."""
 
 TOGETHER = (("emissive_color", "emissive_strength"), ("ior", "specular", "specular_color"))
 """Fields that Blender and glTF share out differently, so that none can be set alone."""
@@ -39,13 +37,14 @@ class Input:
 def inputs_for(values: Mapping[str, Value], is_group: bool) -> Iterator[Input]:
     for field, value in values.items():
         row = PROPERTIES[field]
-        if field in SETTINGS_FIELDS:
+        if is_group:
+            if field in TOOLTIPS:
+                is_encoded = field.startswith("anisotropy")  # its texture is no plain factor
+                yield Input(row.label, field, Value(value.factor) if is_encoded else value)
+        elif field in SETTINGS_INPUTS:
             if value.texture or (field == "thickness" and value.factor):
-                yield Input(row.label, field, value)
-        elif is_group and field in TOOLTIPS:
-            is_encoded = field.startswith("anisotropy")  # its texture is no plain factor
-            yield Input(row.label, field, Value(value.factor) if is_encoded else value)
-        elif not is_group and field in _LITERAL and row.principled:
+                yield Input(SETTINGS_INPUTS[field], field, value)
+        elif field in _LITERAL and row.principled:
             yield Input(row.principled, field, value)
     if not is_group:
         yield from _principled_only(values)

@@ -13,12 +13,13 @@ from ...gltf.textures import Transform
 from ...nodes.color_spaces import in_working_space
 from ...nodes.graph.build import add_node, set_input
 from ...nodes.graph.links import unlink
+from ...nodes.inputs import input_of
 from ...nodes.settings_node import SETTINGS_INPUTS, ensure_settings_node
 from ..edits import Image, TextureInfo
 from .additions import MaterialCopy
 from .marks import MADE
 from .shader import drop_unused, own_shader, reaching, sole_output
-from .sockets import SETTINGS_FIELDS, Input, inputs_for
+from .sockets import Input, inputs_for
 
 ImageFor = Callable[[Image, bool], Any]
 """Gives Blender's image for one of the plan's, read as a colour or as data."""
@@ -52,7 +53,7 @@ def wire(material: Any, copy: MaterialCopy, image_for: ImageFor) -> None:
         sockets = [(output.inputs["Surface"], color)]
     else:
         inputs = inputs_for(copy.values, is_group=shader.type == "GROUP")
-        sockets = [(_socket(shader, one), one) for one in inputs]
+        sockets = [(socket, one) for one in inputs if (socket := _socket(shader, one))]
     for socket, _ in sockets:
         unlink(socket)
     if copy.unlit:
@@ -64,13 +65,16 @@ def wire(material: Any, copy: MaterialCopy, image_for: ImageFor) -> None:
 
 
 def _socket(shader: Any, one: Input) -> Any:
-    if one.socket in shader.inputs and (one.field not in SETTINGS_FIELDS or shader.type == "GROUP"):
+    """None where an older group has no such input."""
+    if shader.type == "GROUP":
+        return input_of(shader, one.field)
+    if one.field not in SETTINGS_INPUTS:
         return shader.inputs[one.socket]
     known = set(bpy.data.node_groups)
     settings = ensure_settings_node(shader)
     if settings.node_tree not in known:
         settings.node_tree[MADE] = True
-    return settings.inputs[SETTINGS_INPUTS[one.field]]
+    return settings.inputs.get(one.socket)
 
 
 class _Wirer:
