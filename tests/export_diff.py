@@ -34,10 +34,7 @@ def _spelled_out(document, value, key=None):
         mesh = document.json["meshes"][value]
         return mesh | {"primitives": [_outline(part) for part in mesh["primitives"]]}
     if key == "channels":  # a material's are repeated for each material that it has become
-        paths = (
-            (c["sampler"], c["target"].get("node"), c["target"]["path"])
-            for c in value
-        )
+        paths = ((c["sampler"], c["target"].get("node"), c["target"]["path"]) for c in value)
         return set(paths)
     if isinstance(value, dict):
         return {k: _spelled_out(document, v, k) for k, v in value.items()}

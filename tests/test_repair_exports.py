@@ -111,6 +111,6 @@ def test_odd_names_stay_inside_the_folder(scene, tmp_path, name):
     dressed(material_of(procedural, name=name), name)
     _, out = fixed(tmp_path, "web/out.gltf")
     assert [material["name"] for material in out.json["materials"]] == [name]
-    assert {path.parent.name for path in tmp_path.rglob("*") if path.suffix in (".png", ".jpg")} == {
-        "out_textures"
-    }
+    assert {
+        path.parent.name for path in tmp_path.rglob("*") if path.suffix in (".png", ".jpg")
+    } == {"out_textures"}

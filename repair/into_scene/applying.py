@@ -56,6 +56,7 @@ def apply(additions: Additions, made: dict[str, str] | None = None) -> Generator
         for copy in wanted:
             copies[copy] = materials[copy.original].copy()
             undo.callback(_remove, copies[copy])
+            copies[copy].asset_clear()
             copies[copy].use_fake_user = False
             marks.unmark(copies[copy])
             wire(copies[copy], copy, image_for)

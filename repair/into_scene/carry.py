@@ -34,7 +34,9 @@ def carry(
     reasons: dict[str, str] = {}
     claims: dict[tuple, set[tuple]] = defaultdict(set)
     found: list[tuple[Assignment, tuple]] = []
-    uses = {(s.objects, s.address, s.mesh, e): s for s in plan.surfaces for e in s.materials.values()}
+    uses = {
+        (s.objects, s.address, s.mesh, e): s for s in plan.surfaces for e in s.materials.values()
+    }
     for (*_, edit), surface in uses.items():
         try:
             for one in carrier.assignments(surface, edit):
@@ -95,7 +97,8 @@ class _Carrier:
         if not wearing:
             raise NotCarriedError("Geometry Nodes assign it")
         for index in [trace.slot] if trace and trace.slot in wearing else wearing:
-            if len(self._users[obj.data]) > 1 and slots.hidden_material(obj, index):
+            is_shared = len(self._users[obj.data]) > 1 or not is_local(obj.data)
+            if is_shared and slots.hidden_material(obj, index):
                 raise NotCarriedError(f'"{obj.name}" has no slot of its own free')
             yield index
 

@@ -118,7 +118,8 @@ def _earlier_repairs(options: VerifyOptions) -> dict[str, str]:
 
     One that has been edited since is the user's own material, and is taken as it stands.
     """
-    untouched = [material for material in bpy.data.materials if is_untouched(material)]
+    found = set(filter(is_untouched, bpy.data.materials))
+    untouched = [m for m in bpy.data.materials if m in found and original_of(m) not in found]
     objects: dict[Any, list[Any]] = {material: [] for material in untouched}
     for users in wearers_of(untouched).values():
         for obj in users:

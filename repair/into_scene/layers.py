@@ -5,7 +5,7 @@ one, so the twin tells a layer that may go from one that the user has worked on.
 """
 
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import bpy
@@ -14,7 +14,7 @@ import numpy as np
 from ...blendfile import values
 from ...errors import BrdfError
 from .additions import Layer
-from .marks import original_of
+from .marks import GIVEN_NAME, original_of
 
 BAKE_UV, BAKE_COLOR = "glTF Bake", "glTF Bake Color"
 MAX_UV_MAPS = 8
@@ -32,7 +32,7 @@ def write(mesh: Any, layer: Layer) -> Callable[[], None]:
     name, is_uv = layer.name, layer.values.shape[1] == 2
     is_new = name not in mesh.attributes
     is_full = is_new and is_uv and len(mesh.uv_layers) == MAX_UV_MAPS
-    if topology(mesh) != layer.topology or is_full or not (is_new or is_spare(mesh, name)):
+    if topology(mesh) != layer.topology or is_full or not (is_new or is_spare(mesh, name, False)):
         raise BrdfError(f'"{mesh.name}" changed while it was being fixed: press Fix again')
     if is_new and is_uv:
         mesh.uv_layers.new(name=name, do_init=False)
@@ -45,18 +45,24 @@ def write(mesh: Any, layer: Layer) -> Callable[[], None]:
     return lambda: _remove(mesh, name) if is_new else _store(mesh, name, before)
 
 
-def is_spare(mesh: Any, name: str) -> bool:
-    """Whether a repair made the layer, and nobody has edited it since."""
+def is_spare(mesh: Any, name: str, needs_twin: bool = True) -> bool:
+    """Whether a repair made the layer, and nobody has edited it since. 0.1.0 made no twins."""
     if name not in mesh.attributes:
         return False
     if _TWIN + name not in mesh.attributes:
-        return name == BAKE_UV  # 0.1.0 made no twins
+        return not needs_twin and name == BAKE_UV
     own, twin = _read(mesh, name), values(mesh.attributes[_TWIN + name].data, "vector", 3)
     return len(own) == len(twin) and np.allclose(_as_twin(own), twin, rtol=1e-4, atol=1e-4)
 
 
-def release(materials: Mapping[Any, set[Any]], names: set[str], restored: set[Any]) -> None:
-    """Removes the named layers from each mesh, given its materials, where nothing needs them.
+def names_read_by(repairs: Iterable[Any]) -> dict[str, bool]:
+    """The layers that repairs name, and whether each would have a twin if it were theirs."""
+    newest_first = sorted(repairs, key=lambda material: GIVEN_NAME not in material)
+    return {name: GIVEN_NAME in m for m in newest_first for name in names_in(m)}
+
+
+def release(materials: Mapping[Any, set[Any]], names: dict[str, bool], restored: set[Any]) -> None:
+    """Removes the layers of `names_read_by` from each mesh, unless its materials need them.
 
     A mesh's first UV map serves any material that names none, but the `restored` did without.
     """
@@ -65,11 +71,9 @@ def release(materials: Mapping[Any, set[Any]], names: set[str], restored: set[An
         used = claimed.union(*map(names_in, worn))
         if any("" in names_in(material) for material in worn - restored):
             used |= {layer.name for layer in mesh.uv_layers if layer.active_render}
-        for name in names - used:
-            if is_spare(mesh, name):
+        for name in names.keys() - used:
+            if name not in mesh.attributes or is_spare(mesh, name, names[name]):
                 _remove(mesh, name)
-            elif _TWIN + name in mesh.attributes:
-                mesh.attributes.remove(mesh.attributes[_TWIN + name])
 
 
 def claimed_names() -> set[str]:

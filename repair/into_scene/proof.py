@@ -43,7 +43,7 @@ def prove(
         copies[originals[checked.result.name]].append(checked.result)
 
     reopen_unrepaired()
-    of_originals = replace(options, materials=tuple(copies), against=stock.document.path)
+    of_originals = replace(options, materials=tuple(copies))
     check = check_export(_renamed(stock.document, originals), Prober(), stock.options, of_originals)
     results = (checked.result for checked in check.materials)
     return {

@@ -33,7 +33,7 @@ def take_back(repairs: Collection[Any], wearers: dict[Any, list[Any]]) -> list[s
         return []
     untouched = [material for material in repairs if marks.is_untouched(material)]
     edited = [material for material in repairs if material not in untouched]
-    names = set().union(*map(layers.names_in, untouched))
+    names = layers.names_read_by(untouched)
     made = set().union(*(_made_for(material.node_tree) for material in untouched))
     restored = set()
     for material in repairs:
