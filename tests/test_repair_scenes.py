@@ -103,8 +103,8 @@ def animated(material):
     ("build", "shader", "reason"),
     [
         (overridden, procedural, "comes from a library"),
-        (modified("ARRAY"), procedural, "faces that the mesh"),
-        (SCENES["collection_instances"], world_space, "instances of one object"),
+        (modified("ARRAY"), procedural, "only the export of"),
+        (SCENES["collection_instances"], world_space, "several materials"),
         (animated, procedural, "animation"),
     ],
 )

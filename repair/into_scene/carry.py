@@ -46,7 +46,7 @@ def carry(
         except NotCarriedError as error:
             reasons.setdefault(edit.original, str(error))
     contested = {place for place, claimants in claims.items() if len(claimants) > 1}
-    reasons |= {original: "the instances of one object differ" for *_, original in contested}
+    reasons |= {original: "one slot would need several materials" for *_, original in contested}
     return [one for one, place in found if place not in contested], reasons
 
 
@@ -208,7 +208,9 @@ def _at_corners(
 
 
 def _invented(obj: Any) -> NotCarriedError:
-    return NotCarriedError(f'it needs UVs or colours on faces that the mesh of "{obj.name}" lacks')
+    return NotCarriedError(
+        f'it needs UVs or colours on faces that only the export of "{obj.name}" has'
+    )
 
 
 def _uv_map(obj: Any, tex_coord: int, own: Mapping[str, Layer]) -> str:
