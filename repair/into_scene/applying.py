@@ -112,6 +112,11 @@ def _assign(
     for one in assignments:
         takers[objects[one.object].data, one.slot, one.material].add(objects[one.object])
 
+    sharing = {
+        (data, index): {obj for obj in users[data] if _link(obj, index) == "DATA"}
+        for data, index in {key[:2] for key in takers}
+    }
+
     def change(owner: Any, name: str, value: Any) -> None:
         undo.callback(setattr, owner, name, getattr(owner, name))
         setattr(owner, name, value)
@@ -121,8 +126,6 @@ def _assign(
         def is_replaced(material: Any, copy: MaterialCopy = copy) -> bool:
             return bool(material) and earlier.get(material, material.name_full) == copy.original
 
-        if data not in users or index >= len(data.materials):
-            raise _changed(min(obj.name for obj in group))
         variants = [
             (e, key) for e, key in slots.variant_pointers(data, index) if is_replaced(e[key])
         ]
@@ -132,8 +135,7 @@ def _assign(
         for entry, key in variants:
             undo.callback(entry.__setitem__, key, entry[key])
             entry[key] = copies[copy]
-        sharing = {obj for obj in users[data] if obj.material_slots[index].link == "DATA"}
-        is_shared = is_local(data) and sharing <= group
+        is_shared = is_local(data) and sharing[data, index] <= group
         for obj in wearing:
             slot = obj.material_slots[index]
             if slot.link == "DATA" and not is_shared:
@@ -142,6 +144,12 @@ def _assign(
                 _set_own_slots(obj, [*own, index])
                 change(slot, "link", "OBJECT")
             change(slot, "material", copies[copy])
+
+
+def _link(obj: Any, index: int) -> str:
+    if index >= len(obj.material_slots):
+        raise _changed(obj.name)
+    return obj.material_slots[index].link
 
 
 def _set_own_slots(obj: Any, indices: list[int]) -> None:

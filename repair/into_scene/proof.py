@@ -11,7 +11,7 @@ from ...gltf.document import Document, load
 from ...probe.prober import Prober
 from ...verify.check import check_export
 from ...verify.options import VerifyOptions
-from ...verify.result import MaterialResult
+from ...verify.result import FileResult, MaterialResult
 from ..stock import export_open_file
 from .additions import Additions
 from .applying import apply_at_once
@@ -20,7 +20,7 @@ from .marks import by_name
 
 def prove(
     additions: Additions,
-    planned: Mapping[str, MaterialResult],
+    planned: FileResult,
     options: VerifyOptions,
     scratch: Path,
     reopen_unrepaired: Callable[[], None],
@@ -46,10 +46,11 @@ def prove(
     of_originals = replace(options, materials=tuple(copies))
     check = check_export(_renamed(stock.document, originals), Prober(), stock.options, of_originals)
     results = (checked.result for checked in check.materials)
+    goals = {material.name: material for material in planned.materials}
     return {
         result.name: result
         for result in results
-        if _bears_out(result, copies[result.name], planned[result.name], options.tolerance)
+        if _bears_out(result, copies[result.name], goals[result.name], options.tolerance)
     }
 
 
