@@ -19,13 +19,15 @@ import numpy as np
 from harness import print_table
 
 from gltf_brdf.brdf.algebra import vector
+from gltf_brdf.brdf.formulas import SPEC
 from gltf_brdf.brdf.material import Shading, emission
-from gltf_brdf.engines import DEFAULT_TARGET, TARGETS, engine_of
+from gltf_brdf.engines import TARGETS, engine_of
 from gltf_brdf.gltf import document, materials, scene
 from gltf_brdf.gltf.surface import Points
 from gltf_brdf.verify.compare import lighting
+from gltf_brdf.verify.compare.gap import PLAINLY_VISIBLE
 from gltf_brdf.verify.compare.metric import Losses, appearance, difference
-from gltf_brdf.verify.explain.engine import loader_findings, shading_gap
+from gltf_brdf.verify.explain.engine import gap_findings, loader_findings, shading_gap
 from gltf_brdf.verify.options import DEFAULT_TOLERANCE, VerifyOptions
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -159,11 +161,11 @@ def pixel_centres(instance):
     return Points(instance, triangles, np.tile(weights, len(SETUPS)))
 
 
-def predicted(engine, specified, points):
+def predicted(material, formulas, points):
     """The radiance that the lamp causes, and the rest: (3, setups, pixels) each."""
-    p = engine.read(specified).at(points)
+    p = material.at(points)
     light = np.repeat([light_of(setup) for setup in SETUPS], TILE**2, axis=0).T
-    parts = Shading(p, light, EYE, engine.formulas).reflected, emission(p, EYE, engine.formulas)
+    parts = Shading(p, light, EYE, formulas).reflected, emission(p, EYE, formulas)
     return [np.broadcast_to(x * p.alpha, light.shape).reshape(3, len(SETUPS), -1) for x in parts]
 
 
@@ -178,49 +180,53 @@ def loss_between(first, second, counts):
 
 @dataclass(frozen=True)
 class Outcome:
-    name: str
+    """The first three are losses between the engine's picture and another."""
+
     error: float
-    """Between the predicted picture and the engine's."""
+    """The predicted picture."""
     damage: float
-    """Between the specification's picture and the engine's."""
-    loader_loss: float
-    gap: float
+    """The engine's shading of the material as the file specifies it."""
+    difference: float
+    """The specification's picture."""
+    fails: bool
+    is_warned: bool
+    name: str
 
 
 def compare(target, sheet, pictures):
-    file, options = document.load(sheet), VerifyOptions(target=target)
+    file, engine, options = document.load(sheet), engine_of(target), VerifyOptions(target=target)
     for cell, instance in enumerate(scene.instances(file, y_up=False)[:-1]):
         specified, points = materials.read(file, cell), pixel_centres(instance)
         row, column = (slice(TILE * i, TILE * (i + 1)) for i in divmod(cell, SIDE))
         on, off = pictures[..., row, column].reshape(2, 3, len(SETUPS), -1)
-        p = engine_of(target).read(specified).at(points)
+        loaded = engine.read(specified)
         # Engines light a mapped normal that faces away from the eye, and the formulas do not.
+        p = loaded.at(points)
         counts = np.minimum(p.normal[2], p.clearcoat_normal[2]).reshape(len(SETUPS), -1) > 0.1
-        error, damage = (
-            loss_between(predicted(engine_of(name), specified, points), (on - off, off), counts)
-            for name in (target, DEFAULT_TARGET)
-        )
+        others = (loaded, engine.formulas), (specified, engine.formulas), (specified, SPEC)
+        losses = (loss_between(predicted(*o, points), (on - off, off), counts) for o in others)
         uses = [(specified, instance)]
-        loss, _ = loader_findings(uses, options)
-        yield Outcome(specified.name, error, damage, loss, shading_gap(uses, options))
+        _, findings = loader_findings(uses, options)
+        findings += gap_findings(shading_gap(uses, options), target, "the specification")
+        severities = {finding.severity for finding in findings}
+        yield Outcome(*losses, "error" in severities, "warning" in severities, specified.name)
 
 
 def row_of(target, outcomes):
+    def count(losses):
+        return f"{len(losses)} (at most {max(losses):.1f})" if losses else 0
+
     errors = np.array([outcome.error for outcome in outcomes])
-    different = [o for o in outcomes if o.damage > DEFAULT_TOLERANCE]
-    passing = [o for o in different if o.loader_loss <= DEFAULT_TOLERANCE]
-    untold = [o.damage for o in passing if o.gap <= DEFAULT_TOLERANCE]
-    alike = [o for o in outcomes if o.damage <= DEFAULT_TOLERANCE]
+    broken = [o for o in outcomes if o.damage > DEFAULT_TOLERANCE]
+    silent = [o.difference for o in outcomes if not (o.fails or o.is_warned)]
     return [
         engine_of(target).title,
-        f"{np.mean(errors <= 1):.1%}",
+        f"{np.sum(errors <= 1)} of {len(errors)}",
         f"{np.median(errors):.2f}",
-        f"{errors.max():.1f}",
-        len(different),
-        len(different) - len(passing),
-        len(passing) - len(untold),
-        f"{len(untold)} (at most {max(untold):.1f})" if untold else 0,
-        sum(o.loader_loss > DEFAULT_TOLERANCE for o in alike),
+        len(broken),
+        count([o.damage for o in broken if not o.fails]),
+        sum(o.fails and o.damage <= DEFAULT_TOLERANCE for o in outcomes),
+        count([loss for loss in silent if loss > PLAINLY_VISIBLE]),
     ]
 
 
@@ -241,8 +247,8 @@ def main():
         outcomes = [outcome for pair in drawn for outcome in compare(target, *pair)]
         print(target, *(f"{o.name}: {o.error:.1f}" for o in outcomes if o.error > 1), sep="   ")
         rows.append(row_of(target, outcomes))
-    header = ["Engine", "Within 1", "Median", "Worst", "Visibly different", "Fail", "Model gap"]
-    print_table([*header, "Neither", "Fail but alike"], rows)
+    header = ["Engine", "Within 1", "Median", "Broken", "Broken, passes", "Sound, fails"]
+    print_table([*header, "Differs, no warning"], rows)
 
 
 if __name__ == "__main__":

@@ -81,10 +81,10 @@ def _headline(report: Report, fix: FixResult | None) -> str:
     if report.exit_status:
         return "Not everything could be checked"
     if gaps := sum(map(wording.has_visible_gap, materials)):
-        return f"Every material is exported whole, but {place} shades {gaps} visibly differently"
+        return f"Every material passes, but {place} shades {gaps} visibly differently"
     if fix and (fixed := sum(repair.applied for repair in fix.repairs)):
         return f"{counted(fixed, 'material')} fixed, and every material survives export"
-    return "Every material survives export"
+    return "Every material survives export" if report.blender else "Every material passes"
 
 
 def _data_uri(data: bytes | str, kind: str = "png") -> str:

@@ -282,7 +282,7 @@ def test_the_page_puts_failures_first_and_needs_no_other_file():
         ((), "No material was checked"),
         (
             (replace(CHROME, findings=(GAP,)),),
-            "Every material is exported whole, but glTF shades 1 visibly differently",
+            "Every material passes, but glTF shades 1 visibly differently",
         ),
     ],
 )

@@ -12,7 +12,7 @@ from ...gltf.materials import Material
 from ...gltf.scene import Instance, instances
 from ...progress import Progress, silent
 from ..explain.codes import finding, listed, settled, without_fix
-from ..explain.engine import Use, loader_findings, refusals, shading_gap
+from ..explain.engine import Use, gap_findings, loader_findings, refusals, shading_gap
 from ..explain.rules import rule_findings
 from ..explain.unmeasured import with_unknown_extensions
 from ..options import VerifyOptions, require_names
@@ -34,9 +34,10 @@ def verify_alone(path: Path, options: VerifyOptions, progress: Progress = silent
         uses = [(material, instance) for instance in own]
         loss, findings = own_findings(uses, options)
         objects = tuple(sorted({instance.name for instance in own}))
-        result = MaterialResult(
-            material.name, loss, shading_gap(uses, options), 1.0, True, findings, objects
-        )
+        gap = shading_gap(uses, options)
+        warnings = gap_findings(gap, options.target, "the specification")
+        findings = settled([*findings, *warnings], options.ignore)
+        result = MaterialResult(material.name, loss, gap, 1.0, True, findings, objects)
         largest = max(own, key=lambda instance: instance.area)
         shown = Pair(largest, engine.read(material), material) if largest.area else None
         results.append((with_unknown_extensions(result, [material], options.ignore), shown))
