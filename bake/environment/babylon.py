@@ -27,7 +27,7 @@ def write_env(path: Path, levels: list[np.ndarray], lambertian: np.ndarray) -> N
     if (peak := max(float(level.max()) for level in levels)) > _BRIGHTEST:
         clamped = f"values up to {peak:.6g} are clamped to {_BRIGHTEST}, the most that it holds"
         warnings.warn(f"{path.name}: {clamped}", ClampWarning, stacklevel=2)
-    images = [encode(_rgbd(level[:, face]), PNG) for level in levels for face in range(6)]
+    images = [encode(_rgbd(level[:, face, ::-1]), PNG) for level in levels for face in range(6)]
     ends = np.cumsum([len(image) for image in images]).tolist()
     places = [
         {"length": len(i), "position": end - len(i)} for i, end in zip(images, ends, strict=True)
@@ -51,10 +51,16 @@ def _rgbd(face: np.ndarray) -> np.ndarray:
 
 
 def _polynomial(lambertian: np.ndarray) -> dict[str, list[float]]:
-    """The quadratic in the normal that comes nearest, which its first nine harmonics are."""
+    """The quadratic in the normal that comes nearest, which its first nine harmonics are.
+
+    Babylon undoes one Lambertian blur as it loads the terms, so they are blurred once more.
+    """
     normals = render_cube(np.asarray, lambertian.shape[-1]).reshape(3, -1)
     axes = dict(zip("xyz", normals, strict=True))
     terms = np.array([np.prod([axes[axis] for axis in term], axis=0) for term in _TERMS])
     weights = np.abs(normals).max(axis=0) ** 1.5  # the root of each texel's solid angle
     fit = np.linalg.lstsq((terms * weights).T, (lambertian.reshape(3, -1) * weights).T, rcond=None)
-    return dict(zip(_TERMS, fit[0].tolist(), strict=True))
+    linear, squares, products = np.split(fit[0], 3)
+    mean = squares.mean(axis=0)
+    blurred = np.vstack([linear * 2 / 3, mean + (squares - mean) / 4, products / 4])
+    return dict(zip(_TERMS, blurred.tolist(), strict=True))
