@@ -1,7 +1,6 @@
 """Pixels to files. Arrays are (channels, height, width), top row first."""
 
 import json
-import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import OpenImageIO as oiio
 
 from ..brdf.color import linear_to_srgb
 from ..errors import BrdfError
+from .formats import PNG, encode
 
 _BAND_ROWS = 128
 """Rows interleaved at a time, so that a large map is never copied whole."""
@@ -39,10 +39,8 @@ def write_image(
 
 def png_bytes(pixels: np.ndarray) -> bytes:
     """An 8-bit PNG of encoded values: bytes, or floats from 0 to 1. Alpha is straight."""
-    with tempfile.TemporaryDirectory() as folder:  # OpenImageIO's Python API only writes files
-        path = Path(folder, "image.png")
-        _write(path, pixels, "uint8", _PNG, lambda band: band)
-        return path.read_bytes()
+    codes = pixels if pixels.dtype == np.uint8 else np.rint(pixels.clip(0, 1) * 255)
+    return encode(np.dstack(list(codes)).astype(np.uint8), PNG)
 
 
 def _write_png(path: Path, pixels: np.ndarray, notes: Mapping[str, str], srgb: bool) -> list[Path]:
@@ -52,8 +50,8 @@ def _write_png(path: Path, pixels: np.ndarray, notes: Mapping[str, str], srgb: b
     scale = high if high > 1 + _ROUNDING else 1.0
     divisors = np.array([scale, scale, scale, 1.0], np.float32)[: len(pixels)]
     attributes = {**_prefixed({**notes, "scale": f"{scale:.9g}"}), **_PNG}
-    encode = linear_to_srgb if srgb else np.asarray
-    _write(path, pixels, "uint16", attributes, lambda band: encode(band / divisors))
+    curve = linear_to_srgb if srgb else np.asarray
+    _write(path, pixels, "uint16", attributes, lambda band: curve(band / divisors))
     beside = path.with_name(f"{path.name}.json")
     beside.write_text(json.dumps({**notes, "scale": scale}, indent=2) + "\n", encoding="utf-8")
     return [path, beside]
@@ -69,10 +67,9 @@ def _write(
     pixels: np.ndarray,
     sample_type: str,
     attributes: Mapping[str, object],
-    encode: Callable[[np.ndarray], np.ndarray],
+    convert: Callable[[np.ndarray], np.ndarray],
 ) -> None:
     channels, height, width = pixels.shape
-    kind = np.uint8 if pixels.dtype == np.uint8 else np.float32
     spec = oiio.ImageSpec(width, height, channels, sample_type)
     for name, value in attributes.items():
         spec.attribute(name, value)
@@ -85,8 +82,8 @@ def _write(
     check(output.open(str(path), spec))
     try:
         for top in range(0, height, _BAND_ROWS):
-            band = np.stack(list(pixels[:, top : top + _BAND_ROWS]), axis=-1, dtype=kind)
-            check(output.write_scanlines(top, top + len(band), 0, encode(band)))
+            band = np.stack(list(pixels[:, top : top + _BAND_ROWS]), axis=-1, dtype=np.float32)
+            check(output.write_scanlines(top, top + len(band), 0, convert(band)))
     finally:
         closed = output.close()
     check(closed)

@@ -1,8 +1,12 @@
 """The bakes from inside Blender. What their pixels hold is tested with each bake."""
 
 import bpy
+import numpy as np
 import pytest
+from bake_reference import save_image
 from shell_scenes import add_good_and_bad
+
+from gltf_brdf.ui import bake_overlay
 
 ops = bpy.ops.gltf_brdf
 pytestmark = pytest.mark.usefixtures("addon")
@@ -45,3 +49,27 @@ def test_a_bad_size_is_reported(tmp_path):
     with pytest.raises(RuntimeError, match="size must be"):
         ops.bake_lut(size=10**6, output=str(tmp_path / "lut.exr"))
     assert not bpy.data.images
+
+
+def test_a_bake_is_shown_by_one_click_and_adds_nothing_to_the_file(tmp_path):
+    add_good_and_bad()
+    assert not ops.show_bake.poll()
+    ops.bake_surface(maps={"base_color"}, more_maps={"ior"}, size=16, output=str(tmp_path))
+    before = set(bpy.data.user_map())
+    ops.show_bake(map="base_color")
+    assert (bake_overlay.shown, len(bake_overlay.maps["ior"])) == ("base_color", 2)
+    assert set(bpy.data.user_map()) == before
+    bpy.data.objects["Good"].location.x += 1
+    bpy.context.view_layer.update()
+    assert bake_overlay.shown is None
+    bpy.ops.wm.read_homefile(use_empty=True)
+    assert not ops.show_bake.poll()
+
+
+def test_an_unlit_model_is_named_after_the_file_and_lit_by_a_panorama_beside_it(tmp_path):
+    add_good_and_bad()
+    save_image(tmp_path / "sky.hdr", np.ones((4, 8, 3)) / 2)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "scene.blend"))
+    ops.bake_surface(format="glb", environment="//sky.hdr", size=8)
+    assert [path.name for path in (tmp_path / "bakes").iterdir()] == ["scene_unlit.glb"]
+    assert list(bake_overlay.maps) == ["unlit"]

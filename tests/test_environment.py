@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from bake_reference import (
@@ -15,6 +17,7 @@ from gltf_brdf.bake.environment import world
 from gltf_brdf.bake.environment.prefilter import Prefilter
 from gltf_brdf.cli import main
 from gltf_brdf.errors import BrdfError
+from gltf_brdf.imaging.formats import decode
 
 
 @pytest.fixture
@@ -106,6 +109,32 @@ def test_ktx2_holds_the_same_cubes_as_half_floats(baked, tmp_path):
         assert (found[..., 3] == 1).all()
     assert ggx.keys["gltf_brdf.roughness"] == "0 0.333333 0.666667 1"
     assert "gltf_brdf.clamped" not in ggx.keys
+
+
+def test_three_gets_its_own_roughnesses_and_a_mirrored_x(tmp_path):
+    sky = 1 + panorama_directions(64, 128)
+    source = save_image(tmp_path / "sky.exr", sky)
+    (path,) = bake_environment(source, tmp_path / "c.ktx2", size=32, layout="three")
+    levels = read_ktx2(path).levels
+    for level, roughness in zip(levels, (0.12, 1 - 0.5**0.5, 1), strict=True):
+        directions = (cube_directions(level.shape[1]) * (-1, 1, 1)).reshape(-1, 3)[::37]
+        expected = convolve(sky, directions, roughness)
+        assert np.abs(level.reshape(-1, 4)[::37, :3] - expected).max() < 0.02
+
+
+def test_babylons_file_holds_every_level_as_rgbd(tmp_path):
+    source = save_image(tmp_path / "sky.exr", 20 + 19 * panorama_directions(64, 128))
+    (path,) = bake_environment(source, tmp_path / "c.env", size=16)
+    text, _, images = path.read_bytes()[8:].partition(b"\0")
+    manifest = json.loads(text)
+    assert len(manifest["specular"]["mipmaps"]) == 6 * 5
+    assert manifest["irradiance"]["y"] == pytest.approx([0, 19 * 4 / 9, 0], abs=0.02)
+    first = manifest["specular"]["mipmaps"][0]
+    rgbd = decode(images[first["position"] :][: first["length"]])[::-1] / 255
+    expected = 20 + 19 * cube_directions(16)[0] * (-1, 1, 1)
+    assert rgbd[..., :3] ** 2.2 / rgbd[..., 3:] == pytest.approx(expected, abs=0.3)
+    with pytest.raises(BrdfError, match="power of two"):
+        bake_environment(source, path, size=12)
 
 
 def test_ktx2_says_when_it_clamps(tmp_path, capsys):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import bpy
 from bl_ext.user_default.gltf_brdf.session import foreground, live, results
+from bl_ext.user_default.gltf_brdf.ui import bake_overlay
 
 sys.path.append(str(Path(__file__).parent))
 import click_driver as driver
@@ -213,10 +214,15 @@ def bake_each() -> Step:
             yield 0.5
             with suppress(LookupError):
                 button = yield from find(name, RIGHT)
+        if name == "bake_surface":  # so that software OpenGL is not kept waiting
+            bpy.context.window_manager.operator_properties_last(f"gltf_brdf.{name}").size = 256
         if name.startswith("bake"):
             images = len(bpy.data.images)
             yield from finish(name, (yield from click(name)))
             assert len(bpy.data.images) > images
+        if name == "bake_surface":
+            yield from click("show_bake")
+            yield from until(lambda: bake_overlay.shown)
         yield from screenshot(f"16-{name}")
         yield from driver.press(main_window(), "LEFTMOUSE", x, y)
 

@@ -16,8 +16,7 @@ from ...brdf.material import Shading
 from ...brdf.parameters import Parameters
 from ...brdf.slices import Pairs
 from ...errors import BrdfError
-from ...imaging.formats import PNG, encode
-from ...imaging.images import write_image
+from ...imaging.images import png_bytes, write_image
 from ...imaging.plot import polar_plot
 from ...outputs import file_stems
 from ..lighting.sky import Sky
@@ -117,7 +116,7 @@ def _write(
     plot = polar_plot(angles, curves, angle, title)
     svg, overview = Path(f"{stem}_polar.svg"), Path(f"{stem}.png")
     svg.write_text(plot.svg(), encoding="utf-8")
-    overview.write_bytes(encode(sheet(plot, tiles), PNG))
+    overview.write_bytes(png_bytes(sheet(plot, tiles)))
     return [overview, svg, *written]
 
 

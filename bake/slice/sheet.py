@@ -8,7 +8,6 @@ import numpy as np
 import OpenImageIO as oiio
 
 from ...brdf.color import linear_to_srgb, tone_map
-from ...gltf.encoding import texel_codes
 from ...imaging.canvas import paint
 from ...imaging.drawing import Drawing, Label, Line
 
@@ -20,7 +19,7 @@ _CAPTION = "Slices: half angle 0-90° to the right, difference angle 0-90° upwa
 
 
 def sheet(plot: Drawing, tiles: Mapping[str, np.ndarray]) -> np.ndarray:
-    """(height, width, 3) sRGB bytes. The tiles are square and linear."""
+    """sRGB pixels. The tiles are square and linear."""
     columns = len(tiles) if len(tiles) <= 6 else math.ceil(len(tiles) / 2)
     step = (plot.width - _GAP) // columns
     side = step - _GAP
@@ -41,7 +40,7 @@ def sheet(plot: Drawing, tiles: Mapping[str, np.ndarray]) -> np.ndarray:
     for tile, corner in zip(tiles.values(), corners, strict=True):
         left, top = (round(value * _ZOOM) for value in corner)
         pixels[:, top : top + width, left : left + width] = _shown(tile, width)
-    return np.dstack(list(texel_codes(pixels, is_color=False)))
+    return pixels
 
 
 def _shown(tile: np.ndarray, width: int) -> np.ndarray:

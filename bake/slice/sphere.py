@@ -11,7 +11,7 @@ from ...brdf.parameters import Parameters
 from ...brdf.slices import ball
 from ...gltf.encoding import texel_codes
 from ...imaging import raster
-from ...imaging.formats import PNG, encode
+from ...imaging.images import png_bytes
 from ..lighting.gather import Receivers
 from ..lighting.radiance import Radiance
 from ..lighting.sky import Sky
@@ -48,4 +48,4 @@ def matcap_png(sphere: np.ndarray, p: Parameters, formulas: Formulas) -> bytes:
     level = replace(p, clearcoat_normal=_UP)
     colors = sphere[:3] + emission(level, _UP, formulas)[..., None]
     raster.margin(sphere[3] > 0, len(sphere[3])).apply(colors)
-    return encode(np.dstack(list(texel_codes(colors, is_color=True))), PNG)
+    return png_bytes(texel_codes(colors, is_color=True))

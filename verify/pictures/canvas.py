@@ -8,7 +8,7 @@ import numpy as np
 from ...brdf.algebra import Vector, dot
 from ...brdf.color import delta_e, linear_to_srgb, tone_map
 from ...imaging import raster, scales
-from ...imaging.formats import PNG, encode
+from ...imaging.images import png_bytes
 from ..compare.metric import appearance
 from ..result import Pictures
 from .view import View
@@ -67,18 +67,14 @@ class Canvas:
         image.reshape(4, -1)[:3, self._pixels] = colors
         self._fill.apply(image[:3])
         image[3] = self._alpha
-        return _png(image)
+        return png_bytes(image)
 
 
 def png_of_light(samples: np.ndarray) -> bytes:
     """From radiance by (3, rows, samples, columns, samples), which is NaN where nothing is seen."""
     coverage = np.isfinite(samples[0]).mean(axis=(1, 3))
     light = np.nan_to_num(samples).clip(0, 1e6).mean(axis=(2, 4)) / np.maximum(coverage, 1e-6)
-    return _png(np.concatenate([linear_to_srgb(tone_map(light)), coverage[None]]))
-
-
-def _png(planes: np.ndarray) -> bytes:
-    return encode(np.rint(np.dstack(list(planes)).clip(0, 1) * 255).astype(np.uint8), PNG)
+    return png_bytes(np.concatenate([linear_to_srgb(tone_map(light)), coverage[None]]))
 
 
 def _colored(values: np.ndarray, tolerance: float, scale: scales.Scale) -> Vector:
