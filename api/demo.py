@@ -51,7 +51,7 @@ _OUTPUTS = {
 
 def _run(folder: Path, progress: Progress = silent) -> tuple[Report, FixResult]:
     """The job. Inside a worker, `worker.run` starts no further Blender."""
-    from ..demo import build
+    from ..demo.scene import build
 
     scene = folder / "demo.blend"
     build(scene, progress=part(progress, 0, 0.05))

@@ -98,7 +98,7 @@ def _excess(plan: MaterialPlan, result: MaterialResult | None, options: VerifyOp
     times = ((result and result.export_loss) or 0) / options.tolerance
     if times <= 1 or plan.brief.shader.depends_on_view:
         return 0
-    return times if 0.05 * options.tolerance < plan.loss() < options.tolerance else 0
+    return times if 0.05 * options.tolerance < plan.loss() < 1.3 * options.tolerance else 0
 
 
 def _is_better(

@@ -11,7 +11,7 @@ import pytest
 from cases import BLUE, CASES, GOLD, RED, material_of
 from scenes import SCENES, dressed, link, procedural, save
 
-from gltf_brdf import demo
+from gltf_brdf.demo import scene as demo
 from gltf_brdf.verify.blend import verify_blend
 from gltf_brdf.verify.options import DEFAULT_TOLERANCE, VerifyOptions
 from gltf_brdf.verify.pictures import canvas
@@ -239,18 +239,19 @@ def test_a_material_without_a_surface_has_no_pictures(draw):
     assert (material.verdict, material.pictures, material.loss_maps) == ("pass", None, ())
 
 
-def test_the_demo_has_three_faults_that_baking_repairs(draw, tmp_path):
+def test_the_demo_has_faults_that_baking_repairs(draw, tmp_path):
     demo.build(tmp_path / "new" / "demo.blend")
     materials = verify_blend(
         tmp_path / "new" / "demo.blend", VerifyOptions(pictures=True)
     ).materials
-    assert {m.name: [f.code for f in m.findings] for m in materials} == {
+    assert {m.name: sorted({f.code for f in m.findings}) for m in materials} == {
         "Green Marble": ["PROCEDURAL"],
         "Hammered Copper": ["BUMP"],
         "Blue Glaze": ["NODE_SKIPPED"],
         "Car Paint": [],
         "Rough Gold": [],
-        "Plinth": [],
+        "Floor Tiles": ["BUMP", "NODE_SKIPPED"],
+        "Enamel Mug": ["PROCEDURAL"],
     }
     assert all(material.pictures for material in materials)
 

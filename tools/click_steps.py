@@ -135,17 +135,17 @@ def follow_live() -> Step:
 
 def ignore_on_the_file() -> Step:
     """The exporter does not apply modifiers unless it is told to."""
-    plinth = bpy.data.objects["Plinth"]
-    modifier = plinth.modifiers.new("Array", "ARRAY")
+    floor = bpy.data.objects["Floor Tiles"]
+    modifier = floor.modifiers.new("Array", "ARRAY")
     yield from finish("Verify after a new modifier", (yield from click("gltf_brdf.verify")))
     assert results.on_file.findings[0].severity == "error"
     yield from screenshot("11-finding-on-the-file")
     yield from click("select_objects(finding=")
-    assert bpy.context.view_layer.objects.active == plinth
+    assert bpy.context.view_layer.objects.active == floor
     yield from click("on_file=True", RIGHT)
     assert "error" not in [finding.severity for finding in results.on_file.findings]
     yield from screenshot("12-ignored")
-    plinth.modifiers.remove(modifier)
+    floor.modifiers.remove(modifier)
 
 
 def export_in_each_mode() -> Step:

@@ -16,6 +16,7 @@ from .parts import Part
 from .relief import SHARES, roughened, smoothed
 
 _PARTS_TESTED = 12
+_BROAD_MISFIT = 0.04
 
 
 def parts_to_test(parts: Collection[Part]) -> list[Part]:
@@ -72,6 +73,19 @@ class Forecast:
         return self._worst(
             {part: {normal: r.points.normal} for part, r in self._references.items()}
         )
+
+    def lacks_only_broad_color(self, some: Map) -> bool:
+        """Whether within each footprint the base colour is the map's times some constant."""
+        for part, reference in self._references.items():
+            footprints, wanted = reference.footprints, self.wanted[part].base_color
+            held = np.broadcast_to(
+                self._values(some, part)["base_color"], (3, len(reference.points))
+            )
+            gain = footprints.mean(wanted) / footprints.mean(held).clip(1e-6)
+            misfit = np.sqrt(held * gain.repeat(footprints.size, axis=1)) - np.sqrt(wanted)
+            if footprints.mean(np.abs(misfit)).max() > _BROAD_MISFIT:
+                return False
+        return True
 
     def relief(self, goal: float) -> float:
         """What to add to α² in place of relief that is finer than a pixel, if that is needed."""

@@ -90,14 +90,15 @@ def _on_own_images(brief: Brief, tile: Tile, fields: Fields) -> Iterator[Map]:
 
 
 def _baked(brief: Brief, tile: Tile, fields: Fields, size: Size) -> Task[Values]:
-    chart = tile_chart(tile, brief.parts, fields, brief.need)
-    channels, (width, height) = sum(map(channel_count, fields)), size
-    has_bump = any(o.node.kind in _RELIEF for o in feeding(brief.shader, fields))
-    if has_bump and max(size) < LARGEST:  # its slope jumps at the centre of each texel
-        fine = yield from bake([chart], channels, (2 * width, 2 * height), smooth_edges=False)
-        return by_field(fine.image.reshape(channels, height, 2, width, 2).mean(axis=(2, 4)), fields)
-    canvas = yield from bake([chart], channels, size, smooth_edges=2 * width < tile.size[0])
-    return by_field(canvas.image, fields)
+    """The slope of a bump jumps at the centre of each texel, so it is taken on both sides."""
+    has_bump = any(output.node.kind in _RELIEF for output in feeding(brief.shader, fields))
+    quarter = 0.25 / np.array(size)[:, None]
+    offsets, total = (-quarter, quarter) if has_bump else (0,), np.float32(0)
+    for offset in offsets:
+        chart = tile_chart(tile, brief.parts, fields, brief.need, offset)
+        channels, is_reduced = sum(map(channel_count, fields)), 2 * size[0] < tile.size[0]
+        total += (yield from bake([chart], channels, size, smooth_edges=is_reduced)).image
+    return by_field(total / len(offsets), fields)
 
 
 def _on_baked_tile(
@@ -180,6 +181,8 @@ def with_colors(brief: Brief, plain: Map, *, divide: bool = True) -> Task[Map]:
     """The map times vertex colours, on faces that are divided until they hold what it lacks."""
     parts = brief.parts
     if any(part.keeps_colors for part in parts):
+        return plain
+    if divide and not brief.forecast.lacks_only_broad_color(plain):
         return plain
     divide &= brief.freedom.divides_faces
     divide &= not any(part.instance.primitive.has("JOINTS_0") for part in parts)

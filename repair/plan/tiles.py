@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pygltflib
@@ -90,6 +91,7 @@ def _tile(
         for part, p in found[main].items()
     }
     repeats = sum(float(uv_areas(corners).sum()) for corners, _ in uvs.values())
+    repeats = 1.0 if wrap == pygltflib.CLAMP_TO_EDGE else repeats
     layout = _own_layout(list(found[main].values()), start, span, sampler, fields, need)
     if layout is None:
         corners = {part: _near_origin(corners, wrap) for part, (corners, _) in uvs.items()}
@@ -149,10 +151,13 @@ def _near_origin(corners: np.ndarray, wrap: int) -> np.ndarray:
     return (corners - shift).astype(np.float32)
 
 
-def tile_chart(tile: Tile, parts: Sequence[Part], fields: Sequence[str], need: Need) -> Chart:
+def tile_chart(
+    tile: Tile, parts: Sequence[Part], fields: Sequence[str], need: Need, offset: Any = 0
+) -> Chart:
     """The whole tile as one point of the surface would show it, were its images moved past.
 
-    All else that feeds the material keeps the value that it has at that point.
+    All else that feeds the material keeps the value that it has at that point. `offset` moves
+    each sample, in UV units.
     """
     part, index = _typical_point(tile, parts, fields, need)
     anchor, origin = part.survey.points.take(np.array([index])), tile.uvs[part][1][:, index]
@@ -167,7 +172,7 @@ def tile_chart(tile: Tile, parts: Sequence[Part], fields: Sequence[str], need: N
     }
 
     def query(hits: Hits) -> tuple[Query, Pose]:
-        uvs = np.einsum("ncx,cn->xn", _SQUARE[hits.triangles], hits.weights)
+        uvs = np.einsum("ncx,cn->xn", _SQUARE[hits.triangles], hits.weights) + offset
         sideways = cone * (uvs - origin[:, None])
         eye = across @ sideways + normal * np.sqrt(1 - np.square(sideways).sum(axis=0))
         same = np.zeros(len(hits.pixels), np.intp)

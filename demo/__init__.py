@@ -1,0 +1,1 @@
+"""The scene of `gltf-brdf demo`, built in code."""
