@@ -40,6 +40,12 @@ class Brief:
     """Of a texture that is baked over the surface."""
 
     @property
+    def near_miss(self) -> float:
+        """Up to this loss the final check decides, before a sharp tile is given up for an atlas
+        or an atlas grows past `LARGEST`."""
+        return 1.6 * self.goal
+
+    @property
     def shader(self) -> ShaderGraph:
         return self.parts[0].survey.shader
 

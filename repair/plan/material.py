@@ -20,8 +20,6 @@ from .on_tile import map_on_tile, with_colors
 from .tiles import find_tiles
 
 _TILES_TRIED = 2
-_TILE_LEEWAY = 1.6
-"""A tile is far sharper than an atlas, so a near miss is left for the final check to judge."""
 _SOUND_CONSTANT, _SOUND_TEXTURE = 0.05, 1.0
 """The losses up to which what the exporter wrote is left alone."""
 _ANISOTROPY = pack_of("anisotropy")
@@ -120,7 +118,7 @@ def _maps(brief: Brief, packs: Sequence[Fields], on_one_layout: bool) -> Task[li
     settled, doubtful = [], []
     for group in groups:
         maps, loss = yield from _without_atlas(brief, group)
-        if loss <= _TILE_LEEWAY * brief.goal:
+        if loss <= brief.near_miss:
             settled += maps
         else:
             doubtful.append(Group(group, maps, loss))

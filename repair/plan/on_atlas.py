@@ -9,7 +9,7 @@ import numpy as np
 from ...probe.query import Sample
 from ...probe.traits import depends_on_view
 from ..tasks import Task
-from ..textures import metal_edges
+from ..textures import prefilter
 from ..textures.baker import Canvas, Chart, bake
 from ..textures.packing import channel_count
 from .atlas import AtlasLayout, find_atlas
@@ -64,7 +64,7 @@ def maps_on_atlas(brief: Brief, groups: Sequence[Group], settled: Sequence[Map])
 
 def _with_metal_joined(groups: Sequence[Group]) -> list[Group]:
     """Colour and metallic err together at an edge, so neither can be judged alone."""
-    joined = [g for g in groups if not g.maps and set(g.fields) & set(metal_edges.FIELDS)]
+    joined = [g for g in groups if not g.maps and set(g.fields) & set(prefilter.METAL_FIELDS)]
     if len(joined) < 2:
         return list(groups)
     both = Group([pack for group in joined for pack in group.packs])
@@ -78,7 +78,7 @@ def _grows(
     if any(map(depends_on_view, feeding(brief.shader, group.fields))):  # no size cures that
         return width < LARGEST and goal < loss < 0.9 * before
     if width >= LARGEST:
-        return width == LARGEST and loss * loss / before < brief.goal < loss / 1.1 < rival
+        return width == LARGEST and loss * loss / before < brief.near_miss < loss < rival
     at_largest = loss * min(loss / before, 1) ** math.log2(LARGEST / width)
     if width >= LARGEST // 4 and at_largest > rival:
         return False
@@ -96,17 +96,19 @@ class _Bakes:
         brief, atlas, fields = self._brief, self._atlas, sum(packs, ())
         charts, size = atlas.charts(fields, brief.need), (width, max(width // atlas.aspect, 1))
         channels = [name for name in fields for _ in range(channel_count(name))]
-        count, has_metal = len(channels), set(metal_edges.FIELDS) <= set(fields)
+        count, has_metal = len(channels), set(prefilter.METAL_FIELDS) <= set(fields)
         if has_metal:
             charts = [_with_weights(chart, fields) for chart in charts]
-            channels += ["weight"] * metal_edges.CHANNELS
+            channels += ["weight"] * prefilter.METAL_CHANNELS
         draft = self._last and self._last[0].only(np.isin(self._last[1], channels))
         canvas = yield from bake(charts, len(channels), size, draft=draft)
         self._last = canvas, channels
 
-        planes, maps = by_field(canvas.image[:count], fields), {}
-        if has_metal:
-            planes = metal_edges.sharpened(planes, canvas.image[count:])
+        planes, maps = dict(by_field(canvas.image[:count], fields)), {}
+        edges = prefilter.metal_edges(planes, canvas.image[count:]) if has_metal else {}
+        if not brief.options.size:  # at a chosen size, each texel is the value at its place
+            planes = {f: np.stack(list(map(prefilter.sharpened, p))) for f, p in planes.items()}
+        planes |= edges
         side = max(brief.least_width, atlas.least_width)
         least = None if brief.options.size else (side, side // atlas.aspect)
         for pack in packs:
@@ -118,6 +120,6 @@ class _Bakes:
 def _with_weights(chart: Chart, fields: Fields) -> Chart:
     def values(sample: Sample) -> np.ndarray:
         own = chart.values(sample)
-        return np.concatenate([own, metal_edges.weights(by_field(own, fields))])
+        return np.concatenate([own, prefilter.metal_weights(by_field(own, fields))])
 
     return replace(chart, values=values)
