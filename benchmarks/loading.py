@@ -2,7 +2,7 @@
 
     python benchmarks/loading.py VIEWER_FOLDER [--only WORDS] [--keep FOLDER]
 
-VIEWER_FOLDER is a folder in which npm has installed three, @babylonjs/core, @babylonjs/loaders, esbuild
+VIEWER_FOLDER is one in which npm has installed three, @babylonjs/core, @babylonjs/loaders, esbuild
 and playwright-core. Chromium is $CHROMIUM, or else is looked up on PATH. Each picture of a ball is
 compared with a sum over every pixel of the sky, and each table with three.js's own.
 """
@@ -21,8 +21,7 @@ from harness import print_table
 
 from gltf_brdf import api
 
-ROOT = Path(__file__).resolve().parents[1]
-sys.path.append(str(ROOT / "tests"))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 from bake_reference import convolve, lit_layers, panorama_directions, relative_error, save_image
 from gltf_files import File, material, sphere
 
@@ -93,7 +92,9 @@ def bake(folder: Path) -> None:
 
 def pages() -> dict[str, tuple[str, str]]:
     """By title: the script, and the name of what it should show."""
-    manual = (ROOT / "docs" / "using-bakes.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).resolve().parents[1] / "docs" / "using-bakes.md").read_text(
+        encoding="utf-8"
+    )
     snippets = dict(re.findall(r"```js\n// (.*?)\n(.*?)```", manual, re.DOTALL))
 
     def page(title: str, model: str = "", snippet: str = "", right_handed: bool = False) -> str:

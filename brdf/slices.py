@@ -27,7 +27,7 @@ def half_difference(size: int) -> Pairs:
 
 
 def ball(size: int) -> tuple[Vector, np.ndarray]:
-    """The normals of a ball that fills a picture, with +Z to the eye, and the mask of its pixels."""
+    """The normals of a ball that fills a picture, with +Z to the eye, and its pixels' mask."""
     steps = (np.arange(size) + 0.5) * (2 / size) - 1
     x, y = np.meshgrid(steps, -steps)
     mask = x * x + y * y < 1

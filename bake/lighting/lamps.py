@@ -109,7 +109,9 @@ _Rays = tuple[Vector, np.ndarray, np.ndarray, np.ndarray]
 class _Panel:
     """A glowing ellipse or parallelogram of intensity 1, whose centre is at `offset`."""
 
-    def __init__(self, offset: Vector, right: Vector, up: Vector, is_round: bool, count: int):
+    def __init__(
+        self, offset: Vector, right: Vector, up: Vector, is_round: bool, count: int
+    ) -> None:
         self._offset, self._right, self._up = (v[:, None] for v in (offset, right, up))
         self._is_round, self._count = is_round, count
         across = cross(self._right, self._up)

@@ -87,7 +87,7 @@ def _entered(boxes: np.ndarray, slabs: np.ndarray) -> np.ndarray:
     """The slab test, as flat indices into (pair, child). It uses up `boxes`."""
     boxes -= slabs[:3]
     boxes *= slabs[3:6]
-    near, far = np.minimum(*boxes), np.maximum(*boxes, out=boxes[1])
+    near, far = np.minimum(boxes[0], boxes[1]), np.maximum(boxes[0], boxes[1], out=boxes[1])
     near = np.maximum(np.maximum(near[0], near[1]), np.maximum(near[2], 0))
     far = np.minimum(np.minimum(far[0], far[1]), np.minimum(far[2], slabs[6]))
     return np.flatnonzero(near <= far * (1 + _EDGE_SLACK))

@@ -34,9 +34,6 @@ _MAX_THREADS = 4
 _RENDER_TEXELS = 1 << 20
 _STRIP_ROWS = 128
 
-_ENDINGS = ("", "_clearcoat", "_emissive", "_sheen", "_specular", "_iridescence", "_diffuse")
-"""Those by which one object's name and map could spell another's."""
-
 
 @dataclass(frozen=True)
 class Baker:
@@ -53,7 +50,7 @@ class Baker:
         options, written = self.viewing.options, []
         model = Model(output) if options.format == "glb" else None
         self._require_room(len(objects), output)
-        stems = file_stems((obj.name for obj in objects), _ENDINGS)
+        stems = file_stems((obj.name for obj in objects), [f"_{n}" for n in options.maps])
         pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS))
         try:
             for index, (obj, stem) in enumerate(zip(objects, stems, strict=True)):

@@ -27,7 +27,15 @@ from ..options import SurfaceOptions
 from .baker import Baker
 from .blend_lights import camera_and_lamps, rendered_objects, skies
 from .blend_meshes import BAKED_UVS, Placed, placed_objects
-from .objects import FEW_POINTS, BakedObject, BakedPart, is_mostly_clear, joined, require_objects
+from .objects import (
+    FEW_POINTS,
+    BakedObject,
+    BakedPart,
+    Reader,
+    is_mostly_clear,
+    joined,
+    require_objects,
+)
 from .shading import Viewing, in_scene, is_lit
 
 _NO_MATERIAL = Parameters.of(base_color=(0.8, 0.8, 0.8), metallic=0, roughness=0.5)
@@ -55,7 +63,7 @@ def bake(path: Path, output: Path, options: SurfaceOptions, progress: Progress) 
     camera, lamps = camera_and_lamps(depsgraph, rendered) if is_in_scene else (None, [])
 
     materials = _Materials(pose, replace(viewing, camera=camera))
-    parts = list(zip(placed, materials.parts(placed), strict=True))
+    parts = list(zip(placed, materials.parts(placed, wanted), strict=True))
     if is_in_scene:
         shading = [part for one, own in parts if one.top in casters for part in own]
         viewing = in_scene(viewing, camera, lamps, shading)
@@ -87,7 +95,8 @@ class _Materials:
     def __init__(self, pose: Pose, viewing: Viewing) -> None:
         self._prober, self._pose, self._viewing = Prober(), pose, viewing
 
-    def parts(self, placed: list[Placed]) -> list[list[BakedPart]]:
+    def parts(self, placed: list[Placed], wanted: set[Any]) -> list[list[BakedPart]]:
+        """Those of each. A broken material is refused, unless it only casts a shadow."""
         found, queries = [], {}
         for one in placed:
             found.append([])
@@ -98,6 +107,8 @@ class _Materials:
                     found[-1].append(BakedPart(instance, lambda: _read_default, double_sided=True))
                     continue
                 shaders = (self._prober.shader(material.name_full),)
+                if one.top in wanted:
+                    require_whole(shaders[0], self._prober.inventory, owner.holders)
                 points = scatter(instance, FEW_POINTS)
                 query = Query(points, owner, shaders, varied_views=False, any_face=True)
                 reader = partial(self._reader, query)
@@ -126,8 +137,7 @@ class _Materials:
             if any(is_mostly_clear(nearest_parameters(sample)) for sample in reading.samples)
         }
 
-    def _reader(self, query: Query) -> Any:
-        require_whole(query.shaders[0], self._prober.inventory, query.owner.holders)
+    def _reader(self, query: Query) -> Reader:
         return partial(self._read, query)
 
     def _read(
