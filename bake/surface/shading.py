@@ -108,10 +108,10 @@ def in_scene(
     viewing: Viewing, camera: Camera | None, lamps: Sequence[Source], parts: Sequence[BakedPart]
 ) -> Viewing:
     """With the scene's camera and lamps, and shadows from those parts."""
-    if camera is None:
+    if camera is None and viewing.options.format != "glb":  # A model is seen from all round.
         raise BrdfError("the scene has no camera: add one, or bake in environment mode")
     if not (sources := [*viewing.sources, *lamps]):
-        raise BrdfError("the scene has no lamp and no world to light it")
+        raise BrdfError("the scene has no lamp and no world: give it an environment")
     return Viewing(viewing.options, sources, camera, occluders_of(parts, "the scene's objects"))
 
 
