@@ -86,6 +86,19 @@ def test_variants_are_repaired_and_kept_under_modifiers(scene, tmp_path):
     assert variants_in(out.json) == {"Paint": {"New": "Paint", "Old": "Rust"}}
 
 
+def test_an_animated_input_stays_animated_beside_a_baked_one(scene, tmp_path):
+    material = dressed(material_of(procedural)).active_material
+    roughness = material.node_tree.nodes["Principled BSDF"].inputs["Roughness"]
+    for frame, value in ((1, 0.4), (5, 0.8)):
+        roughness.default_value = value
+        roughness.keyframe_insert("default_value", frame=frame)
+    stock, out = fixed(tmp_path, export_pointer_animation=True, export_animation_mode="SCENE")
+    assert differences(stock, out) == []
+    (channel,) = out.json["animations"][0]["channels"]
+    pointer = channel["target"]["extensions"]["KHR_animation_pointer"]["pointer"]
+    assert pointer == "/materials/0/pbrMetallicRoughness/roughnessFactor"
+
+
 @pytest.mark.skipif(bpy.app.version >= (5, 0), reason="pip's Blender 5.2 cannot write Draco")
 def test_draco_stays_draco(scene, tmp_path):
     SCENES["shape_keys"](material_of(procedural))

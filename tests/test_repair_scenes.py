@@ -9,6 +9,8 @@ from scenes import SCENES, dressed, link, procedural, save
 
 from gltf_brdf.errors import BrdfError
 from gltf_brdf.exporter.variants import material_pointers
+from gltf_brdf.nodes.convert import convert
+from gltf_brdf.nodes.identity import is_gltf_pbr
 from gltf_brdf.repair.into_scene import original_of
 from gltf_brdf.repair.into_scene.applying import apply, apply_at_once
 from gltf_brdf.repair.into_scene.job import fix_into_copy
@@ -79,6 +81,30 @@ def test_a_principled_bsdf_shows_and_exports_it(scene, tmp_path, name):
     result = fix_scene(tmp_path)
     assert [(one.applied, one.at_export) for one in result.repairs] == [(True, False)]
     assert verdicts(result.check) == {"pass"}
+
+
+def dirty_tiles(g):
+    """Fine tiles under broad dirt, which vertex colours can hold."""
+    tiles = g.albedo(g.mapping(Scale=(40, 30, 1), Rotation=(0, 0, 0.3), Location=(0.2, 0.1, 0)))
+    across = g.node("SeparateXYZ", {0: g.coords("Generated")}).outputs["X"]
+    return g.bsdf(Base_Color=g.mix("MULTIPLY", 1.0, tiles, g.ramp(across, (0, RED))))
+
+
+def test_a_tile_keeps_its_image_and_mapping_under_vertex_colours(scene, tmp_path):
+    dressed(material_of(dirty_tiles), cells=16)
+    before = saved_inventory(tmp_path)
+    result = fix_scene(tmp_path)
+    assert (verdicts(result.check), result.repairs[0].at_export) == ({"pass"}, False)
+    assert bpy.data.meshes[0].color_attributes.keys() == ["glTF Bake Color"]
+    restore(bpy.data.materials)
+    assert inventory() == before
+
+
+def test_a_gltf_pbr_node_stays_one(addon, tmp_path):
+    material = dressed(material_of(procedural)).active_material
+    convert([material])
+    assert not fix_scene(tmp_path).repairs[0].at_export
+    assert any(map(is_gltf_pbr, bpy.data.objects[0].active_material.node_tree.nodes))
 
 
 def overridden(material):

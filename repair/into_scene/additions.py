@@ -8,6 +8,10 @@ import numpy as np
 from ..edits import Value
 
 
+class NotCarriedError(Exception):
+    """Its message completes "It is repaired at export, because"."""
+
+
 @dataclass(frozen=True, eq=False)
 class MaterialCopy:
     original: str

@@ -2,28 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from itertools import count
 from typing import Any
 
 import bpy
-import numpy as np
 
 from ...gltf import materials
 from ...gltf.document import Document
 from ...gltf.edit.materials import UNLIT
 from ...gltf.properties import PROPERTIES
-from ...nodes.color_spaces import in_working_space
-from ..edits import MaterialEdit, MeshEdit, Plan, SurfaceEdit
+from ..edits import MaterialEdit, Plan, SurfaceEdit
 from . import layers, slots
-from .additions import Assignment, Layer, MaterialCopy
+from .additions import Assignment, Layer, MaterialCopy, NotCarriedError
+from .corners import CornerValues
 from .marks import by_name, is_animated, is_local
 from .shader import own_shader
 from .trace import Trace
 from .values import values_of
-
-
-class NotCarriedError(Exception):
-    """Its message completes "It is repaired at export, because"."""
 
 
 def carry(
@@ -54,10 +48,9 @@ class _Carrier:
     def __init__(self, document: Document, traces: Mapping[str, list[Trace]]) -> None:
         self._document, self._traces = document, traces
         self._objects, self._materials = by_name(bpy.data.objects), by_name(bpy.data.materials)
-        self._users, self._claimed = slots.users_of_data(), layers.claimed_names()
+        self._users = slots.users_of_data()
+        self._corners = CornerValues(self._users)
         self._copies: dict[tuple, MaterialCopy] = {}
-        self._layers: dict[tuple[Any, int, MeshEdit], dict[str, Layer]] = {}
-        self._taken: dict[Any, set[tuple[str, int]]] = defaultdict(set)
 
     def assignments(self, surface: SurfaceEdit, edit: MaterialEdit) -> list[Assignment]:
         original = self._materials[edit.original]
@@ -82,7 +75,7 @@ class _Carrier:
         traces = self._traces.get(obj.name_full, [])
         trace = traces[surface.address[1]] if surface.address[1] < len(traces) else None
         indices = list(self._slots(obj, original, trace))
-        own = self._layers_for(obj, trace, surface.mesh) if surface.mesh else {}
+        own = self._corners.layers_for(obj, trace, surface.mesh) if surface.mesh else {}
         copy = self._copy(obj, surface, edit, own)
         return [Assignment(obj.name_full, index, copy, tuple(own.values())) for index in indices]
 
@@ -101,46 +94,6 @@ class _Carrier:
             if is_shared and slots.hidden_material(obj, index):
                 raise NotCarriedError(f'"{obj.name}" has no slot of its own free')
             yield index
-
-    def _layers_for(self, obj: Any, trace: Trace | None, edit: MeshEdit) -> dict[str, Layer]:
-        """By the name of glTF's attribute. Tangents follow from the UVs."""
-        wanted = {name: corners for name, corners in edit.corners.items() if name != "TANGENT"}
-        if not wanted:
-            return {}
-        if obj.type != "MESH" or not is_local(obj.data):
-            kind = "is no mesh" if obj.type != "MESH" else "has a linked mesh"
-            raise NotCarriedError(f'it needs new UVs or colours, and "{obj.name}" {kind}')
-        if trace is None or edit.division:
-            raise _invented(obj)
-        key = (obj.data, trace.slot, edit)
-        found = {name: _at_corners(obj, trace, name, values) for name, values in wanted.items()}
-        if key not in self._layers:
-            topology = layers.topology(obj.data)
-            self._layers[key] = {
-                name: Layer(obj.data.name_full, topology, self._free(obj, trace.slot, name), *own)
-                for name, own in found.items()
-            }
-        return self._layers[key]
-
-    def _free(self, obj: Any, slot: int, attribute: str) -> str:
-        """A layer that is new, or whose corners in this slot nothing reads."""
-        mesh, taken = obj.data, self._taken[obj.data]
-        stem = layers.BAKE_COLOR if attribute == "COLOR_0" else layers.BAKE_UV
-        worn = slots.worn_in(mesh, self._users[mesh], min(slot, len(mesh.materials) - 1))
-        read = self._claimed.union(*map(layers.names_in, worn))
-        if "" in read:
-            read |= {layer.name for layer in mesh.uv_layers if layer.active_render}
-        name = next(
-            name
-            for name in (stem if n == 1 else f"{stem} {n}" for n in count(1))
-            if name not in read and (name, slot) not in taken
-            if name not in mesh.attributes or layers.is_spare(mesh, name)
-        )
-        names = {name, *mesh.uv_layers.keys(), *(other for other, _ in taken)}
-        if sum(not other.startswith(layers.BAKE_COLOR) for other in names) > layers.MAX_UV_MAPS:
-            raise NotCarriedError(f'"{obj.name}" has no room for another UV map')
-        taken.add((name, slot))
-        return name
 
     def _copy(
         self, obj: Any, surface: SurfaceEdit, edit: MaterialEdit, own: Mapping[str, Layer]
@@ -187,30 +140,6 @@ class _Carrier:
 
 def _wears(obj: Any, material: Any) -> bool:
     return any(slot.material == material for slot in obj.material_slots)
-
-
-def _at_corners(
-    obj: Any, trace: Trace, name: str, values: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The mesh's corners and their values, if each has only one."""
-    if trace.corners is None or trace.corners.shape != values.shape[1:]:
-        raise _invented(obj)
-    flat = values.reshape(len(values), -1)
-    corners, first, back = np.unique(trace.corners.ravel(), return_index=True, return_inverse=True)
-    if not np.allclose(flat[:, first][:, back], flat, atol=2e-3 if name == "COLOR_0" else 1e-5):
-        raise _invented(obj)
-    own = flat[:, first]
-    if name == "COLOR_0":
-        own = [*in_working_space(own[:3]), own[3] if len(own) > 3 else np.ones(len(first))]
-    else:
-        own = [own[0], 1 - own[1]]
-    return corners, np.array(own, np.float32).T
-
-
-def _invented(obj: Any) -> NotCarriedError:
-    return NotCarriedError(
-        f'it needs UVs or colours on faces that only the export of "{obj.name}" has'
-    )
 
 
 def _uv_map(obj: Any, tex_coord: int, own: Mapping[str, Layer]) -> str:
