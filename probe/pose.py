@@ -1,8 +1,8 @@
 """The state in which the exporter wrote Blender's objects."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -18,15 +18,6 @@ class Pose:
     placement: Literal["file", "scene", "origin"] = "file"
     """Where objects are looked for. The exporter misplaces those that the viewport does not show,
     and float32 cannot aim at a tiny, distant one until it has been moved to the origin."""
-
-    @classmethod
-    def of_export(cls, options: Mapping[str, Any], current_frame: int) -> "Pose":
-        return cls(
-            frame=current_frame if options.get("export_current_frame") else 0,
-            modifiers=options.get("export_apply", False),
-            rest=options.get("export_rest_position_armature", True),
-            y_up=options.get("export_yup", True),
-        )
 
     def and_alternatives(self, current_frame: int) -> Iterator["Pose"]:
         """This pose, then others in which to look for surfaces that it lacks.

@@ -7,6 +7,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from ..engines import engine_of, formulas_for
+from ..exporter.pose import exported_pose
 from ..gltf.document import Document
 from ..gltf.primitive import Primitive
 from ..probe.inventory import Inventory
@@ -118,7 +119,7 @@ def unapplied_modifiers(
     document: Document, prober: "Prober", export_options: Mapping[str, Any], options: VerifyOptions
 ) -> UnappliedModifiers:
     """It changes nothing in the scene, which can therefore still be exported again."""
-    pose = Pose.of_export(export_options, prober.inventory.frame)
+    pose = exported_pose(export_options, prober.inventory.frame)
     placed = partial(posed_instances, document, pose)
     return find_unapplied(
         document, placed, prober.inventory, prober.modifier_effects, pose.modifiers, options.objects
@@ -126,7 +127,7 @@ def unapplied_modifiers(
 
 
 def poses_for(export_options: Mapping[str, Any], frame: int) -> list[Pose]:
-    return list(Pose.of_export(export_options, frame).and_alternatives(frame))
+    return list(exported_pose(export_options, frame).and_alternatives(frame))
 
 
 def _is_asked_for(surface: Surface, options: VerifyOptions) -> bool:

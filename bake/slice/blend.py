@@ -14,13 +14,13 @@ from ...brdf.parameters import typical_point
 from ...brdf.slices import Pairs
 from ...errors import BrdfError
 from ...exporter import run as export
+from ...exporter.pose import exported_pose
 from ...gltf.document import load
 from ...gltf.scene import instances
 from ...gltf.surface import scatter
 from ...probe.fit import nearest_parameters
 from ...probe.owners import Owners
 from ...probe.portal import UNIT_QUAD, quads
-from ...probe.pose import Pose
 from ...probe.prober import Prober
 from ...probe.query import Query, Sample
 from ...probe.references import require_whole
@@ -67,7 +67,7 @@ def _samples(materials: list[Any]) -> dict[str, Sample]:
     squares = {quads("Swatch", UNIT_QUAD[None] + (0, 0, i), m) for i, m in enumerate(materials)}
     for square in squares:
         bpy.context.scene.collection.objects.link(square)
-    pose = Pose.of_export(_GEOMETRY_ONLY, bpy.context.scene.frame_current)
+    pose = exported_pose(_GEOMETRY_ONLY, bpy.context.scene.frame_current)
     with tempfile.TemporaryDirectory() as folder:
         document = load(export.export_for_checking(Path(folder), _GEOMETRY_ONLY))
 

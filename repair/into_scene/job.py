@@ -10,6 +10,7 @@ import numpy as np
 
 from ...blendfile import open_blend
 from ...errors import BrdfError
+from ...exporter.pose import exported_pose
 from ...exporter.settings import for_checking, options_for, uncompressed
 from ...exporter.sources import source_files
 from ...gltf.scene import Instance
@@ -61,7 +62,7 @@ def fix_scene_job(
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         take_back_earlier()
-        traces = trace_objects(bool(settings.get("export_apply")))
+        traces = trace_objects(exported_pose(settings, bpy.context.scene.frame_current).modifiers)
         progress(0.02, "Exporting")
         stock = export_open_file(options, scratch, may_apply=False)
         outcome = repair(stock, options, fix, part(progress, 0.05, 0.7), _freedom(traces))
