@@ -113,11 +113,9 @@ def differs_by_noise(sides: Compared, field: str) -> bool:
     error = held - wanted
     if np.abs(error).mean() < _NOISE and not np.ptp(wanted, axis=1).any():
         return True
-    pattern = wanted - wanted.mean(axis=1, keepdims=True)
-    power = np.square(pattern).sum()
-    lost = np.square(error - error.mean(axis=1, keepdims=True)).sum()
-    is_unbiased = np.abs(error.mean(axis=1)).max() < _NOISE / 2
-    return bool(is_unbiased and lost < 0.7 * power)
+    spread = np.sqrt(wanted.var(axis=1).sum())
+    bias, noise = np.abs(error.mean(axis=1)).max(), np.sqrt(error.var(axis=1).sum())
+    return bool(bias < _NOISE / 2 + 0.25 * noise and noise < 0.85 * spread)  # blur brightens
 
 
 def _is_an_image_of(texture: Texture, part: Measured) -> bool:

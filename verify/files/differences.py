@@ -122,6 +122,8 @@ def _cause(pair: Pair, field: str, sides: FileSides) -> Cause:
             return cause
         if cause := compression.lossy(texture, None, title):
             return cause
+    if field == "anisotropy_direction" and not pair.instance.primitive.has("TANGENT"):
+        return Cause("FILES_DIFFER", None, "the mesh has no tangents to give it its direction.")
     wanted, held = (shown(getattr(p, field)) for p in (sides.wanted, sides.held))
     if wanted == held or texture:
         return Cause("FILES_DIFFER", None, "its values over the surface have changed.")

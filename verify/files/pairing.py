@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...brdf.algebra import dot, normalize
+from ...brdf.algebra import cross, dot, normalize
 from ...brdf.parameters import Parameters
 from ...gltf.materials import Material
 from ...gltf.properties import PROPERTIES
@@ -14,7 +14,7 @@ from ...gltf.scene import Instance
 from ...gltf.surface import Points
 from ...probe.translate import plain_emission
 from ..compare import blame
-from ..compare.allowance import forgiven
+from ..compare.allowance import TANGENT_SLACK, forgiven
 from ..match.nearest import Geometry
 
 _ROUNDED_NORMALS = math.radians(2)
@@ -63,13 +63,14 @@ class FileSides:
         self.points, self.material = points, pair.material
         self.under = under = pair.counterparts(points)
         wanted = _on_shape(plain_emission(pair.original_material.at(under)), under, points)
-        twists = {
+        slack = {
             field: _twist(points, texture.tex_coord, under, original.tex_coord)
+            * np.linalg.norm(cross(getattr(wanted, field), points.normal), axis=0)
             for field, texture in pair.material.textures.items()
             if PROPERTIES[field].is_normal
             and (original := pair.original_material.textures.get(field))
         }
-        held = forgiven(pair.material.at(points), wanted, points, twists)
+        held = forgiven(pair.material.at(points), wanted, points, slack)
         self.wanted, self.held = wanted, blame.without_consequences(wanted, held)
         self.unpriced = [np.ones(len(points))] if wanted.unlit != held.unlit else []
 
@@ -89,6 +90,6 @@ def _on_shape(p: Parameters, under: Points, points: Points) -> Parameters:
 
 
 def _twist(points: Points, uv_set: int, under: Points, their_set: int) -> np.ndarray:
-    """The angle between the tangents that a viewer makes for each."""
+    """The angle between the tangents that a viewer makes for each, as far as it is forgiven."""
     step = points.tangent_frame(uv_set)[0] - under.tangent_frame(their_set)[0]
-    return np.sqrt(dot(step, step))
+    return np.minimum(np.sqrt(dot(step, step)), TANGENT_SLACK)

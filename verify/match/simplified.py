@@ -25,11 +25,11 @@ when the object fills a view of 512."""
 _SLIDE = 0.25
 """How far UVs may slide, in the same pixels. A footprint forgives about as much."""
 
-_ON_EDGE = 0.7
+_ON_EDGE = 0.95
 _MOST_LEFT_OUT = 0.2
 _POINTS, _OUTLIERS = 256, 0.03
-_PROBES = np.array([[0.46, 0.46, 0.08], [0.08, 0.46, 0.46], [0.46, 0.08, 0.46]]).T
-"""Barycentric weights near the middle of each edge, where a triangle strays most."""
+_PROBES = np.hstack([np.roll([[0.64, 0.33], [0.33, 0.64], [0.03, 0.03]], i, 0) for i in range(3)])
+"""Barycentric weights a third of the way along each edge, where a triangle strays most."""
 
 
 def with_gap(part: Instance, originals: Geometry, index: int, uv_sets: Collection[int]) -> Instance:
@@ -37,43 +37,60 @@ def with_gap(part: Instance, originals: Geometry, index: int, uv_sets: Collectio
 
     It also loses the few triangles on which the `uv_sets` have slid.
     """
-    original, points = originals.instances[index], scatter(part, _POINTS)
+    original = originals.instances[index]
     limit = MILD * original.area**0.5
-    distances = originals.nearest_point(points.position, index, limit).distance
-    if len(distances) < (1 - _OUTLIERS) * len(points):
+    new = np.flatnonzero(~np.isin(*(_triangle_keys(each, limit) for each in (part, original))))
+    if not len(new):
+        return part
+    distances = originals.nearest_point(scatter(part, _POINTS).position, index, limit).distance
+    if len(distances) < (1 - _OUTLIERS) * _POINTS:
         return replace(part, gap=np.inf)
-    gap = float(np.quantile(distances, 1 - _OUTLIERS))
-    kept = len(part.primitive.triangles) / len(original.primitive.triangles)
-    if gap < 1e-3 * limit and abs(kept - 1) < _OUTLIERS:
-        return part
+    gap, areas = max(float(np.quantile(distances, 1 - _OUTLIERS)), 1e-6 * limit), part.areas()
+    if gap < 1e-3 * limit and areas[new].sum() < _OUTLIERS * areas.sum():
+        gap = 0.0  # nearly all of it is as it was
 
-    part, areas = replace(part, gap=max(gap, 1e-6 * limit)), part.areas()
-    if kept > 1:  # divided, not simplified
-        return part
-    has_slid = _slides(part, originals, index, uv_sets, 2 * limit) > _SLIDE * limit
+    has_slid = new[_slides(part, new, originals, index, uv_sets, 2 * limit) > _SLIDE * limit]
     if areas[has_slid].sum() > _MOST_LEFT_OUT * areas.sum():
         return replace(part, gap=np.inf)
-    return replace(part, primitive=Part(part.primitive, np.flatnonzero(~has_slid)))
+    kept = np.delete(np.arange(len(areas)), has_slid)
+    return replace(part, gap=gap, primitive=Part(part.primitive, kept))
+
+
+def _triangle_keys(instance: Instance, limit: float) -> np.ndarray:
+    """By their centres. The few that are the same and get other keys are only looked at twice."""
+    centres = instance.positions()[:, instance.primitive.triangles].mean(axis=2)
+    x, y, z = np.floor(centres / (0.01 * limit) + 0.37).astype(np.int64)
+    return x + (y << 21) + (z << 42)
 
 
 def _slides(
-    part: Instance, originals: Geometry, index: int, uv_sets: Collection[int], reach: float
+    part: Instance,
+    chosen: np.ndarray,
+    originals: Geometry,
+    index: int,
+    uv_sets: Collection[int],
+    reach: float,
 ) -> Scalar:
-    """For each triangle, in metres. Where it is far from the original, it is left to the probe."""
+    """For the chosen triangles, in metres. Infinite if one strays out of reach, or is folded."""
     original, triangles = originals.instances[index], len(part.primitive.triangles)
     slides = np.zeros(triangles)
     theirs = list(takewhile(lambda i: original.primitive.has(f"TEXCOORD_{i}"), count()))
     if not (uv_sets and theirs):
-        return slides
-    probes = Points(part, np.arange(triangles).repeat(3), np.tile(_PROBES, triangles))
+        return slides[chosen]
+    probes = Points(part, chosen.repeat(_PROBES.shape[1]), np.tile(_PROBES, len(chosen)))
+    even = scatter(part, _POINTS)  # the UVs' map is fitted to these too, in case few were chosen
+    probes = Points(
+        part, np.r_[probes.triangles, even.triangles], np.c_[probes.weights, even.weights]
+    )
     hits = originals.nearest_point(probes.position, index, reach)
+    slides[np.delete(probes.triangles, hits.asked)] = np.inf
     probes, under = probes.take(hits.asked), Points(original, hits.triangle, hits.weights)
     for uv_set in uv_sets if len(probes) else ():
         errors = {other: unexplained(probes.uv(uv_set), under.uv(other)) for other in theirs}
         other = min(errors, key=lambda other: np.median(errors[other]))
         np.maximum.at(slides, probes.triangles, errors[other] / _uv_density(part, uv_set))
         slides[probes.triangles[_is_folded(probes, uv_set, under, other)]] = np.inf
-    return slides
+    return slides[chosen]
 
 
 def _is_folded(points: Points, uv_set: int, under: Points, their_set: int) -> np.ndarray:
