@@ -3,7 +3,7 @@
     python benchmarks/engines.py VIEWER_FOLDER CACHE_FOLDER [--count 120] [--seed N] [TARGET ...]
 
 The viewer's folder holds render.mjs, godot.sh and their npm packages. Each seeded material is put
-on twelve flat squares, tilted and lit as in the check. The engines' pictures stay in the cache.
+on thirteen flat squares, tilted and lit as in the check. The engines' pictures stay in the cache.
 """
 
 import argparse
@@ -24,7 +24,6 @@ from gltf_brdf.brdf.material import Shading, emission
 from gltf_brdf.engines import TARGETS, engine_of
 from gltf_brdf.gltf import document, materials, scene
 from gltf_brdf.gltf.surface import Points
-from gltf_brdf.verify.compare import lighting
 from gltf_brdf.verify.compare.gap import PLAINLY_VISIBLE
 from gltf_brdf.verify.compare.metric import Losses, appearance, difference
 from gltf_brdf.verify.explain.engine import gap_findings, loader_findings, shading_gap
@@ -42,19 +41,48 @@ APART = 4 * SIDE
 
 EYE = vector(0, 0, 1)
 CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1.0]])
-SETUPS = range(lighting._VIEWS.shape[1])
+
+# As in the check: the eye's zenith and azimuth, the half vector's (degrees), the light's intensity
+# (negative from behind), and the exposure of emission.
+# fmt: off
+TABLE = np.array([
+    (20,   0,  0,   0,  0.1, 1),
+    (65, 100,  0,   0,  0.1, 1),
+    (35, 200,  3,  20,  0.5, 1 / 4),
+    (55, 300,  6,  30,  1.0, 1),
+    (25,  50, 12, 140,  1.0, 1 / 16),
+    (70, 150, 10, 150,  1.0, 1),
+    (45, 250, 22, 340,  1.0, 1 / 4),
+    (15,  80, 25, 260,  1.0, 1),
+    (40, 330, 42,   0,  1.0, 1 / 64),
+    (70, 220, 64, 240,  1.0, 1),
+    (81,  40, 79,  44,  0.7, 1),
+    (6,   20,  1, 110, -0.1, 1),
+    (12, 170,  9, 280, -1.0, 1 / 4),
+])
+# fmt: on
+SETUPS, INTENSITY, EXPOSURE = range(len(TABLE)), np.pi * abs(TABLE[:, 4:5]), TABLE[:, 5:]
+
+
+def direction(angles):
+    zenith, azimuth = np.radians(angles)
+    sine = np.sin(zenith)
+    return np.float32([sine * np.cos(azimuth), sine * np.sin(azimuth), np.cos(zenith)]).astype(
+        float
+    )
 
 
 def turned(setup):
     """The rotation that brings a setup's eye to +Z, where the viewer's camera is."""
-    view = lighting._VIEWS[:, setup, 0].astype(float)
+    view = direction(TABLE[setup, :2])
     side = np.cross([0, 0, 1], view)
     side /= np.linalg.norm(side)
     return np.array([np.cross(side, view), side, view])
 
 
 def light_of(setup):
-    return turned(setup) @ lighting._LIGHTS[:, setup, 0]
+    view, half = direction(TABLE[setup, :2]), direction(TABLE[setup, 2:4])
+    return turned(setup) @ ((2 * (view @ half) * half - view) * (1, 1, np.sign(TABLE[setup, 4])))
 
 
 def squares(recipe, cell):
@@ -170,10 +198,7 @@ def predicted(material, formulas, points):
 
 
 def loss_between(first, second, counts):
-    looks = [
-        appearance(lit * lighting._INTENSITY + unlit * lighting._EXPOSURE)
-        for lit, unlit in (first, second)
-    ]
+    looks = [appearance(lit * INTENSITY + unlit * EXPOSURE) for lit, unlit in (first, second)]
     values = difference(looks[0], np.where(counts, looks[1], looks[0]))
     return Losses(values, np.full(len(values), 1 / len(values))).worst
 

@@ -6,10 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..brdf.algebra import TINY, Scalar, Vector, mix, saturate
+from ..brdf.algebra import TINY, Scalar, Vector, mix
 from ..brdf.clearcoat import COAT_IOR
-from ..brdf.color import linear_to_srgb, luminance, srgb_to_linear
-from ..brdf.material import emission
+from ..brdf.color import linear_to_srgb, srgb_to_linear
 from ..brdf.microfacet import Angles, Lobe, sine_squared
 from ..brdf.parameters import Parameters
 from ..gltf.materials import Material
@@ -26,16 +25,6 @@ def _floored(roughness: Scalar) -> Scalar:
 
 
 class BabylonShading(RealTimeShading):
-    @cached_property
-    def reflected(self) -> Vector:
-        """A highlight makes a blended surface more opaque, as it would at an intensity of 1."""
-        p, reflected = self.p, super().reflected
-        if p.unlit or np.all(p.alpha == 1) or np.any(p.diffuse_transmission):
-            return reflected
-        highlight = luminance(self.specular.brdf * self.attenuation) * np.abs(self.angles.n_dot_l)
-        gain = saturate(p.alpha + highlight * highlight) / np.maximum(p.alpha, TINY) * (p.alpha > 0)
-        return reflected * gain + emission(p, self.view, self.formulas) * (gain - 1)
-
     def film(self, f0: Vector, angles: Angles) -> Vector:
         """The film lies under the coat, which bends the view."""
         outside = mix(1.0, COAT_IOR, self.p.clearcoat)
