@@ -59,7 +59,7 @@ def complaints(path, export_options, folder, viewer):
     options, fixed = VerifyOptions(export_options=export_options), folder / "fixed.glb"
     open_blend(path)
     stock = export_open_file(options, folder).document
-    fix_blend(path, fixed, options, FixOptions(max_size=256))
+    fix_blend(path, fixed, options, FixOptions(max_size=64))
     command = ["node", "-e", VALIDATE, stock.path, fixed]
     before, after = json.loads(subprocess.check_output(command, cwd=viewer))
     return [*differences(stock, load(fixed)), *sorted(set(after) - set(before))]
@@ -80,6 +80,7 @@ def main():
                 failed |= bool(found)
             except BrdfError as error:
                 found = [f"not exported: {error}"]
+            print(f"{scene}: {', '.join(found) or 'sound'}", file=sys.stderr)
             rows += [[scene, ", ".join(found)]] if found else []
     print_table(["Scene", "Beyond the repair"], rows)
     print(f"{count - len(rows)} of {count} scenes differ in the repair alone.")

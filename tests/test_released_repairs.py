@@ -74,6 +74,7 @@ def move_a_vertex(obj):
         ("Text", move_a_vertex),
         ("Text", lambda obj: obj.keyframe_insert("location")),
         ("Mirrored", lambda obj: obj.modifiers.new("Bevel", "BEVEL")),
+        ("Mirrored", lambda obj: setattr(obj.data.uv_layers[0].uv[0], "vector", (5, 5))),
         ("Instance 0 #1", lambda obj: setattr(obj, "location", (9, 9, 9))),
         ("Instance 1 #1", move_a_vertex),
     ],

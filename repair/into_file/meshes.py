@@ -19,7 +19,7 @@ def edit_meshes(editor: Editor, plan: Plan, materials: Mapping[MaterialEdit, int
 
     @cache
     def geometry(address: tuple[int, int], edit: MeshEdit) -> Json:
-        division = edit.division and (edit.division.triangles, edit.division.weights)
+        division = (edit.division.triangles, edit.division.weights) if edit.division else None
         return with_attributes(editor, address, edit.corners, edit.removed, division)
 
     def edited(surfaces: list[SurfaceEdit]) -> Json:

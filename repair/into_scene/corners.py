@@ -76,10 +76,9 @@ def _at_corners(
         raise _invented(obj)
     own = flat[:, first]
     if name == "COLOR_0":
-        own = [*in_working_space(own[:3]), own[3] if len(own) > 3 else np.ones(len(first))]
-    else:
-        own = [own[0], 1 - own[1]]
-    return corners, np.array(own, np.float32).T
+        alpha = own[3] if len(own) > 3 else np.ones(len(first))
+        return corners, np.array([*in_working_space(own[:3]), alpha], np.float32).T
+    return corners, np.array([own[0], 1 - own[1]], np.float32).T
 
 
 def _invented(obj: Any) -> NotCarriedError:

@@ -24,7 +24,8 @@ _TWIN = ".gltf_brdf "
 
 def topology(mesh: Any) -> int:
     corners = values(mesh.loops, "vertex_index", 1, np.int32)
-    return zlib.crc32(values(mesh.polygons, "loop_total", 1, np.int32), zlib.crc32(corners))
+    sizes = values(mesh.polygons, "loop_total", 1, np.int32)
+    return zlib.crc32(sizes.tobytes() + corners.tobytes())
 
 
 def write(mesh: Any, layer: Layer) -> Callable[[], None]:

@@ -15,9 +15,9 @@ def own_shader(material: Any) -> Any:
     links = output.inputs["Surface"].links
     while links and links[0].from_node.type == "REROUTE":
         links = links[0].from_node.inputs[0].links
-    node = links[0].from_node if links and not links[0].is_muted else None
-    is_known = node and (node.type == "BSDF_PRINCIPLED" or is_gltf_pbr(node))
-    return node if is_known and not node.mute else None
+    if not links or links[0].is_muted or (node := links[0].from_node).mute:
+        return None
+    return node if node.type == "BSDF_PRINCIPLED" or is_gltf_pbr(node) else None
 
 
 def sole_output(tree: Any) -> Any:

@@ -13,6 +13,7 @@ import bpy
 import numpy as np
 
 from ...blendfile import values
+from .layers import BAKE_UV, topology
 from .marks import GIVEN_NAME, MADE, ORIGINAL, original_of, unmark
 
 _FROZEN = "gltf_brdf_frozen"
@@ -76,12 +77,10 @@ def _leave(stand_in: Any) -> None:
 
 def _is_as_made(stand_in: Any, original: Any) -> bool:
     children = _made_children(stand_in)
-    if any(_extras(child) != _extras(None) or child.children for child in children):
+    if _extras(stand_in) - _extras(original) or any(_extras(c) or c.children for c in children):
         return False
     if original.library and not _is_in_place(stand_in, original):
         return False  # a linked object cannot follow
-    if any(mine - theirs for mine, theirs in zip(*map(_extras, (stand_in, original)), strict=True)):
-        return False
     with _evaluated(original) as depsgraph:
         if stand_in.type == "MESH" and len(stand_in.data.vertices):
             forms = (original, original.evaluated_get(depsgraph))
@@ -90,36 +89,45 @@ def _is_as_made(stand_in: Any, original: Any) -> bool:
         return not children or _are_its_instances(children, original, depsgraph)
 
 
-def _extras(obj: Any) -> list[set[Hashable]]:
-    """What a user may have given an object, kind by kind."""
-    if obj is None:
-        return [set() for _ in range(6)]
+def _extras(obj: Any) -> set[Hashable]:
+    """What a user may have given an object."""
     animation, keys = obj.animation_data, getattr(obj.data, "shape_keys", None)
-    return [
-        {(modifier.type, modifier.name) for modifier in obj.modifiers},
-        {(constraint.type, constraint.name) for constraint in obj.constraints},
-        {group.name for group in obj.vertex_groups},
-        {key.name for key in keys.key_blocks} if keys else set(),
-        {animation.action, *(track.name for track in animation.nla_tracks)} - {None}
-        if animation
-        else set(),
-        {driver.data_path for driver in animation.drivers} if animation else set(),
+    named = [
+        *obj.modifiers,
+        *obj.constraints,
+        *obj.vertex_groups,
+        *(keys.key_blocks if keys else ()),
     ]
+    found: set[Hashable] = {slot.material for slot in obj.material_slots if slot.link == "OBJECT"}
+    if animation:
+        named += animation.nla_tracks
+        found |= {animation.action, *(driver.data_path for driver in animation.drivers)}
+    return (found | {(item.bl_rna.identifier, item.name) for item in named}) - {None}
 
 
 def _is_same_mesh(mine: Any, theirs: Any) -> bool:
-    """Faces are compared by their area, because each Blender fills text in its own way."""
+    """Each Blender fills text with other faces, which are then compared by area alone."""
     if theirs is None or len(mine.vertices) != len(theirs.vertices):
         return False
+    uv_maps = set(mine.uv_layers.keys()) - {BAKE_UV}
     worn = [{m.original for m in mesh.materials if m} for mesh in (mine, theirs)]
-    uv_maps = set(mine.uv_layers.keys())
-    if worn[0] - worn[1] or uv_maps - set(theirs.uv_layers.keys()) - {"glTF Bake"}:
+    if worn[0] - worn[1] or uv_maps - set(theirs.uv_layers.keys()):
         return False
     if set(mine.color_attributes.keys()) - set(theirs.color_attributes.keys()):
         return False
-    points = (np.sort(values(mesh.vertices, "co", 3), axis=0) for mesh in (mine, theirs))
-    areas = (values(mesh.polygons, "area", 1).sum() for mesh in (mine, theirs))
-    return np.allclose(*points, atol=1e-5) and np.isclose(*areas, rtol=1e-4)
+
+    def facts(mesh: Any) -> Iterator[np.ndarray]:
+        yield values(mesh.vertices, "co", 3)
+        yield values(mesh.polygons, "area", 1).sum(keepdims=True)
+        if topology(mine) == topology(theirs):
+            yield values(mesh.polygons, "material_index", 1, np.int32)
+            yield values(mesh.polygons, "use_smooth", 1, bool)
+            yield from (values(mesh.uv_layers[name].uv, "vector", 2) for name in uv_maps)
+
+    return all(
+        np.allclose(np.sort(a, axis=0), np.sort(b, axis=0), rtol=1e-4, atol=1e-5)
+        for a, b in zip(facts(mine), facts(theirs), strict=True)
+    )
 
 
 def _are_its_instances(children: list[Any], original: Any, depsgraph: Any) -> bool:

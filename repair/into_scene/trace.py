@@ -35,7 +35,7 @@ def trace_objects(with_modifiers: bool) -> dict[str, list[Trace]]:
         for mesh in {obj.data for obj in modified if is_local(obj.data)}:
             numbers = mesh.attributes.new(_NUMBERS, "INT", "CORNER")
             numbers.data.foreach_set("value", np.arange(1, len(mesh.loops) + 1, dtype=np.int32))
-            undo.callback(lambda mesh=mesh: mesh.attributes.remove(mesh.attributes[_NUMBERS]))
+            undo.callback(_remove_numbers, mesh)
         for rig in (m for obj in modified for m in obj.modifiers if m.type == "ARMATURE"):
             undo.callback(setattr, rig, "show_viewport", rig.show_viewport)
             rig.show_viewport = False  # as the exporter does
@@ -48,6 +48,10 @@ def trace_objects(with_modifiers: bool) -> dict[str, list[Trace]]:
                 found = values(numbers.data, "value", 1, np.int32)[:, 0]
             traces[obj.name_full] = list(_traces(mesh, found - 1))
     return traces
+
+
+def _remove_numbers(mesh: Any) -> None:
+    mesh.attributes.remove(mesh.attributes[_NUMBERS])
 
 
 def _traces(mesh: Any, sources: np.ndarray | None) -> Iterator[Trace]:

@@ -31,10 +31,9 @@ def values_of(document: Document, edit: MaterialEdit, fields: set[str]) -> dict[
 
 
 def _exported(material: materials.Material, field: str) -> Value:
-    texture = material.textures.get(field)
-    info = texture and TextureInfo(
-        texture.image, texture.tex_coord, texture.transform, texture.sampler
-    )
+    if (own := material.textures.get(field)) is None:
+        return Value(material.factor(field))
+    info = TextureInfo(own.image, own.tex_coord, own.transform, own.sampler)
     return Value(material.factor(field), info)
 
 

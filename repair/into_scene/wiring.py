@@ -93,7 +93,8 @@ class _Wirer:
 
     def connect(self, socket: Any, one: Input) -> None:
         row, texture = PROPERTIES[one.field], one.value.texture
-        factor = in_working_space(one.value.factor) if row.is_color else one.value.factor
+        cutoff = self._copy.alpha_cutoff if one.field == "alpha" else None
+        factor: Any = in_working_space(one.value.factor) if row.is_color else one.value.factor
         varying = [self._channels(texture, one.field)] if texture else []
         if row.is_normal:
             if texture:
@@ -108,13 +109,12 @@ class _Wirer:
             varying, factor = [self._new_row("RGB").outputs[0]], 1.0
             varying[0].default_value = (*in_working_space(one.value.factor), 1.0)
         if not varying:
-            is_cut = one.field == "alpha" and self._copy.alpha_cutoff is not None
-            set_input(socket, float(factor >= self._copy.alpha_cutoff) if is_cut else factor)
+            set_input(socket, factor if cutoff is None else float(factor >= cutoff))
             return
         value, *operands = varying if np.allclose(factor, 1) else (*varying, factor)
         for operand in operands:
             value = self._product(value, operand, row.is_color)
-        if one.field == "alpha" and (cutoff := self._copy.alpha_cutoff) is not None:
+        if cutoff is not None:
             value = self._cut(value, cutoff)
         set_input(socket, value)
 
