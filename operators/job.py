@@ -56,7 +56,7 @@ class JobOperator(bpy.types.Operator):
     def modal(self, context: Any, event: Any) -> Any:
         if self._run is not foreground.run:  # The Cancel button has stopped it.
             return {"CANCELLED", "PASS_THROUGH"}
-        if event.type == "ESC" and event.value == "PRESS":
+        if event.type == "ESC" and event.value == "PRESS" and self._run.step.is_waiting:
             foreground.stop()
             self.report({"INFO"}, self.on_escape or f"{self.bl_label} was cancelled")
             return {"CANCELLED"}

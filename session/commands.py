@@ -58,12 +58,15 @@ def fix(options: VerifyOptions, repairing: FixOptions) -> Task[FixResult]:
         for share in steps:
             yield Step(_PLANNING_SHARE + share * (1 - _PLANNING_SHARE), "Applying the repairs")
 
-    watch.exact_state({})
-    after = Snapshot.now()  # The result describes that, but for what the user has edited meanwhile.
-    edited = {key: state for key, state in before.materials.items() if key not in unchanged}
-    results.store(
-        fixed.check, options, replace(after, materials=after.materials | edited), fixed.repairs
-    )
+    state = watch.exact_state({})
+    for material in list(bpy.data.materials):  # Reading hundreds at once would be felt.
+        state.of_material(material)
+        yield Step(1.0, "Applying the repairs")
+    # The result describes the scene as it is now, but for what the user has edited meanwhile.
+    after = Snapshot.now()
+    edited = {key: then for key, then in before.materials.items() if key not in unchanged}
+    after = replace(after, materials=after.materials | edited)
+    results.store(fixed.check, options, after, fixed.repairs)
     return fixed
 
 

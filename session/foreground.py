@@ -44,7 +44,10 @@ def stop() -> None:
 
 def _show_progress() -> None:
     """In the status bar too, since the sidebar may be closed during an export."""
-    text = run and f"glTF BRDF: {run.step.text}, {run.step.share:.0%}. Esc cancels"
+    text = None
+    if run:
+        share, doing, can_cancel = run.step
+        text = f"glTF BRDF: {doing}, {share:.0%}" + ". Esc cancels" * can_cancel
     if workspace := bpy.context.workspace:
         workspace.status_text_set(text)
     redraw()

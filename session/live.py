@@ -65,7 +65,7 @@ def _start() -> Run | None:
     if entry and is_new:
         results.choose(key)
     known = entry and entry.history.get(of_family(materials.by_key()[key], watch.quick_state({})))
-    if known and known.result.pictures:
+    if known and (known.options.pictures or known.result.pictures):
         return None
     options = settings.of(bpy.context.scene).verify_options(materials=materials.names_for(material))
     return Run(commands.verify(replace(options, pictures=True), is_exact=False))

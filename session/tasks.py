@@ -21,7 +21,8 @@ class Step(NamedTuple):
     share: float
     text: str
     is_waiting: bool = False
-    """There is nothing to do here until a worker has got further."""
+    """There is nothing to do here until a worker has got further. Otherwise it is at work on the
+    scene itself, and the user has to let it finish."""
 
 
 Task = Generator[Step, None, T]

@@ -41,7 +41,7 @@ def note_edit() -> None:
 
 @persistent
 def _on_update(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
-    if _is_rendering():
+    if _is_rendering() or not depsgraph.updates:
         return
     for update in depsgraph.updates:
         block = update.id.original

@@ -12,8 +12,10 @@ _SEVERITY_ICONS = {"error": "CANCEL", "warning": "ERROR", "note": "INFO"}
 
 def draw_file_findings(context: Any, layout: Any) -> None:
     findings, ignored = results.on_file.findings, ignored_on(context.scene)
-    header, body = layout.panel("GLTF_BRDF_file", default_closed=False)
-    header.label(text="Whole Export (stale)" if results.on_file.stale else "Whole Export")
+    worst = min(findings, key=lambda finding: finding.rank).severity
+    header, body = layout.panel(f"GLTF_BRDF_file_{worst}", default_closed=worst == "note")
+    stale = " (stale)" * results.on_file.stale
+    header.label(text=f"Whole Export{stale}", icon=_SEVERITY_ICONS[worst])
     for index, finding in enumerate(findings if body else ()):
         title = finding.code.replace("_", " ").title()
         row = _draw_finding(context, body.box(), title, finding, finding.code in ignored)
