@@ -4,6 +4,8 @@ Each cut halves a triangle's longest edge. Whether an edge is cut depends on tha
 both of its triangles end up with the same vertices on it, and no crack opens.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from ...gltf.scene import Instance
@@ -88,3 +90,18 @@ class DividedMesh:
     def division(self) -> Division | None:
         weights = np.moveaxis(self.weights, 2, 0)
         return Division(self.parents, weights) if self._cuts else None
+
+
+@dataclass(frozen=True, eq=False)
+class VertexColors:
+    mesh: DividedMesh
+    values: np.ndarray
+    """(3, vertices)"""
+
+    def at(self, points: Points) -> np.ndarray:
+        vertices, weights = self.mesh.locate(points)
+        return (self.values[:, vertices] * weights).sum(axis=1).astype(np.float32)
+
+    def corners(self) -> np.ndarray:
+        """(3, T, 3)"""
+        return self.values[:, self.mesh.vertices].astype(np.float32)

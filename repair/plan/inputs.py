@@ -48,6 +48,10 @@ def lookups(outputs: Iterable[Output]) -> list[Node]:
     ]
 
 
+def has_bump(outputs: Iterable[Output]) -> bool:
+    return any(output.node.kind in ("Bump", "Displacement") for output in outputs)
+
+
 def patterns(outputs: Iterable[Output]) -> set[str]:
     """The kinds of node, other than images, that make them vary over one surface."""
     nodes = (output.node for output in outputs if varies_over_surface(output))

@@ -9,16 +9,15 @@ import numpy as np
 import pygltflib
 
 from ...brdf.parameters import Parameters
-from ...gltf.materials import Material
 from ...gltf.properties import PROPERTIES
 from ...gltf.surface import Points
-from ...gltf.textures import Lookup, Texture
+from ...gltf.textures import Lookup, Sampler, Texture, Transform
 from ...probe.translate import plain_emission
 from ..textures.files import TextureFile
 from ..textures.packing import pack_of
+from .division import VertexColors
 from .layouts import Layout
 from .parts import Copy, Part, Values
-from .vertex_colors import VertexColors
 
 Factor = float | tuple[float, ...]
 
@@ -47,11 +46,10 @@ class Map:
             colors = colors * points.color[:3]
         texture = None
         if layout and self.texture:
-            texture = _Unsaved(*_NO_IMAGE, layout.tex_coord, layout.transform, layout.sampler)
-            texture, points = replace(texture, file=self.texture), layout.place(part, points)
+            lookup = layout.tex_coord, layout.transform, layout.sampler
+            texture, points = _unsaved(self.texture, *lookup), layout.place(part, points)
         values = {
-            name: (factor, texture if name in pack else None)
-            for name, factor in factors(part, copy, pack, [self]).items()
+            name: (factor, texture) for name, factor in factors(part, copy, pack, [self]).items()
         }
         material = part.stock.with_values(values)
         material.textures = {name: t for name, t in material.textures.items() if name in pack}
@@ -69,11 +67,11 @@ class KeptMap:
     texture: TextureFile
 
     def at(self, part: Part, points: Points) -> Parameters:
-        stock: Material = part.stock
+        stock = part.stock
         values = {
-            name: (stock.factor(name), _Unsaved(**vars_of(stock.textures[name]), file=self.texture))
-            for name in self.fields
-            if name in stock.textures and stock.textures[name].image == self.texture.index
+            name: (stock.factor(name), _unsaved(self.texture, t.tex_coord, t.transform, t.sampler))
+            for name, t in stock.textures.items()
+            if name in self.fields and t.image == self.texture.index
         }
         return plain_emission(stock.with_values(values).at(points, Lookup(as_cycles=True)))
 
@@ -87,19 +85,17 @@ class _Uncolored(Points):
         return cls(points.instance, points.triangles, points.weights) if has_colors else points
 
 
-_NO_IMAGE: tuple[Any, int] = None, 0
-
-
-def vars_of(texture: Texture) -> dict[str, Any]:
-    return {name: getattr(texture, name) for name in texture.__dataclass_fields__}
-
-
 @dataclass(frozen=True)
 class _Unsaved(Texture):
     file: Any = None
 
     def texels(self) -> np.ndarray:
         return self.file.texels()
+
+
+def _unsaved(file: TextureFile, tex_coord: int, transform: Transform, sampler: Sampler) -> Texture:
+    no_document: Any = None
+    return _Unsaved(no_document, 0, tex_coord, transform, sampler, file=file)
 
 
 def factors(

@@ -1,7 +1,7 @@
 """Decides for each field of one material: as exported, a constant, a tile or an atlas."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,12 +12,14 @@ from ...verify.compare.blame import REFLECTANCE
 from ..tasks import Task
 from ..textures.packing import pack_of
 from .brief import Brief, Fields
+from .gains import ones, scaled
 from .inputs import feeding, lookups, patterns
 from .layouts import OwnUVs
 from .maps import KeptMap, Map
 from .on_atlas import Group, maps_on_atlas
-from .on_tile import map_on_tile, with_colors
+from .on_tile import map_on_tile
 from .tiles import find_tiles
+from .vertex_colors import fit_vertex_colors
 
 _TILES_TRIED = 2
 _SOUND_CONSTANT, _SOUND_TEXTURE = 0.05, 1.0
@@ -37,10 +39,6 @@ class MaterialPlan:
     @property
     def name(self) -> str:
         return self.brief.shader.name
-
-    @property
-    def changes_values(self) -> bool:
-        return bool(self.fields)
 
     def loss(self) -> float:
         return self.brief.forecast.loss([*self.maps, *self.kept])
@@ -138,9 +136,10 @@ def _without_atlas(brief: Brief, group: Sequence[Fields]) -> Task[tuple[list[Map
         and not nodes
         and patterns(outputs) <= {"VertexColor", "Attribute"}
     ):
-        white = Map(fields, {part: {"base_color": np.ones(3)} for part in brief.parts})
-        painted = yield from with_colors(brief, white, divide=False)
-        return [painted], forecast.loss([painted])
+        white = Map(fields, dict.fromkeys(brief.parts, ones(fields)))
+        if coloring := (yield from fit_vertex_colors(brief, white, divide=False)):
+            painted = replace(scaled(white, coloring[0]), colors=coloring[1])
+            best = [painted], forecast.loss([painted])
     for tile in find_tiles(brief.parts, nodes, fields, brief.need)[:_TILES_TRIED]:
         maps = []
         for pack in group:

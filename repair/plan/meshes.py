@@ -12,11 +12,11 @@ from ...gltf import materials
 from ...gltf.document import Document
 from ...gltf.primitive import Primitive
 from ..edits import MeshEdit
+from .division import VertexColors
 from .freedom import Freedom
 from .layouts import Layout, NewUVs, OwnUVs
 from .material import MaterialPlan
 from .parts import Part
-from .vertex_colors import VertexColors
 
 Use = tuple[int, tuple[int, int]]
 """A node, and the address of one of its primitives."""

@@ -14,7 +14,7 @@ from ..textures.baker import Canvas, Chart, bake
 from ..textures.packing import channel_count
 from .atlas import AtlasLayout, find_atlas
 from .brief import LARGEST, LEAST, Brief, Fields, by_field
-from .inputs import feeding
+from .inputs import feeding, lookups
 from .maps import Map
 
 _UNCOMPRESSED_SHARE = 0.85
@@ -40,7 +40,7 @@ def maps_on_atlas(brief: Brief, groups: Sequence[Group], settled: Sequence[Map])
     fields = sum((group.fields for group in groups), ())
     atlas = yield from find_atlas(brief.parts, fields, brief.need, brief.freedom, options.size)
     most, goal = options.max_size or math.inf, _UNCOMPRESSED_SHARE * brief.goal
-    width = int(min(options.size or max(brief.least_width, atlas.least_width), most))
+    width = int(min(options.size or _least_width(brief, atlas, fields), most))
     bakes, losses = _Bakes(brief, atlas), {group: [math.inf] for group in groups}
     growing, rivals = groups, {group: group.loss for group in groups}
     while growing:
@@ -60,6 +60,13 @@ def maps_on_atlas(brief: Brief, groups: Sequence[Group], settled: Sequence[Map])
         is_far = width <= LEAST and all(losses[group][-1] > 3 * goal for group in growing)
         width = int(min(width * (4 if is_far else 2), most))
     return found[len(settled) :]
+
+
+def _least_width(brief: Brief, atlas: AtlasLayout, fields: Fields) -> int:
+    """An image that is baked along keeps its texels, for whoever comes closer than the check."""
+    images = (node.image for node in lookups(feeding(brief.shader, fields)) if node.image)
+    widths = (min(2 ** int(math.log2(min(image.size))), LARGEST) for image in images)
+    return max(brief.least_width, atlas.least_width, *widths)
 
 
 def _with_metal_joined(groups: Sequence[Group]) -> list[Group]:
@@ -109,9 +116,9 @@ class _Bakes:
         if not brief.options.size:  # at a chosen size, each texel is the value at its place
             planes = {f: np.stack(list(map(prefilter.sharpened, p))) for f, p in planes.items()}
         planes |= edges
-        side = max(brief.least_width, atlas.least_width)
-        least = None if brief.options.size else (side, side // atlas.aspect)
         for pack in packs:
+            side = _least_width(brief, atlas, pack)
+            least = None if brief.options.size else (side, side // atlas.aspect)
             texture, factors = brief.texture({name: planes[name] for name in pack}, least)
             maps[pack] = Map(pack, dict.fromkeys(brief.parts, factors), atlas.layout, texture)
         return maps

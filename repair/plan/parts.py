@@ -73,13 +73,17 @@ class Part:
     ) -> np.ndarray:
         """(channels, N), as its brightest copy has them. `points` are the sample's, with the UVs
         whose tangent space directions are to be in."""
-        p, gains, rows = need.best(sample, self.stock), self.copies[0].gains, []
+        p, rows = need.best(sample, self.stock), []
         for field in fields:
-            value = texel_values(p, field, points, uv_set) / gains[field][:, None].clip(1e-6)
-            if field == "base_color" and self.keeps_colors:
-                value = value / sample.points.color[:3].clip(1e-3)
+            value = texel_values(p, field, points, uv_set) / self.dimming(field, sample.points)
             rows.append(np.broadcast_to(value, (len(value), len(sample.indices))))
         return np.concatenate(rows)
+
+    def dimming(self, field: str, points: Points) -> np.ndarray:
+        """What a field's texture is multiplied by on the copy that is measured."""
+        gain = self.copies[0].gains[field][:, None].clip(1e-6).astype(np.float32)
+        is_tinted = field == "base_color" and self.keeps_colors
+        return gain * points.color[:3].clip(1e-3) if is_tinted else gain
 
     @property
     def keeps_colors(self) -> bool:

@@ -1,22 +1,16 @@
-"""Keeps the tiling of images: finds a tile's layout, and bakes what the nodes make of it."""
+"""Finds the images that repeat together, and the UVs that make them do so in glTF."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import pygltflib
 
-from ...brdf.algebra import dot, tangent_frame
 from ...brdf.parameters import DIRECTIONS
-from ...gltf.surface import Points
 from ...gltf.textures import Sampler, Transform
-from ...imaging.raster import Hits
 from ...imaging.uv import uv_areas
-from ...probe.pose import Pose
-from ...probe.query import Query, Sample
 from ...probe.tree import Node
-from ..textures.baker import Chart, Size
+from ..textures.baker import Size
 from .layouts import Layout, NewUVs, OwnUVs
 from .needs import Need
 from .parts import Part
@@ -27,9 +21,6 @@ _CLIP_BORDER = 1 / 32
 """Round a clipped image, so that clamping repeats what lies outside it."""
 _LARGEST_JOINT = 2048
 """The side up to which images that repeat within another are baked into it."""
-_CONE = 0.25
-"""The sine of the widest angle from which a tile's point is seen, along either axis."""
-_SQUARE = np.array([[(0, 0), (1, 0), (1, 1)], [(0, 0), (1, 1), (0, 1)]], np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,67 +140,3 @@ def _near_origin(corners: np.ndarray, wrap: int) -> np.ndarray:
     """Far from it, float32 would blur a repeating image."""
     shift = 0 if wrap == pygltflib.CLAMP_TO_EDGE else 2 * np.round(corners.mean(axis=(0, 1)) / 2)
     return (corners - shift).astype(np.float32)
-
-
-def tile_chart(
-    tile: Tile, parts: Sequence[Part], fields: Sequence[str], need: Need, offset: Any = 0
-) -> Chart:
-    """The whole tile as one point of the surface would show it, were its images moved past.
-
-    All else that feeds the material keeps the value that it has at that point. `offset` moves
-    each sample, in UV units.
-    """
-    part, index = _typical_point(tile, parts, fields, need)
-    anchor, origin = part.survey.points.take(np.array([index])), tile.uvs[part][1][:, index]
-    normal = anchor.face_normal.astype(np.float64)
-    across = np.hstack(tangent_frame(normal))  # (3, 2)
-    period = {pygltflib.REPEAT: 1, pygltflib.MIRRORED_REPEAT: 2}.get(tile.layout.sampler.wrap[0])
-    origin = origin % period if period else origin
-    cone = _CONE / (0.5 + np.abs(origin - 0.5).max())
-    shifts = {
-        node: tile.projections[node][part].matrices[index, :, :3].T @ matrix @ across.T / cone
-        for node, matrix in tile.members.items()
-    }
-
-    def query(hits: Hits) -> tuple[Query, Pose]:
-        uvs = np.einsum("ncx,cn->xn", _SQUARE[hits.triangles], hits.weights) + offset
-        sideways = cone * (uvs - origin[:, None])
-        eye = across @ sideways + normal * np.sqrt(1 - np.square(sideways).sum(axis=0))
-        same = np.zeros(len(hits.pixels), np.intp)
-        return part.query(anchor.take(same), eye=eye, shifts=shifts)
-
-    placed = tile.layout.place(part, anchor)
-
-    def values(sample: Sample) -> np.ndarray:
-        here = replace(sample, points=anchor)
-        return part.values(need, here, fields, placed, tile.layout.tex_coord)
-
-    return Chart(_SQUARE, query, values)
-
-
-def _typical_point(
-    tile: Tile, parts: Sequence[Part], fields: Sequence[str], need: Need
-) -> tuple[Part, int]:
-    """Where the tile lies flat and at its usual size, and where nothing darkens it."""
-    main = next(iter(tile.members))
-    densities = {
-        part: (uv_areas(tile.uvs[part][0]) / part.instance.areas().clip(1e-30))[
-            part.survey.points.triangles
-        ]
-        for part in parts
-    }
-    usual = np.median(np.concatenate(list(densities.values())))
-    scores = {}
-    for part in parts:
-        points: Points = part.survey.points
-        values = part.values(need, part.survey, fields[:1], points, 0)
-        brightness = 0 if fields[0] in DIRECTIONS else values.min(axis=0) + values.mean(axis=0)
-        flaws = (
-            10 * ~tile.projections[main][part].is_plain
-            + 30 * np.abs(np.log(densities[part].clip(1e-30) / max(usual, 1e-30))).clip(0.02, 1)
-            + 300 * (1 - dot(points.normal, points.face_normal)).clip(1e-3, 0.1)
-            + 10 * (points.weights.min(axis=0) < 0.03)
-        )
-        scores[part] = brightness - flaws.round(2)
-    part = max(parts, key=lambda part: scores[part].max())
-    return part, int(scores[part].argmax())

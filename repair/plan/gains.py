@@ -1,0 +1,68 @@
+"""The factors that bring one shared texture nearest to each part of a material."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ...brdf.parameters import DIRECTIONS
+from ...gltf.encoding import texel_values
+from ...probe.query import Sample
+from ..textures.packing import channel_count
+from .brief import Brief
+from .maps import Map
+from .parts import Part, Values
+
+Gains = Mapping[Part, Values]
+
+_SLOPE_STEPS = 4
+"""To a doubling. Each step that some object takes is one more material."""
+
+
+def ones(fields: tuple[str, ...]) -> dict[str, np.ndarray]:
+    return {field: np.ones(channel_count(field)) for field in fields}
+
+
+def scaled(plain: Map, gains: Gains) -> Map:
+    scales = {
+        part: {field: scale * gains[part][field] for field, scale in own.items()}
+        for part, own in plain.scales.items()
+    }
+    return replace(plain, scales=scales)
+
+
+def held_and_wanted(
+    brief: Brief, plain: Map, part: Part, sample: Sample, field: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """(channels, N) of one field by the map and by Cycles, as the part's brightest copy has it."""
+    held = np.atleast_2d(getattr(plain.at(part, sample.points), field))
+    wanted = part.values(brief.need, sample, [field], sample.points, 0)
+    return np.broadcast_to(held / part.dimming(field, sample.points), wanted.shape), wanted
+
+
+def tints(brief: Brief, plain: Map) -> Gains:
+    gains = {part: ones(plain.fields) for part in brief.parts}
+    for part, own in gains.items():
+        for field in own.keys() - DIRECTIONS:
+            held, wanted = held_and_wanted(brief, plain, part, part.survey, field)
+            ratio = wanted.sum(axis=1) / held.sum(axis=1).clip(1e-12)
+            own[field] = np.where(np.abs(ratio - 1) < 0.01, 1, ratio)
+    return gains
+
+
+def slopes(brief: Brief, plain: Map) -> Gains:
+    """The scales of a normal map. A bump is steeper on an object that has its tile smaller."""
+    assert plain.layout
+    (field,), uv_set, gains = plain.fields, plain.layout.tex_coord, {}
+    for part in brief.parts:
+        points = plain.layout.place(part, part.survey.points)
+        wanted = part.values(brief.need, part.survey, [field], points, uv_set)
+        held = texel_values(plain.at(part, part.survey.points), field, points, uv_set)
+        steps = np.trunc(np.log2(_mean_slope(wanted) / _mean_slope(held)) * _SLOPE_STEPS)
+        gains[part] = {field: np.full(3, 2 ** (steps / _SLOPE_STEPS))}
+    return gains
+
+
+def _mean_slope(texels: np.ndarray) -> float:
+    x, y, z = texels - 0.5
+    return max(np.hypot(x, y).mean() / z.mean(), 1e-6)
