@@ -34,77 +34,92 @@ def repair(
     freedom: Freedom = IN_A_FILE,
 ) -> Outcome:
     """The repaired files that it checks are written to the scratch folder."""
-    document, prober, export_options = stock.document, stock.prober, stock.options
     engine = engine_of(options.target)
     if fix.textures == "webp" and not engine.reads_webp:
         raise BrdfError(f"{engine.title} cannot read WebP textures")
-    fresh = replace(options, against=None)
-    before = check_export(
-        document, prober, export_options, fresh, part(progress, 0, 0.15), is_fresh=True
-    )
-    was = _results(before)
+    trials = _Trials(stock, replace(options, against=None), part(progress, 0, 0.15))
+    before, was = trials.checked, trials.results
     planner = Planner(before, options.tolerance, fix, freedom)
     needs = {c.result.name: need_of(c, engine) for c in before.materials}
     planner.plan(needs, part(progress, 0.15, 0.75))
+    trials.run(planner, part(progress, 0.75, 0.85))
 
-    def weigh(plan: Plan) -> int:
-        return sum(map(len, files_of(edited(document, plan), document.path).values()))
-
-    def tried(start: float, end: float) -> tuple[Plan, CheckedFile]:
-        progress(start, "Checking the repaired file")
-        plan = planner.edits(weigh)
-        if not plan.surfaces and not plan.images:
-            return plan, before
-        folder = Path(tempfile.mkdtemp(dir=stock.scratch))
-        landed = load(write(document, plan, folder / document.path.name)[0])
-        return plan, check_export(landed, prober, export_options, fresh, part(progress, start, end))
-
-    plan, after = tried(0.75, 0.85)
-    now = _results(after)
-    best = {name: (own, now.get(name)) for name, own in planner.plans.items()}
-    is_free = not fix.size and not (fix.budget and weigh(plan) > 0.8 * fix.budget)
-    growing = list(best) if is_free else []
-    for start in (0.85, 0.9):
-        excess = {name: times for name in growing if (times := _excess(*best[name], options))}
-        if not excess:
-            break
-        planner.tighten(excess, part(progress, start, start + 0.03))
-        plan, after = tried(start + 0.03, start + 0.05)
-        now = _results(after)
-        growing = [name for name in excess if _is_better(now.get(name), best[name][1], 0.85)]
-        best |= {name: (planner.plans[name], now[name]) for name in growing}
+    # The check looks harder than a forecast does.
+    has_room = not fix.budget or trials.weigh(trials.plan) < 0.8 * fix.budget
+    if has_room and planner.compress_less(trials.near_misses()):
+        trials.run(planner, part(progress, 0.85, 0.88))
+    if has_room and not fix.size:
+        _bake_finer(planner, trials, part(progress, 0.88, 0.97))
 
     useless = frozenset(
         name
-        for name, (own, result) in best.items()
-        if own.fields and not fix.budget and not _is_better(result, was[name])
+        for name, plan in planner.plans.items()
+        if plan.fields and not fix.budget and not _is_better(trials.results.get(name), was[name])
     )
-    chosen = {
-        name: replace(own, fields=frozenset(), maps=[]) if name in useless else own
-        for name, (own, _) in best.items()
-    }
-    if chosen != planner.plans:
-        planner.plans = chosen
-        plan, after = tried(0.95, 1.0)
-    return Outcome(before, after, plan, planner.plans, useless)
+    planner.plans |= {n: replace(planner.plans[n], fields=frozenset(), maps=[]) for n in useless}
+    if planner.plans != trials.plans:
+        trials.run(planner, part(progress, 0.97, 1))
+    return Outcome(before, trials.checked, trials.plan, planner.plans, useless)
+
+
+class _Trials:
+    """Holds the last plan that was tried, and its check. At first that is the export as it is."""
+
+    def __init__(self, stock: "StockExport", options: VerifyOptions, progress: Progress) -> None:
+        self._stock, self._options = stock, options
+        self.plan, self.plans = Plan(), dict[str, MaterialPlan]()
+        self._as_exported = self.checked = check_export(
+            stock.document, stock.prober, stock.options, options, progress, is_fresh=True
+        )
+        self.results = _results(self.checked)
+
+    def weigh(self, plan: Plan) -> int:
+        document = self._stock.document
+        return sum(map(len, files_of(edited(document, plan), document.path).values()))
+
+    def run(self, planner: Planner, progress: Progress) -> None:
+        progress(0, "Checking the repaired file")
+        stock, self.checked = self._stock, self._as_exported
+        self.plan, self.plans = planner.edits(self.weigh), dict(planner.plans)
+        if self.plan.surfaces or self.plan.images:
+            path = Path(tempfile.mkdtemp(dir=stock.scratch), stock.document.path.name)
+            repaired = load(write(stock.document, self.plan, path)[0])
+            self.checked = check_export(
+                repaired, stock.prober, stock.options, self._options, progress
+            )
+        self.results = _results(self.checked)
+
+    def near_misses(self) -> dict[str, float]:
+        """The materials that finer textures might make pass, with their loss over the tolerance."""
+        tolerance, found = self._options.tolerance, {}
+        for name, plan in self.plans.items():
+            loss = self.results[name].export_loss if name in self.results else None
+            is_mendable = (plan.maps or plan.kept) and not plan.brief.need.leaves_loss
+            if loss and loss > tolerance and is_mendable and plan.loss() < 1.3 * tolerance:
+                found[name] = loss / tolerance
+        return found
+
+
+def _bake_finer(planner: Planner, trials: _Trials, progress: Progress) -> None:
+    """A material that gains little by it goes back to its earlier plan, and is not tried again."""
+    growing = set(planner.plans)
+    for start in (0, 0.5):
+        if not (excess := {n: times for n, times in trials.near_misses().items() if n in growing}):
+            return
+        plans, results = dict(planner.plans), trials.results
+        planner.bake_finer(excess, part(progress, start, start + 0.3))
+        trials.run(planner, part(progress, start + 0.3, start + 0.5))
+        growing = {n for n in excess if _is_better(trials.results.get(n), results[n], 0.85)}
+        for name in excess.keys() - growing:
+            planner.plans[name], trials.results[name] = plans[name], results[name]
 
 
 def _results(check: CheckedFile) -> dict[str, MaterialResult]:
     return {checked.result.name: checked.result for checked in check.materials}
 
 
-def _excess(plan: MaterialPlan, result: MaterialResult | None, options: VerifyOptions) -> float:
-    """Its loss over the tolerance if it fails and finer textures might make it pass, or else 0."""
-    times = ((result and result.export_loss) or 0) / options.tolerance
-    if times <= 1 or plan.brief.shader.depends_on_view:
-        return 0
-    return times if 0.05 * options.tolerance < plan.loss() < 1.3 * options.tolerance else 0
-
-
-def _is_better(
-    after: MaterialResult | None, before: MaterialResult | None, share: float = 0.98
-) -> bool:
-    if after is None or before is None or after.verdict == "unchecked" != before.verdict:
+def _is_better(after: MaterialResult | None, before: MaterialResult, share: float = 0.98) -> bool:
+    if after is None or (after.verdict == "unchecked" and before.verdict != "unchecked"):
         return False
     now, then = after.export_loss or 0, before.export_loss or 0
     if (after.verdict == "fail") != (before.verdict == "fail"):

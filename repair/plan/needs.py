@@ -40,6 +40,7 @@ _FIELDS = {
     FaultKind.FOREIGN: _SURFACE - {"occlusion"},
     FaultKind.SHADER: _SURFACE - {"occlusion"},
 }
+_INCURABLE = {DefectKind.VIEW_DEPENDENT, DefectKind.DISTANCE_DEPENDENT, DefectKind.BACKFACING}
 _BREACHES = (DefectKind.OUT_OF_RANGE, DefectKind.COLORS_OUT_OF_RANGE, DefectKind.NO_UV_MAP)
 
 
@@ -52,6 +53,8 @@ class Need:
     """Those of the fields that break a rule of glTF's, however they look."""
     is_fitted: bool = False
     """The material is not one Principled BSDF or glTF PBR group."""
+    leaves_loss: bool = False
+    """It has a fault that no values can remove, so it fails however fine its textures are."""
     is_unlit: bool = False
     ior: float = 1.5
     """What stands in for an IOR that varies, which no texture can hold."""
@@ -129,6 +132,7 @@ def need_of(checked: CheckedMaterial, engine: Engine) -> Need:
         fields=frozenset() if is_fitted and distant else _with_dependants(fields) - distant,
         forced=frozenset(forced),
         is_fitted=is_fitted and not distant,
+        leaves_loss=bool(kinds & _INCURABLE),
         is_unlit=is_unlit
         and not reflectors(first.sample.closures())
         and p.emissive_color.max() <= 1,

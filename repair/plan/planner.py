@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -41,42 +41,43 @@ class Planner:
     ) -> None:
         self._check, self._tolerance = check, tolerance
         self._options, self._freedom = options, freedom
+        self._recompresses = options.textures == "webp" or bool(options.budget)
         self._own_images = OwnImages(check.document, check.prober.image_file)
         self.plans: dict[str, MaterialPlan] = {}
 
     def plan(self, needs: Mapping[str, Need], progress: Progress = silent) -> None:
         """A material that needs nothing takes part only if its textures may be encoded anew."""
-        recompresses = self._options.textures == "webp" or bool(self._options.budget)
         measured = {
             checked.result.name: checked.measurement.measured
             for checked in self._check.materials
             if checked.shader and not checked.broken
         }
-        names = [
-            name
+        wanted = {
+            name: needs[name]
             for name, own in measured.items()
-            if own
-            and (needs[name] or (recompresses and any(m.surface.material.textures for m in own)))
-        ]
+            if own and (needs[name] or (self._recompresses and _is_textured(own)))
+        }
         progress(0, "Surveying materials")
-        briefs = self._briefs({name: needs[name] for name in names}, measured)
-        if fine := {
-            b.shader.name: b.need.with_relief(v) for b in briefs.values() if (v := _relief(b))
-        }:
+        briefs = self._briefs(wanted, measured)
+        reliefs = {name: _relief(brief) for name, brief in briefs.items()}
+        if fine := {name: needs[name].with_relief(v) for name, v in reliefs.items() if v}:
             briefs |= self._briefs(fine, measured)
         self._decide(list(briefs.values()), part(progress, 0.2, 1))
 
-    def tighten(self, excess: Mapping[str, float], progress: Progress = silent) -> None:
+    def compress_less(self, names: Iterable[str]) -> bool:
+        """False if the textures of these materials have lost nothing since they were baked."""
+        textures = users_of(self.plans[name] for name in names)
+        return sum(texture.improve(self._options.textures) for texture in textures) > 0
+
+    def bake_finer(self, excess: Mapping[str, float], progress: Progress = silent) -> None:
         """Plans materials again that came out at so many times the tolerance."""
         briefs = []
         for name, times in excess.items():
-            plan = self.plans[name]
-            baked = (m.texture.chosen.size for m in plan.maps if m.texture and not m.is_tile)
-            width = min(map(max, baked), default=0) * (
-                1 if times < 1.2 else 2 if times < 2.5 else 4
-            )
-            least = max(min(width, LARGEST), plan.brief.least_width)
-            briefs.append(replace(plan.brief, goal=plan.brief.goal / 2, least_width=least))
+            brief, maps = self.plans[name].brief, self.plans[name].maps
+            baked = (some.texture.chosen.size for some in maps if some.texture and not some.is_tile)
+            width = min(map(max, baked), default=0) * (2 if times < 3 else 4)
+            least = max(min(width, LARGEST), brief.least_width)
+            briefs.append(replace(brief, goal=brief.goal / 2, least_width=least))
         self._decide(briefs, progress)
 
     def edits(self, weigh: Callable[[Plan], int]) -> Plan:
@@ -128,7 +129,7 @@ class Planner:
     def _decide(self, briefs: list[Brief], progress: Progress) -> None:
         work = [plan_material(brief) for brief in briefs]
         fresh = tasks.run(self._check.prober, work, part(progress, 0, 0.8), "Baking")
-        if self._options.textures == "webp" or self._options.budget:
+        if self._recompresses:
             for plan in fresh:
                 plan.kept = self._kept_maps(plan)
         progress(0.8, "Compressing textures")
@@ -145,6 +146,10 @@ class Planner:
             KeptMap(tuple(sorted(own)), self._own_images.exported(i, own))
             for i, own in fields.items()
         ]
+
+
+def _is_textured(measured: Sequence[Measured]) -> bool:
+    return any(one.surface.material.textures for one in measured)
 
 
 def _relief(brief: Brief) -> float:

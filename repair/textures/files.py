@@ -80,6 +80,18 @@ class TextureFile:
             return [PNG]
         return [*(Format("jpeg", quality) for quality in _THRIFTY * thrifty + _LOSSY["jpeg"]), PNG]
 
+    def improve(self, asked: TextureFormat) -> bool:
+        """Goes back to the full size, and up in quality. False if it has lost nothing."""
+        forms, chosen = self.formats(asked), self.chosen
+        size = self.master.size if self.least_size else chosen.size
+        if chosen.format is None or (chosen.format, chosen.size) == (forms[-1], size):
+            return False
+        place = forms.index(chosen.format) if chosen.format in forms else 0
+        self.chosen = Version(self.resized(size), forms[min(place + 2, len(forms) - 1)])
+        if self.own and len(self.chosen.data) > len(self.own) and size == self.master.size:
+            self.chosen = self.master
+        return True
+
     def resized(self, size: Size) -> np.ndarray:
         """Light is averaged, and not its codes."""
         source = self.master.source
