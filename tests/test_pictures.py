@@ -261,7 +261,8 @@ def test_a_small_thing_is_turned_to_and_marked(draw, colors):
         dot = decals.near(g, (0.5, 0.5, 0.75), 0.01)
         return g.bsdf(Base_Color=g.mix("MIX", dot, g.albedo(), (0, 0, 0, 1)))
 
-    (material,) = draw(shader)
+    dressed(material_of(shader), cells=12)
+    (material,) = draw()
     assert 0 < failing_share(colors(material.pictures.loss)) < 0.03
     points = rows(material.loss_maps[0])
     marked = points[points[:, 6] > DEFAULT_TOLERANCE, :3]

@@ -21,11 +21,16 @@ _SUSPECTS, _NEIGHBOURS = 12, 4
 _SMOOTH, _BROAD = 0.95, 0.6
 _FEW, _MANY = 8, 96
 _MOST_TRIED = 8192
-_FLAT, _LEVELS, _RARE, _STRIKING = 1e-3, 5, 0.02, 6
+_FAINT = 2e-3  # half an 8-bit code
+_FLAT, _LEVELS, _RARE, _STRIKING = 1e-3, 5, 0.02, 4
 
 _TURNS = np.arange(6) * math.pi / 3
 _RING = np.stack([np.cos(_TURNS), np.sin(_TURNS)])
-_CLUSTER = np.c_[(0, 0), 0.8 * _RING]
+_INSIDE = np.c_[(0, 0), 0.8 * _RING]
+"""In pixels. A spot may lie on the very edge of a small thing, and then one of these is inside."""
+
+_AROUND = np.c_[_INSIDE, 2 * _RING]
+"""These reach past its edge too, where a texture that is too coarse spreads it."""
 
 
 class Compared(Protocol):
@@ -51,10 +56,10 @@ class Places:
     shares: np.ndarray
 
     @classmethod
-    def clustered(cls, spots: Points, detail: float, share: float) -> "Places":
-        """A spot may lie on the very edge of a small thing. One of its ring then lies inside."""
-        centres = around(spots, _CLUSTER * detail)
-        return cls(centres, np.full(len(centres), share / _CLUSTER.shape[1]))
+    def clustered(cls, points: Points, spots: list[np.ndarray], offsets: np.ndarray) -> "Places":
+        """Round some of the evenly spread `points`, with `offsets` in metres."""
+        centres = around(points.take(np.unique(np.concatenate(spots))), offsets)
+        return cls(centres, np.full(len(centres), 1 / len(points) / offsets.shape[1]))
 
     def joined(self, other: "Places") -> "Places":
         mine, theirs = self.centres, other.centres
@@ -126,13 +131,13 @@ def striking_places(p: Parameters, points: Points, detail: float) -> Places:
         examples = np.array([(oddness * (cells == cell)).argmax() for cell in rare], np.intp)
         spots.append(examples[largest(oddness[examples], _STRIKING)])
         spots.append(largest(distance(value[:, 1:], value[:, :-1]), _STRIKING // 2))
-    return Places.clustered(points.take(np.unique(np.concatenate(spots))), detail, 1 / len(points))
+    return Places.clustered(points, spots, _AROUND * detail)
 
 
 def small_places(sides: Compared, detail: float) -> Places:
     """Of closely spaced points, those whose difference the file's own blur explains least."""
     points, spots = sides.points, [np.empty(0, np.intp)]
-    gaps = {field: gap for field, gap in sides.gaps.items() if len(gap) > 1}
+    gaps = {field: gap for field, gap in sides.gaps.items() if len(gap) > 1 and gap.max() > _FAINT}
     if gaps:
         tops = [largest(gap, _MOST_TRIED // len(gaps)) for gap in gaps.values()]
         tried = np.unique(np.concatenate(tops))
@@ -147,5 +152,4 @@ def small_places(sides: Compared, detail: float) -> Places:
     for amount in sides.unpriced:
         if np.ptp(amount):
             spots += [largest(amount, 2), largest(-amount, 2)]
-    chosen = np.unique(np.concatenate(spots))
-    return Places.clustered(points.take(chosen), detail, 1 / len(points))
+    return Places.clustered(points, spots, _INSIDE * detail)

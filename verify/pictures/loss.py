@@ -46,7 +46,7 @@ def with_small_things(
 ) -> np.ndarray:
     """Marks the small things that were found. About `across` of the points span the surface."""
     small = measured.small
-    if small is None or small.places is None or small.total.worst <= measured.even.total.worst:
+    if small is None or small.places is None:
         return losses
     reach = _MARK * np.linalg.norm(np.ptp(points.instance.bounds(), axis=0)) / across
     spots = Points(points.instance, small.places.triangles, small.places.weights).position
