@@ -29,7 +29,7 @@ from gltf_brdf.report.text import render_fix
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import engine_cases
 
-SIZE = 600
+SIZE = 480
 SUNS = {(0.4, 0.5, 0.77): 2.4, (-0.7, -0.1, 0.7): 1.0}
 """Towards each, as the camera sees it, and its strength."""
 

@@ -1,8 +1,8 @@
 """Folds what a target does not read into the nearest material that it does read.
 
-Each lost layer has a strength at each texel. Base colour and roughness move in
-proportion to those strengths, by gains that are searched for on a few texels and hold for all.
-So a value that was constant stays constant unless the lost layer itself varies.
+Each lost layer has a strength at each texel. Base colour and roughness move in proportion to those
+strengths, by gains that are searched for on a few texels and hold for all. So a value that was
+constant stays constant unless the lost layer itself varies.
 """
 
 from collections.abc import Callable, Sequence
