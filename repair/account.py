@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from ..gltf.properties import PROPERTIES
 from ..verify.check import CheckedFile
 from ..verify.compare.blame import inputs_of
+from ..verify.compare.comparison import VISIBLE
 from ..verify.defects import DefectKind
 from ..verify.explain.codes import settled, without_fix
 from ..verify.explain.findings import CheckedMaterial
 from ..verify.options import VerifyOptions
-from ..verify.pictures.draw import draw_asset, results_of
+from ..verify.pictures.draw import draw_asset, results_alike
 from ..verify.result import FileResult, Finding, MaterialResult
 from ..verify.sizes import sizes_of
 from .edits import Image, MaterialEdit, Plan, Value
@@ -39,11 +40,12 @@ def account(outcome: Outcome, path: str, options: VerifyOptions) -> FixResult:
         edits[edit.original].append(edit)
     was = {checked.result.name: checked for checked in outcome.before.materials}
     edited = {name: outcome.materials[name] for name in edits}
+    firsts, lasts = results_alike(outcome.before, outcome.after, options)
     results = {
         result.name: _as_remainder(result, was[result.name].result, edited.get(result.name))
         if result.name in was
         else result
-        for result in results_of(outcome.after, options)
+        for result in lasts
     }
     now = {checked.result.name: checked for checked in outcome.after.materials}
     repairs = (
@@ -60,7 +62,7 @@ def account(outcome: Outcome, path: str, options: VerifyOptions) -> FixResult:
     )
     first = FileResult(
         path,
-        materials=tuple(results_of(outcome.before, options)),
+        materials=firsts,
         findings=tuple(outcome.before.findings),
         pictures=draw_asset(outcome.before, options, with_reference=False),
     )
@@ -93,6 +95,8 @@ def _as_remainder(
     worst = reworded(max(folded, key=lambda finding: finding.loss))
     message = f"{' '.join(f.message for f in ignored)} {worst.message.capitalize()}"
     cause = replace(worst, code=ignored[0].code, input=ignored[0].input, message=message)
+    if all(f.severity == "note" and f.loss > VISIBLE for f in ignored):  # the user accepts it
+        cause = replace(cause, severity="note")
     others = (reworded(f) for f in kept if f not in folded)
     return replace(after, findings=settled([cause, *others], ()))
 

@@ -83,7 +83,13 @@ def test_the_formulas_are_finite_on_any_material(target):
         return normalize(random.normal(size=(3, 500)).astype(np.float32))
 
     scalars = ("metallic", "roughness", "specular", "clearcoat", "clearcoat_roughness")
-    scalars += ("sheen_roughness", "anisotropy", "iridescence", "transmission", "diffuse_transmission")
+    scalars += (
+        "sheen_roughness",
+        "anisotropy",
+        "iridescence",
+        "transmission",
+        "diffuse_transmission",
+    )
     p = Parameters(
         **{name: values() for name in scalars},
         **{name: values(3) for name in ("base_color", "sheen_color", "specular_color")},
@@ -108,7 +114,10 @@ TWINS = {
     ),
     "own transform": (
         "godot",
-        lambda f: {"emissiveFactor": [1] * 3, "emissiveTexture": moved(f.texture(COLORS), scale=[2, 2])},
+        lambda f: {
+            "emissiveFactor": [1] * 3,
+            "emissiveTexture": moved(f.texture(COLORS), scale=[2, 2]),
+        },
         lambda f: {"emissiveFactor": [1] * 3, "emissiveTexture": f.texture(COLORS)},
         "Godot places every texture as",
     ),
@@ -126,19 +135,27 @@ TWINS = {
     ),
     "strength": (
         "filament",
-        lambda f: material(RED, emissive_strength={"emissiveStrength": 3}) | {"emissiveFactor": [0.1] * 3},
-        lambda f: material(RED, emissive_strength={"emissiveStrength": 9}) | {"emissiveFactor": [0.1] * 3},
+        lambda f: (
+            material(RED, emissive_strength={"emissiveStrength": 3}) | {"emissiveFactor": [0.1] * 3}
+        ),
+        lambda f: (
+            material(RED, emissive_strength={"emissiveStrength": 9}) | {"emissiveFactor": [0.1] * 3}
+        ),
         "Filament applies the emission strength twice",
     ),
     "coated glass": (
         "filament",
-        lambda f: material(clearcoat={"clearcoatFactor": 1}, transmission={"transmissionFactor": 1}),
+        lambda f: material(
+            clearcoat={"clearcoatFactor": 1}, transmission={"transmissionFactor": 1}
+        ),
         lambda f: material(clearcoat={"clearcoatFactor": 1}),
         "Filament draws coated glass opaque",
     ),
     "coat map": (
         "babylon",
-        lambda f: material(RED, clearcoat={"clearcoatFactor": 1, "clearcoatTexture": f.texture(png([[[128]]]))}),
+        lambda f: material(
+            RED, clearcoat={"clearcoatFactor": 1, "clearcoatTexture": f.texture(png([[[128]]]))}
+        ),
         lambda f: material(RED, clearcoat={"clearcoatFactor": 0.2159}),
         "Babylon.js decodes the map of a coat's weight as sRGB",
     ),

@@ -26,15 +26,34 @@ from .loss import point_losses, with_small_things
 from .maps import loss_maps
 from .seen import read_views
 from .studio import Studio
-from .view import View, best_view
+from .view import Camera, View, best_view
 
 _BATCH_PIXELS = 1 << 18
+
+_Viewpoints = dict[str, tuple[int, Vector]]
+"""By material: the node that is drawn, and the way to the eye."""
 
 
 def results_of(
     check: CheckedFile, options: VerifyOptions, progress: Progress = silent
 ) -> tuple[MaterialResult, ...]:
     """The check's results in order, with pictures and loss maps if the options ask for them."""
+    return _results(check, options, progress, {})
+
+
+def results_alike(
+    first: CheckedFile, second: CheckedFile, options: VerifyOptions
+) -> tuple[tuple[MaterialResult, ...], tuple[MaterialResult, ...]]:
+    """Of two files with the same nodes. The second shows each material as the first does."""
+    viewpoints: _Viewpoints = {}
+    results = _results(first, options, silent, viewpoints)
+    return results, _results(second, options, silent, viewpoints)
+
+
+def _results(
+    check: CheckedFile, options: VerifyOptions, progress: Progress, viewpoints: _Viewpoints
+) -> tuple[MaterialResult, ...]:
+    """Takes the viewpoints that are given, and adds those that it chooses."""
     results = [checked.result for checked in check.materials]
     parts = {
         index: sorted(checked.measurement.measured, key=_rank, reverse=True)
@@ -53,7 +72,11 @@ def results_of(
         shots = {}
         for index, (worst, maps) in islice(mapped, step):
             results[index] = replace(results[index], loss_maps=maps)
-            shots[index] = worst.measured, best_view(worst.points, worst.losses, size)
+            name = results[index].name
+            shot = _shot_from(*viewpoints[name], parts[index], size) if name in viewpoints else None
+            shots[index] = shot or (worst.measured, best_view(worst.points, worst.losses, size))
+            view = shots[index][1]
+            viewpoints[name] = view.points.instance.node, view.eye
         samples = _read(check.prober, shots)
         drawings = {i: _draw(*shots[i], s, options, stand_in) for i, s in samples.items()}
         for index in shots:
@@ -94,6 +117,16 @@ def draw_asset(
         return ((pixels, answer()) for pixels, answer in answers)
 
     return AssetPictures(stage.draw(by_cycles) if with_reference else None, stage.as_gltf(formulas))
+
+
+def _shot_from(
+    node: int, eye: Vector, parts: list[Measured], size: int
+) -> tuple[Measured, View] | None:
+    for part in parts:
+        instance = part.sample.points.instance
+        if instance.node == node and (views := Camera([instance], eye, size).look([instance])[0]):
+            return part, views[0]
+    return None
 
 
 def _rank(measured: Measured) -> tuple[float, float]:
