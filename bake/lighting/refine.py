@@ -4,6 +4,7 @@ A texel is interpolated from the four round it where it lies between them in eve
 matters, and they agree. Colours and Fresnel terms are applied later, so textures stay sharp.
 """
 
+import math
 from collections.abc import Iterator
 from functools import partial
 
@@ -17,7 +18,7 @@ from .rays import Occluders
 from .shadows import Shadows
 
 _GRID = 64
-"""How many texels the coarsest grid has across a map."""
+"""About how many texels the coarsest grid has across a map."""
 _MAX_SPAN = 1 << 22
 """Texels that are strewn over more than this have no neighbours worth looking for."""
 _AT_ONCE = 1 << 13
@@ -41,7 +42,7 @@ def gather_over_map(
     shape, slack = _shape(gather, at)
     marks = _sharp_shadows(shadows, gather, at) if shadows else {}
     sums = np.zeros((len(gather.lobes), len(gather.cosines), 3, len(points)), np.float32)
-    for texels, corners in _steps(points, *np.divmod(pixels, size), max(size // _GRID, 1)):
+    for texels, corners in _steps(points, *np.divmod(pixels, size), 2 ** max(round(math.log2(size / _GRID)), 0)):
         around = sums[..., corners]
         sums[..., texels] = mean = around.mean(axis=-2)
         is_smooth = (np.ptp(around[:, 0], axis=-2) <= _AGREEMENT * mean[:, 0]).all(axis=(0, 1))
@@ -100,10 +101,9 @@ def _sharp_shadows(
 
 
 def _steps(
-    points: Points, rows: np.ndarray, columns: np.ndarray, spacing: int
+    points: Points, rows: np.ndarray, columns: np.ndarray, top: int
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """From coarse to fine: the texels that each step adds, and the four round each, or -1."""
-    top = 1 << (spacing.bit_length() - 1)
     if top == 1 or np.ptp(rows) * np.ptp(columns) > _MAX_SPAN:
         yield np.arange(len(rows)), np.full((4, len(rows)), -1)
         return
