@@ -36,6 +36,8 @@ def test_an_unsaved_file_gets_packed_images_and_no_stray_files(tmp_path, monkeyp
     assert bpy.data.images
     assert all(image.packed_file and image.name.startswith("Bad") for image in bpy.data.images)
     assert not list(tmp_path.iterdir())
+    assert not bpy.data.images["Bad_slice.png"].colorspace_settings.is_data
+    assert bpy.data.images["Bad_slice_brdf.exr"].colorspace_settings.is_data
 
 
 def test_a_ktx2_environment_is_shown_as_exr(scene, tmp_path):

@@ -73,15 +73,13 @@ def _upload(shader: Any, path: Path, name: str) -> tuple[Any, Any]:
     import numpy as np
     from gpu_extras.batch import batch_for_shader
 
-    from ..brdf.color import srgb_to_linear
-
     with np.load(path) as saved:
         content = {"pos": saved["corners"].reshape(-1, 3), "texCoord": saved["uvs"].reshape(-1, 2)}
         codes = saved[name]
-    steps = np.linspace(0, 1, 256, dtype=np.float32)
-    texels = np.dstack([srgb_to_linear(steps)[codes[..., :3]], steps[codes[..., 3]]])
-    data = gpu.types.Buffer("FLOAT", texels.size, texels.ravel())
-    texture = gpu.types.GPUTexture(codes.shape[:2], format="RGBA16F", data=data)
+    data = gpu.types.Buffer("FLOAT", codes.size, codes.ravel() / np.float32(255))
+    # The shader takes sRGB since Blender 5, and linear values before.
+    kind: Any = "RGBA8" if bpy.app.version >= (5, 0) else "SRGB8_A8"
+    texture = gpu.types.GPUTexture(codes.shape[:2], format=kind, data=data)
     return batch_for_shader(shader, "TRIS", content), texture
 
 

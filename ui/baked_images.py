@@ -1,8 +1,11 @@
 """Baked files as images of the open file."""
 
+import json
 from pathlib import Path
 
 import bpy
+
+from ..nodes.color_spaces import set_encoding
 
 _MARK = "gltf_brdf_bake"
 """The custom property of an image that a bake made. It holds the file's name."""
@@ -18,7 +21,7 @@ def load(path: Path, *, pack: bool) -> bpy.types.Image:
         and (image.packed_file or Path(bpy.path.abspath(image.filepath)) == path)
     ]
     image = bpy.data.images.load(str(path), check_existing=False)
-    image.colorspace_settings.is_data = True
+    set_encoding(image, "srgb" if _is_srgb(path) else "data")
     image.alpha_mode = "CHANNEL_PACKED"
     image.use_fake_user = True
     image[_MARK] = path.name
@@ -30,3 +33,11 @@ def load(path: Path, *, pack: bool) -> bpy.types.Image:
     if earlier:
         image.name = path.name
     return image
+
+
+def _is_srgb(path: Path) -> bool:
+    """Pictures to look at are, which have no notes beside them. So is a PNG whose notes say so."""
+    notes = path.with_name(f"{path.name}.json")
+    if not notes.exists():
+        return path.suffix.lower() == ".png"
+    return "encoding" in json.loads(notes.read_text(encoding="utf-8"))

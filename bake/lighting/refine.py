@@ -42,7 +42,9 @@ def gather_over_map(
     shape, slack = _shape(gather, at)
     marks = _sharp_shadows(shadows, gather, at) if shadows else {}
     sums = np.zeros((len(gather.lobes), len(gather.cosines), 3, len(points)), np.float32)
-    for texels, corners in _steps(points, *np.divmod(pixels, size), 2 ** max(round(math.log2(size / _GRID)), 0)):
+    for texels, corners in _steps(
+        points, *np.divmod(pixels, size), 2 ** max(round(math.log2(size / _GRID)), 0)
+    ):
         around = sums[..., corners]
         sums[..., texels] = mean = around.mean(axis=-2)
         is_smooth = (np.ptp(around[:, 0], axis=-2) <= _AGREEMENT * mean[:, 0]).all(axis=(0, 1))
