@@ -211,3 +211,21 @@ def test_where_tangents_part_ways_an_upside_down_normal_map_still_fails(scene, t
     prober = Prober()
     checks = (check_export(load(tmp_path / name), prober, {}, VerifyOptions()) for name in files)
     assert [checked.materials[0].result.verdict for checked in checks] == ["fail", "pass"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_dot_is_found_in_grain_that_differs_as_much_at_single_points(check, seed):
+    fine = np.random.default_rng(0).uniform(0.2, 0.8, (256, 256))
+
+    def tiled(g, texels):
+        return g.image((texels,) * 3, "sRGB", g.mapping(Scale=(12, 12, 1))).outputs[0]
+
+    def shader(g):
+        spot = decals.spot_on(g.obj, np.random.default_rng(seed))
+        dot = decals.near(g, spot, 0.01 if seed else 0)
+        return g.bsdf(Base_Color=g.mix("MIX", dot, tiled(g, fine), (0.01, 0.01, 0.01, 1)))
+
+    def coarse(g):
+        return g.bsdf(Base_Color=tiled(g, fine.reshape(128, 2, 128, 2).mean(axis=(1, 3))))
+
+    assert check(shader, coarse).verdict == ("fail" if seed else "pass")

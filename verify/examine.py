@@ -7,6 +7,7 @@ from ..probe.query import Query, Sample
 from .compare import search
 from .compare.comparison import Comparison, Outcome
 from .compare.faults import SURFACE
+from .compare.grain import Grain
 from .compare.interior import interior_faults
 from .compare.metric import PLAIN, VISIBLE
 from .compare.places import Places, doubtful_places, small_places
@@ -63,19 +64,27 @@ class Examination:
         sample = yield from sample_at(points, self.query, self.sample.shader)
         if sample is None:
             return None
-        return small_places(Sides(sample, self.surface.material), self.scale.detail)
+        sides, detail = Sides(sample, self.surface.material), self.scale.detail
+        places, grain = small_places(sides, detail), Grain(sides, detail)
+        del points, sample, sides  # many surfaces wait here at once, and a lattice is large
+        beside = yield from sample_at(grain.surroundings(), self.query, self.sample.shader)
+        return (
+            places.joined(grain.places(Sides(beside, self.surface.material))) if beside else places
+        )
 
     def _may_hide_more(self, outcome: Outcome, agrees: bool) -> bool:
         """Whether a small thing could raise the loss, or put the blame on another input."""
-        material, instance = self.surface.material, self.surface.instance
-        sharp = search.sharp_inputs(self.sample.shader)
+        material, instance, shader = (
+            self.surface.material,
+            self.surface.instance,
+            self.sample.shader,
+        )
+        sharp = search.sharp_inputs(shader)
         is_plain = outcome.total.worst > PLAIN
         if self.is_fresh and (agrees or is_plain):
             sharp = [s for s in sharp if not search.is_copied(s, material, instance)]
         if is_plain:
             lost = {fault.input for fault in outcome.faults if fault.losses.worst > 3 * VISIBLE}
             return SURFACE not in lost and any(socket.name not in lost for socket in sharp)
-        has_stray_colors = instance.primitive.has("COLOR_0") and not self.sample.shader.uses(
-            "VertexColor"
-        )
+        has_stray_colors = instance.primitive.has("COLOR_0") and not shader.uses("VertexColor")
         return bool(sharp or has_stray_colors or (material.textures and not self.is_fresh))

@@ -56,10 +56,17 @@ class Places:
     shares: np.ndarray
 
     @classmethod
-    def clustered(cls, points: Points, spots: list[np.ndarray], offsets: np.ndarray) -> "Places":
-        """Round some of the evenly spread `points`, with `offsets` in metres."""
-        centres = around(points.take(np.unique(np.concatenate(spots))), offsets)
-        return cls(centres, np.full(len(centres), 1 / len(points) / offsets.shape[1]))
+    def clustered(
+        cls,
+        points: Points,
+        spots: list[np.ndarray],
+        detail: float,
+        share: float,
+        offsets: np.ndarray = _INSIDE,
+    ) -> "Places":
+        """Round some of the `points`, each of which stands for a `share` of the surface."""
+        centres = around(points.take(np.unique(np.concatenate(spots))), offsets * detail)
+        return cls(centres, np.full(len(centres), share / offsets.shape[1]))
 
     def joined(self, other: "Places") -> "Places":
         mine, theirs = self.centres, other.centres
@@ -131,7 +138,7 @@ def striking_places(p: Parameters, points: Points, detail: float) -> Places:
         examples = np.array([(oddness * (cells == cell)).argmax() for cell in rare], np.intp)
         spots.append(examples[largest(oddness[examples], _STRIKING)])
         spots.append(largest(distance(value[:, 1:], value[:, :-1]), _STRIKING // 2))
-    return Places.clustered(points, spots, _AROUND * detail)
+    return Places.clustered(points, spots, detail, 1 / len(points), _AROUND)
 
 
 def small_places(sides: Compared, detail: float) -> Places:
@@ -152,4 +159,4 @@ def small_places(sides: Compared, detail: float) -> Places:
     for amount in sides.unpriced:
         if np.ptp(amount):
             spots += [largest(amount, 2), largest(-amount, 2)]
-    return Places.clustered(points, spots, _INSIDE * detail)
+    return Places.clustered(points, spots, detail, 1 / len(points))
