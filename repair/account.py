@@ -216,10 +216,12 @@ def _remainder(after: CheckedMaterial, plan: MaterialPlan, tolerance: float) -> 
     kinds, options = {defect.kind for defect in after.defects}, plan.brief.options
     if DefectKind.VIEW_DEPENDENT in kinds:
         return "No texture can change with the view, so this is the best from one middling angle."
-    if plan.loss() < 0.5 * min(after.result.export_loss or 0, 2 * tolerance):
+    size = max((max(some.texture.chosen.size) for some in plan.maps if some.texture), default=0)
+    if not (size or plan.kept) or plan.loss() < 0.5 * min(
+        after.result.export_loss or 0, 2 * tolerance
+    ):
         label = plan.brief.need.engine.label
         return f"This is the nearest {label} material. The final check shows what it still lacks."
     if options.budget:
         return "Some loss remains. A larger budget will hold more."
-    size = max((max(some.texture.chosen.size) for some in plan.maps if some.texture), default=0)
     return f"Some loss remains. If it is fine detail, a size above {size} will hold more."

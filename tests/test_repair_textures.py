@@ -177,12 +177,12 @@ def test_relief_finer_than_a_pixel_goes_into_roughness(fixed):
     def shader(g):
         sand = g.out("TexNoise", {0: g.coords("Object"), "Scale": 1500, "Detail": 0})
         bump = g.out("Bump", {"Height": sand, "Distance": 2e-4})
-        return g.bsdf(Base_Color=GOLD, Metallic=1, Roughness=0.2, Normal=bump)
+        return g.bsdf(Base_Color=GOLD, Roughness=0.3, Normal=bump)
 
     slab(shader)
     file = fixed()
-    assert file.materials[0].factor("roughness") > 0.3
-    assert sum(map(len, file.images)) < 20_000
+    assert file.materials[0].factor("roughness") > 0.4
+    assert not file.images
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -203,7 +203,11 @@ def test_a_small_logo_is_kept(fixed, tmp_path, seed):
 
 def photographed():
     """A sound photograph on one slab, and a procedural on another."""
-    photo = assets.picture("photo", np.dstack([assets.grain(i, 1.2) for i in range(3)]), kind="PNG")
+    photo = assets.picture(
+        "photo",
+        np.dstack([assets.grain(0) * (0.5 + assets.grain(i, 2)) for i in range(3)]),
+        kind="PNG",
+    )
     box(
         "Print",
         (-0.5, 0, 0),
@@ -214,7 +218,7 @@ def photographed():
     return photo.packed_file.data
 
 
-@pytest.mark.parametrize("options", [{}, {"textures": "png"}, {"max_size": 200}])
+@pytest.mark.parametrize("options", [{}, {"textures": "png"}, {"max_size": 400}])
 def test_the_users_own_texture_is_left_alone(fixed, options):
     photo = photographed()
     file = fixed(**options)

@@ -13,7 +13,7 @@ from ..textures.packing import pack_of
 from .maps import KeptMap, Map
 from .needs import Need
 from .parts import Part
-from .relief import SHARES, roughened, smoothed
+from .relief import SHARES, is_finer_than, roughened, smoothed
 
 _PARTS_TESTED = 12
 _BROAD_MISFIT = 0.04
@@ -87,8 +87,11 @@ class Forecast:
                 return False
         return True
 
-    def relief(self, goal: float) -> float:
-        """What to add to α² in place of relief that is finer than a pixel, if that is needed."""
+    def relief(self, goal: float, texel: float) -> float:
+        """What to add to α² in place of relief that is finer than a pixel, if that is needed.
+
+        It must either pass, or be too fine for texels that are `texel` metres wide.
+        """
         variances = [smoothed(self.wanted[p], r.footprints)[1] for p, r in self._references.items()]
         usual = float(np.median(np.concatenate(variances)))
 
@@ -97,10 +100,15 @@ class Forecast:
                 {p: right.arrays() for p, right in self._roughened(variance).items()}
             )
 
-        if usual < 1e-4 or loss(0.0) <= goal:
+        if usual < 1e-4 or loss(0.0) <= goal / 2:
             return 0.0
         least, variance = min((loss(share * usual), share * usual) for share in SHARES)
-        return variance if least <= goal else 0.0
+        is_lost = all(
+            r.footprints.size > 1
+            and is_finer_than(texel / p.measured.scale.detail, self.wanted[p], r.footprints)
+            for p, r in self._references.items()
+        )
+        return variance if least <= goal or is_lost else 0.0
 
     def _roughened(self, variance: float) -> dict[Part, Parameters]:
         return {

@@ -1,6 +1,6 @@
 """The factors that bring one shared texture nearest to each part of a material."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -40,14 +40,27 @@ def held_and_wanted(
     return np.broadcast_to(held / part.dimming(field, sample.points), wanted.shape), wanted
 
 
-def tints(brief: Brief, plain: Map) -> Gains:
-    gains = {part: ones(plain.fields) for part in brief.parts}
-    for part, own in gains.items():
-        for field in own.keys() - DIRECTIONS:
-            held, wanted = held_and_wanted(brief, plain, part, part.survey, field)
-            ratio = wanted.sum(axis=1) / held.sum(axis=1).clip(1e-12)
-            own[field] = np.where(np.abs(ratio - 1) < 0.01, 1, ratio)
-    return gains
+def tints(brief: Brief, plain: Map) -> Iterator[Gains]:
+    """One for all parts, which keeps the material one, and then each part's own."""
+    sums = {
+        part: {
+            field: np.sum(held_and_wanted(brief, plain, part, part.survey, field), axis=2)
+            for field in plain.fields
+            if field not in DIRECTIONS
+        }
+        for part in brief.parts
+    }
+
+    def gains(own: Values) -> Values:
+        ratios = {field: wanted / held.clip(1e-12) for field, (held, wanted) in own.items()}
+        return ones(plain.fields) | {
+            f: np.where(abs(r - 1) < 0.01, 1, r) for f, r in ratios.items()
+        }
+
+    first = sums[brief.parts[0]]
+    yield dict.fromkeys(sums, gains({f: sum(own[f] for own in sums.values()) for f in first}))
+    if first and len(sums) > 1:
+        yield {part: gains(own) for part, own in sums.items()}
 
 
 def slopes(brief: Brief, plain: Map) -> Gains:

@@ -70,7 +70,9 @@ def _plan(brief: Brief, on_one_layout: bool) -> Task[MaterialPlan]:
     for found in [] if on_one_layout or brief.need.is_fitted else maps.copy():
         unit = next(unit for unit in as_exported if found.fields[0] in unit)
         is_forced = not brief.need.forced.isdisjoint(unit)
-        if not is_forced and forecast.loss([found]) > max(0.9 * as_exported[unit], _SOUND_TEXTURE):
+        if not (is_forced or brief.need.relief) and forecast.loss([found]) > max(
+            0.9 * as_exported[unit], _SOUND_TEXTURE
+        ):
             fields -= set(unit)  # no texture can help it
     return MaterialPlan(brief, frozenset(fields), [m for m in maps if m.fields[0] in fields])
 
@@ -99,7 +101,9 @@ def _varying(brief: Brief, fields: Collection[str]) -> set[str]:
         if not row.texture or (row.gate and not forecast.is_on(row.gate)):
             continue
         is_seen = any(name in part.varying for part in brief.parts)
-        if name in DIRECTIONS:
+        if name == "normal" and brief.need.relief:
+            is_seen = forecast.loss_without(name) > brief.goal
+        elif name in DIRECTIONS:
             is_seen |= row.is_normal and forecast.loss_without(name) > _SOUND_CONSTANT
         elif is_seen or forecast.varies(name):
             # A fit can leave a field all but even, which is not worth a texture.

@@ -87,7 +87,7 @@ def _grows(
     if width >= LARGEST:
         return width == LARGEST and loss * loss / before < brief.near_miss < loss < rival
     at_largest = loss * min(loss / before, 1) ** math.log2(LARGEST / width)
-    if width >= LARGEST // 4 and at_largest > rival:
+    if width >= LARGEST // 4 and at_largest > max(0.7 * rival, brief.near_miss):
         return False
     return loss > (goal if 2 * width < LARGEST else max(goal, 0.6 * brief.goal))
 

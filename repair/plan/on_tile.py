@@ -31,6 +31,7 @@ def map_on_tile(brief: Brief, tile: Tile, fields: Fields) -> Task[Map | None]:
     """The first map that meets the goal, or the best that was tried."""
     outputs = feeding(brief.shader, fields)
     is_pure = not patterns(outputs) and set(lookups(outputs)) <= tile.members.keys()
+    is_bump = PROPERTIES[fields[0]].is_normal and has_bump(outputs)
     repeats = tile.repeats >= _LEAST_REPEATS
     losses: dict[Map, float] = {}
 
@@ -39,9 +40,9 @@ def map_on_tile(brief: Brief, tile: Tile, fields: Fields) -> Task[Map | None]:
         return losses[found] <= brief.goal
 
     def tries(plain: Map, with_gains: Callable[[Gains], Map]) -> Task[bool]:
-        if passes(with_gains(tints(brief, plain))):
+        if any(passes(with_gains(gains)) for gains in tints(brief, plain)):
             return True
-        if has_bump(outputs) and len(brief.parts) > 1 and PROPERTIES[fields[0]].is_normal:
+        if is_bump:
             return passes(scaled(plain, slopes(brief, plain)))
         if is_pure or not repeats or "base_color" not in fields:
             return False
@@ -60,7 +61,11 @@ def map_on_tile(brief: Brief, tile: Tile, fields: Fields) -> Task[Map | None]:
         baked = partial(_on_baked_tile, brief, tile, (yield from _baked(brief, tile, fields, size)))
         has_passed = yield from tries(baked(dict.fromkeys(brief.parts, ones(fields))), baked)
         best = min(losses, key=losses.__getitem__)
-        may_grow = is_pure and max(size) < max(*tile.size, _COARSE) and 2 * max(size) <= most
+        # Between its texels, a noisy height has steeper slopes than a map of its own size holds.
+        enough = (
+            2 * max(tile.size) if is_bump and losses[best] > brief.near_miss else max(tile.size)
+        )
+        may_grow = is_pure and max(size) < max(enough, _COARSE) and 2 * max(size) <= most
         if has_passed or not may_grow or losses[best] > 0.8 * before:
             return best
         size, before = (2 * size[0], 2 * size[1]), losses[best]
@@ -86,7 +91,8 @@ def _on_own_images(brief: Brief, tile: Tile, fields: Fields) -> Iterator[Map]:
 def _baked(brief: Brief, tile: Tile, fields: Fields, size: Size) -> Task[Values]:
     """The slope of a bump jumps at the centre of each texel, so it is taken on both sides."""
     quarter = 0.25 / np.array(size)[:, None]
-    offsets = (-quarter, quarter) if has_bump(feeding(brief.shader, fields)) else (0 * quarter,)
+    is_on_steps = size[0] <= tile.size[0] and has_bump(feeding(brief.shader, fields))
+    offsets = (-quarter, quarter) if is_on_steps else (0 * quarter,)
     channels, is_reduced = sum(map(channel_count, fields)), 2 * size[0] < tile.size[0]
     total = np.zeros((channels, *size[::-1]), np.float32)
     for offset in offsets:

@@ -31,6 +31,8 @@ from .parts import find_parts
 _GOAL = 0.75
 """Of the tolerance. The final check looks at other points, and so finds a little more or less."""
 _LEAST_GOAL = 0.3
+_USUAL_FILL = 0.65
+"""Of an atlas."""
 
 
 class Planner:
@@ -61,7 +63,8 @@ class Planner:
         briefs = self._briefs(wanted, measured)
         reliefs = {name: _relief(brief) for name, brief in briefs.items()}
         if fine := {name: needs[name].with_relief(v) for name, v in reliefs.items() if v}:
-            briefs |= self._briefs(fine, measured)
+            for name, brief in self._briefs(fine, measured).items():  # no texture removes the rest
+                briefs[name] = replace(brief, goal=max(brief.goal, 1.2 * brief.forecast.loss([])))
         self._decide(list(briefs.values()), part(progress, 0.2, 1))
 
     def compress_less(self, names: Iterable[str]) -> bool:
@@ -133,8 +136,8 @@ class Planner:
             for plan in fresh:
                 plan.kept = self._kept_maps(plan)
         progress(0.8, "Compressing textures")
-        share_textures(fresh)
         self.plans |= {plan.name: plan for plan in fresh}
+        share_textures([*(plan for plan in self.plans.values() if plan not in fresh), *fresh])
         encode(fresh, users_of(self.plans.values()), self._options)
 
     def _kept_maps(self, plan: MaterialPlan) -> list[KeptMap]:
@@ -156,7 +159,8 @@ def _relief(brief: Brief) -> float:
     """Images are left out, since a tile holds all of their relief."""
     if "normal" not in brief.need.fields or lookups(feeding(brief.shader, ["normal"])):
         return 0.0
-    return brief.forecast.relief(brief.goal)
+    area = sum(one.instance.area for one in brief.parts)
+    return brief.forecast.relief(brief.goal, math.sqrt(area / _USUAL_FILL) / LARGEST)
 
 
 def _losses(users: Users, texture: TextureFile) -> list[float]:

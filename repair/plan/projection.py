@@ -63,13 +63,21 @@ def projection(part: Part, lookup: Node) -> Projection | None:
         if (affine := fit_affine(points.uv(uv_set), measured)) is not None:
             corners = uv_corners(part, uv_set) @ affine[:, :2].T + affine[:, 2]
             return Projection(corners, measured, at_points, is_plain, (uv_set, affine))
-    positions = primitive.attribute("POSITION").T[primitive.triangles].astype(np.float64)
-    local = np.einsum("ncx,cn->xn", positions[points.triangles], points.weights)
-    if (affine := fit_affine(local, vector[:3])) is None:
+    if (vectors := _at_corners(part, vector[:3])) is None:
         return None
-    vectors = positions @ affine[:, :3].T + affine[:, 3]
     corners = np.einsum("tij,tcj->tci", matrices[..., :3], vectors) + matrices[:, None, :, 3]
     return Projection(corners, measured, at_points, is_plain)
+
+
+def _at_corners(part: Part, vector: np.ndarray) -> np.ndarray | None:
+    """(T, 3, 3): a vector that the survey measured, if it is linear in space or in a UV set."""
+    primitive, points = part.instance.primitive, part.survey.points
+    for name in ("POSITION", *(f"TEXCOORD_{uv_set}" for uv_set in uv_sets(part))):
+        corners = primitive.attribute(name).T[primitive.triangles].astype(np.float64)
+        known = np.einsum("ncx,cn->xn", corners[points.triangles], points.weights)
+        if (affine := fit_affine(known, vector)) is not None:
+            return corners @ affine[:, :-1].T + affine[:, -1]
+    return None
 
 
 def _with_ones(values: np.ndarray) -> np.ndarray:

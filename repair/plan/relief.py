@@ -6,7 +6,7 @@ import numpy as np
 
 from ...brdf.algebra import dot, normalize
 from ...brdf.parameters import Parameters, take
-from ...verify.compare.footprint import Footprints
+from ...verify.compare.footprint import OFFSETS, SIGMA, Footprints
 
 SHARES = (0.5, 0.75, 1.0, 1.5, 2.0)
 """Of the variance of the normals, which to try adding to α². GGX's long tail makes no one exact."""
@@ -17,6 +17,15 @@ def smoothed(p: Parameters, footprints: Footprints) -> tuple[Parameters, np.ndar
     each = np.arange(len(footprints)).repeat(footprints.size)
     normal = take(normalize(footprints.mean(p.normal)), each)
     return replace(p, normal=normal), footprints.mean(dot(p.normal - normal, p.normal - normal))
+
+
+def is_finer_than(texel: float, p: Parameters, footprints: Footprints) -> bool:
+    """Whether normals one texel apart have little in common. `texel` is in pixels."""
+    distances = SIGMA * np.linalg.norm(OFFSETS[:, :, None] - OFFSETS[:, None], axis=0)
+    beside = np.abs(distances - texel + 1e3 * np.eye(len(distances))).argmin(axis=1)
+    normals = footprints.grouped(p.normal)
+    steps = normals - normals[..., beside]
+    return bool(dot(steps, steps).mean() > smoothed(p, footprints)[1].mean())
 
 
 def roughened(p: Parameters, variance: float) -> Parameters:
