@@ -1,7 +1,10 @@
 """A document's images as integer texels, exactly as they are stored."""
 
+import os
 import re
 import threading
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from types import ModuleType
 from weakref import WeakValueDictionary
 
@@ -13,6 +16,7 @@ from .codecs import avif, ktx2, plain
 from .document import Document
 
 CACHE_BYTES = 768 << 20
+_MOST_THREADS = 4  # each may hold an image of a gigabyte
 
 _SIGNATURES = {
     "PNG": rb"\x89PNG",
@@ -51,6 +55,13 @@ def texels(document: Document, index: int) -> np.ndarray:
         found = _decode(document, index)
     cache.keep(index, found)
     return found
+
+
+def decode_all(document: Document, indices: Collection[int]) -> None:
+    """Decodes several at a time, which the libraries allow. As many as fit stay in the cache."""
+    document.once("images", _Cache)
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
+        list(threads.map(lambda index: texels(document, index).shape, sorted(indices)))
 
 
 def source(document: Document, index: int) -> int:

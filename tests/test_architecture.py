@@ -37,6 +37,8 @@ WITHOUT_BPY = (
     "brdf/",
     "gltf/",
     "engines/",
+    "verify/files/",
+    "verify/match/",
     "report/",
     "api/",
     "cli/",

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import sysconfig
 import zipfile
 from pathlib import Path
 
@@ -46,16 +47,30 @@ def test_a_script_that_never_unregisters_exits_cleanly():
     assert (done.returncode, done.stderr) == (0, "")
 
 
-@pytest.fixture(scope="module")
-def extension(tmp_path_factory):
+def build(folder, platform):
     """Building it validates it too."""
-    folder = tmp_path_factory.mktemp("dist")
-    build = [sys.executable, TESTS.parent / "tools" / "build_extension.py", "-o", folder]
-    done = subprocess.run(build, capture_output=True, text=True)
+    command = [sys.executable, TESTS.parent / "tools" / "build_extension.py", "-o", folder]
+    done = subprocess.run([*command, "--platform", platform], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "not validated" not in done.stdout
     (path,) = folder.iterdir()
     return path
+
+
+def use(extension, how, folder):
+    done = subprocess.run(
+        [sys.executable, TESTS / "use_extension.py", extension, how],
+        cwd=folder,
+        env=os.environ | {"BLENDER_USER_RESOURCES": str(folder / "profile")},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.fixture(scope="module")
+def extension(tmp_path_factory):
+    return build(tmp_path_factory.mktemp("dist"), "any")
 
 
 def test_the_zip_holds_the_package_and_wheels_for_any_platform(extension):
@@ -67,12 +82,11 @@ def test_the_zip_holds_the_package_and_wheels_for_any_platform(extension):
 
 
 def test_the_installed_extension_verifies_exports_fixes_and_bakes(extension, tmp_path):
-    done = subprocess.run(
-        [sys.executable, TESTS / "use_extension.py", extension],
-        cwd=tmp_path,
-        env=os.environ | {"BLENDER_USER_RESOURCES": str(tmp_path / "profile")},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stderr
-    assert list((tmp_path / "profile").rglob("pygltflib/__init__.py"))
+    use(extension, "everything", tmp_path)
+
+
+@pytest.mark.skipif(
+    sysconfig.get_platform() != "linux-x86_64", reason="it installs the zip for Linux on x64"
+)
+def test_the_zip_for_a_platform_brings_the_decoders(tmp_path):
+    use(build(tmp_path / "dist", "linux-x64"), "decoders", tmp_path)

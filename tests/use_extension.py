@@ -1,5 +1,6 @@
 """Installs the zip named on the command line and uses it. test_extension.py runs this."""
 
+import importlib
 import sys
 from pathlib import Path
 
@@ -17,11 +18,22 @@ def export(mode):
     return glb_json(path)
 
 
-def main(zip_path):
-    bpy.ops.wm.read_factory_settings(use_empty=True)
-    bpy.ops.extensions.package_install_files(
-        filepath=zip_path, repo="user_default", enable_on_install=True
-    )
+def are_bundled(*modules):
+    """Whether they were loaded from the zip's wheels, and not from this Python's own packages."""
+    profile = Path("profile").absolute()
+    return all(Path(sys.modules[name].__file__).is_relative_to(profile) for name in modules)
+
+
+def decoders():
+    api, data = importlib.import_module(f"{MODULE}.api"), Path(__file__).with_name("data")
+    report = api.verify([data / "ball.draco.glb", data / "ball.meshopt.glb"], html="report.html")
+    assert report.exit_status == 0
+    ktx2 = importlib.import_module(f"{MODULE}.gltf.codecs.ktx2")
+    assert ktx2.decode((data / "dents.etc1s.ktx2").read_bytes()).shape == (128, 128, 4)
+    assert are_bundled("DracoPy", "meshopt", "opengl_basisu", "pygltflib", "jinja2", "markupsafe")
+
+
+def everything():
     add_good_and_bad()
     ops = bpy.ops.gltf_brdf
 
@@ -30,7 +42,7 @@ def main(zip_path):
 
     assert "images" not in export("OFF")
     assert "images" not in export("WARN")
-    with pytest.raises(RuntimeError, match="wrote no file"):
+    with pytest.raises(RuntimeError, match="did not write"):
         export("BLOCK")
     assert not Path("BLOCK.glb").exists()
     assert "images" in export("FIX")
@@ -48,4 +60,10 @@ def main(zip_path):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    bpy.ops.extensions.package_install_files(
+        filepath=sys.argv[1], repo="user_default", enable_on_install=True
+    )
+    # In a virtual environment Blender puts the wheels last, behind that one's own packages.
+    sys.path.sort(key=lambda folder: not Path(folder).is_relative_to(Path("profile").absolute()))
+    {"everything": everything, "decoders": decoders}[sys.argv[2]]()

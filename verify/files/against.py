@@ -19,7 +19,7 @@ from ..explain.codes import finding, listed, settled
 from ..explain.engine import shading_gap
 from ..explain.unmeasured import with_absence, with_unknown_extensions
 from ..match.originals import NOWHERE, Named, Originals, lacking
-from ..match.pieces import cut
+from ..match.pieces import cut, cut_loosely
 from ..options import VerifyOptions
 from ..result import FileResult, Finding, MaterialResult, Severity
 from ..scale import Scale
@@ -73,8 +73,9 @@ def _fates(
     originals = Originals([Named.of(original, instance) for instance in solid])
     drawn = [Named.of(document, instance) for instance in instances(document) if instance.area]
     pieces = defaultdict(list)
-    for piece in (piece for pieces in cut(drawn, originals) for piece in pieces):
-        pieces[piece.original].append(piece.instance)
+    for each, own in zip(drawn, cut(drawn, originals), strict=True):
+        for piece in cut_loosely(each, own, originals):
+            pieces[piece.original].append(piece.instance)
 
     numbers = {instance: index for index, instance in enumerate(solid)}
     found = (originals.named[index] for index in pieces if index != NOWHERE)
@@ -112,7 +113,7 @@ def _conclude(
     findings += (*_findings(measured, options.tolerance), *_sidedness(matched))
     missed = [pair.original for pair in fate.pairs if pair.instance.gap == np.inf]
     if missed := missed + (fate.absent if is_doubtful and fate.pairs else []):
-        message = f"{listed(_names(missed))} is simplified too far to be matched, or is missing."
+        message = f"the surface of {listed(_names(missed))} is simplified too far, or is missing."
         findings += (finding("NOT_MEASURED", "warning", message),)
 
     worst = sorted(measured, key=lambda pair: -round(measured[pair].total.worst, 1))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...engines import engine_of
-from ...gltf import materials
+from ...gltf import images, materials
 from ...gltf.document import Document, load
 from ...gltf.materials import Material
 from ...gltf.scene import Instance, instances
@@ -26,11 +26,11 @@ def verify_alone(path: Path, options: VerifyOptions, progress: Progress = silent
     progress(0.0, "Reading the file")
     document, engine = load(path), engine_of(options.target)
     drawn = chosen_instances(document, instances(document), options)
-    results = []
-    for done, (material, own) in enumerate(users := users_of(document, drawn, options).items()):
+    users, results = users_of(document, drawn, options), []
+    shown_images = {texture.image for material in users for texture in material.textures.values()}
+    images.decode_all(document, shown_images)  # one that is damaged must not pass
+    for done, (material, own) in enumerate(users.items()):
         progress(done / len(users), "Checking materials")
-        for texture in material.textures.values():
-            texture.texels()  # an image that cannot be decoded must not pass
         uses = [(material, instance) for instance in own]
         loss, findings = own_findings(uses, options)
         objects = tuple(sorted({instance.name for instance in own}))

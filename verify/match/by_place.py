@@ -11,7 +11,7 @@ from ...probe.owners import SceneSurface
 from ...probe.pose import Pose
 from .by_name import NameMatcher
 from .originals import NOWHERE, Named, Originals, lacking
-from .pieces import Piece, cut, stray_share
+from .pieces import Piece, cut, cut_loosely, stray_share
 from .surfaces import Surface, posed_instances
 
 
@@ -22,6 +22,10 @@ class PosedScene:
     @cached_property
     def named(self) -> list[Named]:
         return [Named(surface.instance, surface.material) for surface in self.surfaces]
+
+    @cached_property
+    def originals(self) -> Originals:
+        return Originals(self.named)
 
     def object_of(self, surface: SceneSurface) -> tuple[Instance, ...]:
         return tuple(self._objects[surface.instance.node])
@@ -77,16 +81,21 @@ def _place(
     strays = {i: 1.0 for i, each in enumerate(posed_instances(document, poses[0])) if each.area}
     for pose in dict.fromkeys(replace(p, placement="file") for p in poses):
         scenes.append(scene := PosedScene(geometry(pose)))
-        originals = Originals(scene.named)
         posed = posed_instances(document, pose)
         waiting = [position for position in strays if posed[position].area]
         drawn = [Named.of(document, posed[position]) for position in waiting]
-        for position, pieces in zip(waiting, cut(drawn, originals), strict=True):
+        for position, pieces in zip(waiting, cut(drawn, scene.originals), strict=True):
             if (share := stray_share(pieces)) < strays[position]:
                 placed[position], strays[position] = (pieces, scene), share
         if not (strays := {position: share for position, share in strays.items() if share}):
             break
-    return placed, scenes[0]
+    first, posed = scenes[0], posed_instances(document, poses[0])
+    for position in strays:
+        pieces = placed[position][0] if position in placed else []
+        loose = cut_loosely(Named.of(document, posed[position]), pieces, first.originals)
+        if stray_share(loose) < strays[position]:
+            placed[position] = loose, first
+    return placed, first
 
 
 def _surfaces(position: int, piece: Piece, scene: PosedScene, names: NameMatcher) -> list[Surface]:

@@ -70,14 +70,15 @@ class Originals(Geometry):
             return int(indices[0]) if len(indices) else NOWHERE
         return int(self._cheapest(drawn, 0 * indices, indices, np.zeros(len(indices)))[1][0])
 
-    def trace(self, drawn: Named, reach: float) -> Traced:
-        """`reach` is how far rounding may have moved a vertex."""
+    def trace(self, drawn: Named, reach: float, has_vertices: bool = True) -> Traced:
+        """`reach` is how far a vertex may have moved. `has_vertices`: those are the original's."""
         instance, triangles = drawn.instance, drawn.instance.primitive.triangles
         positions = instance.positions()
         traced = Traced(np.full(len(triangles), NOWHERE), positions[:, triangles])
         keys, places, is_vertex = self._hits(positions, reach)
         triangle, original, hit = self._holding_every_corner(triangles, keys)
 
+        is_vertex &= has_vertices
         costs = (~is_vertex[hit]).sum(axis=1, dtype=float)
         doubtful = np.flatnonzero((costs > 0) | (np.bincount(triangle)[triangle] > 1))
         centres = places[:, hit[doubtful]].mean(axis=2)

@@ -10,8 +10,8 @@ import numpy as np
 from ...gltf.primitive import Part, Primitive
 from ...gltf.scene import Instance
 from .nearest import grouped
-from .originals import NOWHERE, Named, Originals
-from .simplified import with_gap
+from .originals import NOWHERE, Named, Originals, Traced
+from .simplified import MILD, with_gap
 
 _FLOAT_ERROR, _ROUNDED_ERROR = 2.0**-19, 2.0**-14
 """Of a transform, over the largest coordinate. Optimisers round those of instances too."""
@@ -43,7 +43,8 @@ def cut(drawn: Sequence[Named], originals: Originals) -> list[list[Piece]]:
         are_alike = True
         while waiting:
             first = waiting.pop()
-            pieces[first] = list(_cut_one(drawn[first], originals))
+            traced = originals.trace(drawn[first], _reach(drawn[first].instance))
+            pieces[first] = list(_pieces(drawn[first], traced, originals))
             if waiting and are_alike:
                 others = [drawn[index] for index in waiting]
                 alike = _cut_alike(drawn[first].instance, pieces[first], others, originals)
@@ -51,6 +52,16 @@ def cut(drawn: Sequence[Named], originals: Originals) -> list[list[Piece]]:
                 waiting = [index for index in waiting if index not in pieces]
                 are_alike = len(alike) > 0.01 * len(others)  # or the tries would be quadratic
     return [pieces[index] for index in range(len(drawn))]
+
+
+def cut_loosely(drawn: Named, pieces: list[Piece], originals: Originals) -> list[Piece]:
+    """The better of `pieces` and those that are found if a simplifier has moved the vertices."""
+    if not stray_share(pieces):
+        return pieces
+    whole = drawn.instance
+    traced = originals.trace(drawn, _reach(whole) + MILD * whole.area**0.5, has_vertices=False)
+    unmoved = replace(traced, corners=whole.positions()[:, whole.primitive.triangles])
+    return min(pieces, list(_pieces(drawn, unmoved, originals)), key=stray_share)
 
 
 def stray_share(pieces: list[Piece]) -> float:
@@ -89,9 +100,8 @@ def _is_same(instance: Instance, original: Instance, reach: float) -> bool:
     )
 
 
-def _cut_one(drawn: Named, originals: Originals) -> Iterator[Piece]:
+def _pieces(drawn: Named, traced: Traced, originals: Originals) -> Iterator[Piece]:
     whole = drawn.instance
-    traced = originals.trace(drawn, _reach(whole))
     for index, chosen in grouped(traced.original):
         part = _part(whole, chosen, traced.corners[:, chosen])
         if part.area and index != NOWHERE:
