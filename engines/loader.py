@@ -118,8 +118,8 @@ class LoadedMaterial(Material):
         changed = {d: self._changed_by(d, primitive) for d in self._departures}
         return {departure: fields for departure, fields in changed.items() if fields}
 
-    def at(self, points: Points, *lookup: Any) -> Parameters:
-        p = super().at(points, *lookup)
+    def at(self, points: Points, as_cycles: bool = False) -> Parameters:
+        p = super().at(points, as_cycles)
         for departure in self.changed_fields(points.instance.primitive):
             if isinstance(departure, Ignores):
                 p = at_defaults(p, departure.fields)

@@ -14,9 +14,7 @@ from . import extensions, schema
 from .document import Document
 from .properties import PROPERTIES, Property
 from .surface import Points
-from .textures import Lookup, Sampling, Texture, read_slot
-
-_SPECIFIED = Lookup()
+from .textures import Sampling, Texture, read_slot
 
 
 def read(document: Document, index: int | None) -> "Material":
@@ -56,8 +54,9 @@ class Material:
         film = self._owner(PROPERTIES["iridescence_thickness"])
         self._thinnest = schema.member(film, "iridescenceThicknessMinimum", float, 100.0, where)
 
-    def at(self, points: Points, lookup: Lookup = _SPECIFIED) -> Parameters:
-        sampling = Sampling(points, lookup)
+    def at(self, points: Points, as_cycles: bool = False) -> Parameters:
+        """Cycles filters sRGB before decoding them, and lets a strength raise a normal's Z."""
+        sampling = Sampling(points, as_cycles)
         values: dict[str, Any] = dict(self._factors)
         values["normal"] = values["clearcoat_normal"] = points.normal
         for field in self.textures:
@@ -134,7 +133,7 @@ class Material:
         if row.is_normal:
             tangent_space = 2 * texel - 1
             tangent_space[:2] *= self._strengths[row.field]
-            if sampling.lookup.as_cycles:
+            if sampling.as_cycles:
                 tangent_space[2] = mix(
                     1.0, tangent_space[2], np.clip(self._strengths[row.field], 0, 1)
                 )

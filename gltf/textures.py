@@ -22,18 +22,6 @@ _NO_UV_SET = 999
 
 
 @dataclass(frozen=True)
-class Lookup:
-    """Departures from the specified lookup, for judging what a texture could not help."""
-
-    shift: tuple[float, float] = (0.0, 0.0)
-    """Moves each lookup by this many texels along the mesh's U and V."""
-    reach: float = math.inf
-    """The most that `shift` may move along each axis, in the mesh's UV units."""
-    as_cycles: bool = False
-    """Filters sRGB texels before decoding them, and lets a normal map's strength raise its Z."""
-
-
-@dataclass(frozen=True)
 class Transform:
     """KHR_texture_transform: scale, then rotate, then offset."""
 
@@ -54,7 +42,7 @@ class Sampler:
 
 
 @dataclass(frozen=True)
-class Footprint:
+class Cells:
     """The texels under each point: one, or the four corners of a cell and the place within it."""
 
     texels: tuple[np.ndarray, ...]
@@ -89,12 +77,10 @@ class Texture:
         height, width, _ = self.texels().shape
         return width, height
 
-    def footprint(self, uv: np.ndarray, lookup: Lookup) -> Footprint:
+    def under(self, uv: np.ndarray) -> Cells:
         size = np.array(self.size)
         to_texels = self.transform.linear * size[:, None]
-        texel = 1 / np.maximum(np.hypot(*to_texels), 1e-30)
-        shift = np.clip(texel * lookup.shift, -lookup.reach, lookup.reach)
-        origin = self.transform.offset * size + to_texels @ shift
+        origin = self.transform.offset * size
         if not self.sampler.nearest:
             origin -= 0.5  # texel centres
 
@@ -113,36 +99,36 @@ class Texture:
         )
         starts = [row * self.size[0] for row in rows]
         texels = tuple(start + column for start in starts for column in columns)
-        return Footprint(texels, () if self.sampler.nearest else tuple(within))
+        return Cells(texels, () if self.sampler.nearest else tuple(within))
 
 
 class Sampling:
     """Reads textures at one set of points. Textures that are laid out alike share the search."""
 
-    def __init__(self, points: Points, lookup: Lookup) -> None:
-        self._points, self.lookup = points, lookup
-        self._footprints: dict[Any, Footprint] = {}
+    def __init__(self, points: Points, as_cycles: bool) -> None:
+        self._points, self.as_cycles = points, as_cycles
+        self._cells: dict[Any, Cells] = {}
 
     def read(self, texture: Texture, channels: str, srgb: bool = False) -> np.ndarray:
         """(len(channels), N) linear float32. `channels` is some of "RGBA"."""
         key = (texture.tex_coord, texture.transform, texture.sampler, texture.size)
-        if key not in self._footprints:
+        if key not in self._cells:
             uv = self._points.uv(texture.tex_coord)
-            self._footprints[key] = texture.footprint(uv, self.lookup)
-        footprint, image = self._footprints[key], texture.texels()
+            self._cells[key] = texture.under(uv)
+        cells, image = self._cells[key], texture.texels()
 
         depth, largest = image.shape[2], np.iinfo(image.dtype).max
-        taps = [image.reshape(-1, depth).take(texels, axis=0) for texels in footprint.texels]
-        decode_first = srgb and not self.lookup.as_cycles
+        taps = [image.reshape(-1, depth).take(texels, axis=0) for texels in cells.texels]
+        decode_first = srgb and not self.as_cycles
         values = np.ones((len(channels), len(self._points)), np.float32)
         for value, channel in zip(values, channels, strict=True):
             if (stored := _LAYOUTS[depth]["RGBA".index(channel)]) is None:
                 continue
             codes = [tap[:, stored] for tap in taps]
             if decode_first:
-                value[:] = footprint.filter([_srgb_table(largest).take(code) for code in codes])
+                value[:] = cells.filter([_srgb_table(largest).take(code) for code in codes])
             else:
-                value[:] = footprint.filter([code.astype(np.float32) for code in codes]) / largest
+                value[:] = cells.filter([code.astype(np.float32) for code in codes]) / largest
         return srgb_to_linear(values) if srgb and not decode_first else values
 
 

@@ -10,7 +10,6 @@ from gltf_files import QUAD, File, material, png
 from gltf_brdf.brdf.parameters import Parameters
 from gltf_brdf.gltf import document, images, materials, scene
 from gltf_brdf.gltf.surface import Points
-from gltf_brdf.gltf.textures import Lookup
 
 HALF = 0.502886
 """The sRGB code 188, decoded."""
@@ -24,14 +23,14 @@ def file():
 
 @pytest.fixture
 def read(file, tmp_path):
-    def at(body, uv=(0.5, 0.5), lookup=None, mesh=QUAD, **node):
+    def at(body, uv=(0.5, 0.5), as_cycles=False, mesh=QUAD, **node):
         """The parameters where the quad has the given UV."""
         file.show(mesh, body, **node)
         doc = document.load(file.save(tmp_path / "test.glb"))
         instance = scene.instances(doc, y_up=False)[-1]
         x, y = uv[0], 1 - uv[1]
         points = Points(instance, np.array([0]), np.array([[1 - x], [x - y], [y]]))
-        return materials.read(doc, instance.primitive.material).at(points, lookup or Lookup())
+        return materials.read(doc, instance.primitive.material).at(points, as_cycles)
 
     return at
 
@@ -144,13 +143,7 @@ def test_uv_sets(file, read):
 def test_srgb_is_decoded_before_filtering_unless_asked(file, read):
     body = colored(file.texture(png([[[0], [255]]])))
     assert np.allclose(read(body).base_color, 0.5)
-    assert np.allclose(read(body, lookup=Lookup(as_cycles=True)).base_color, 0.214041)
-
-
-def test_a_shift_is_in_texels_and_limited_in_mesh_uvs(file, read):
-    body = {"occlusionTexture": transformed(file.texture(RAMP), scale=[2, 2])}
-    assert read(body, (1 / 16, 0), Lookup((2, 0))).occlusion == pytest.approx(0.4)
-    assert read(body, (1 / 16, 0), Lookup((2, 0), reach=1 / 8)).occlusion == pytest.approx(0.2)
+    assert np.allclose(read(body, as_cycles=True).base_color, 0.214041)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import pygltflib
 from ...brdf.parameters import Parameters
 from ...gltf.properties import PROPERTIES
 from ...gltf.surface import Points
-from ...gltf.textures import Lookup, Sampler, Texture, Transform
+from ...gltf.textures import Sampler, Texture, Transform
 from ...probe.translate import plain_emission
 from ..textures.files import TextureFile
 from ..textures.packing import pack_of
@@ -55,7 +55,7 @@ class Map:
         material.textures = {name: t for name, t in material.textures.items() if name in pack}
         is_opaque = "alpha" not in self.fields and np.all(copy.means.get("alpha", 1) > 0.998)
         material.alpha_mode = pygltflib.OPAQUE if is_opaque else pygltflib.BLEND
-        p = material.at(_Uncolored.of(points), Lookup(as_cycles=self.is_own))
+        p = material.at(_Uncolored.of(points), as_cycles=self.is_own)
         return plain_emission(replace(p, base_color=p.base_color * colors))
 
 
@@ -73,7 +73,7 @@ class KeptMap:
             for name, t in stock.textures.items()
             if name in self.fields and t.image == self.texture.index
         }
-        return plain_emission(stock.with_values(values).at(points, Lookup(as_cycles=True)))
+        return plain_emission(stock.with_values(values).at(points, as_cycles=True))
 
 
 class _Uncolored(Points):

@@ -12,7 +12,6 @@ from ...brdf.parameters import DIRECTIONS, Parameters
 from ...gltf.materials import Material
 from ...gltf.properties import PROPERTIES
 from ...gltf.surface import Points
-from ...gltf.textures import Lookup
 from ...probe.closure import column
 from ...probe.leaves import TEST_NORMAL
 from ...probe.query import Sample
@@ -67,7 +66,7 @@ def _either_reading(
         return held
     if held.unlit:  # its base colour stands for what Blender emits
         wanted = replace(wanted, base_color=wanted.emissive_color)
-    other = plain_emission(material.at(points, Lookup(as_cycles=True)))
+    other = plain_emission(material.at(points, as_cycles=True))
     values: dict[str, Any] = {}
     for field in fields:
         ends = getattr(held, field), getattr(other, field)
