@@ -41,7 +41,9 @@ def build(graph: GroupGraph) -> None:
     specular = _specular(graph, p, f0, normal)
     body = _body(graph, p, f0, normal, n_dot_v)
     with graph.frame("Sheen, over the base"):
-        base = _under_sheen(graph, p, _add(specular, body), normal, n_dot_v)
+        # EEVEE 4.5 deals reflections into two slots in turn. With the body's glass first, the
+        # specular lobe and the coat each get their own.
+        base = _under_sheen(graph, p, _add(body, specular), normal, n_dot_v)
     with graph.frame("Emission, clearcoat and alpha"):
         glow = {"Color": p.emissive_color, "Strength": p.emissive_strength}
         base = _add(base, graph.add("ShaderNodeEmission", glow))
