@@ -48,18 +48,25 @@ def bake_loop(size):
 
 
 def our_baking(size):
-    """The part of `fix` between its first check and its repaired export, PNG files included."""
-    from gltf_brdf.repair.needs import need_of
-    from gltf_brdf.repair.planner import Planner
-    from gltf_brdf.repair.workshop import Workshop
+    """The part of `fix` between its first check and its repaired file, PNG encoding included."""
+    from gltf_brdf.engines import engine_of
+    from gltf_brdf.repair.options import FixOptions
+    from gltf_brdf.repair.plan.freedom import IN_A_FILE
+    from gltf_brdf.repair.plan.needs import need_of
+    from gltf_brdf.repair.plan.planner import Planner
+    from gltf_brdf.repair.stock import export_open_file
+    from gltf_brdf.verify.check import check_export
     from gltf_brdf.verify.options import VerifyOptions
 
+    options, fix = VerifyOptions(), FixOptions(size=int(size), textures="png")
     with tempfile.TemporaryDirectory() as folder:
-        workshop = Workshop(Path(bpy.data.filepath), VerifyOptions(), Path(folder))
-        check = workshop.check(workshop.export())
-        needs = {checked.result.name: need_of(checked) for checked in check.materials}
+        stock = export_open_file(options, Path(folder))
+        check = check_export(stock.document, stock.prober, stock.options, options, is_fresh=True)
+        needs = {c.result.name: need_of(c, engine_of(options.target)) for c in check.materials}
         start = time.perf_counter()
-        Planner(workshop, int(size)).recipes(check, needs, lambda *_: None)
+        planner = Planner(check, options.tolerance, fix, IN_A_FILE)
+        planner.plan(needs)
+        planner.edits(weigh=lambda _: 0)
         return time.perf_counter() - start
 
 

@@ -7,6 +7,9 @@ import bpy
 import numpy as np
 import OpenImageIO as oiio
 
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from assets import ASSETS
+
 
 def add(tree, kind, inputs=(), **settings):
     node = tree.nodes.new(f"ShaderNode{kind}")
@@ -172,11 +175,31 @@ def tinted(count):
         empty.instance_type, empty.instance_collection = "COLLECTION", collection
 
 
-BUILDERS = (passing, tinted, objects, detailed, cube, materials, triangles, textures, instances)
+def recoloured(side):
+    """One large image behind a Hue/Saturation node."""
+    ramp = np.linspace(0, 1, side, dtype=np.float32)
+    path = Path(sys.argv[-1]).with_name("large.png")
+    planes = [np.sin(np.add.outer(ramp * 400, ramp * 90 * c)) * 100 + 128 for c in range(3)]
+    oiio.ImageBuf(np.dstack([plane.astype(np.uint8) for plane in planes])).write(str(path))
+
+    def inputs(tree):
+        color = add(tree, "TexImage", image=bpy.data.images.load(str(path)))[0]
+        return {"Base Color": add(tree, "HueSaturation", {"Color": color, "Hue": 0.65})[0]}
+
+    place(hill(20, 20), 0, material("Recoloured", inputs))
+
+
+BUILDERS = (
+    *(passing, tinted, objects, detailed, cube, materials),
+    *(triangles, textures, instances, recoloured),
+)
 
 if __name__ == "__main__":
     name, _, count = sys.argv[1].partition(":")
     bpy.ops.wm.read_factory_settings(use_empty=True)
     bpy.context.scene.world = bpy.data.worlds.new("World")
-    {builder.__name__: builder for builder in BUILDERS}[name](int(count or 1))
+    if name in ASSETS:
+        ASSETS[name]()
+    else:
+        {builder.__name__: builder for builder in BUILDERS}[name](int(count or 1))
     bpy.ops.wm.save_as_mainfile(filepath=sys.argv[2])

@@ -45,6 +45,10 @@ WITHOUT_BPY = (
     "verify/compare/",
     "verify/explain/",
     "verify/check",
+    "imaging/",
+    "repair/plan/",
+    "repair/textures/",
+    "repair/repairing",
 )
 
 
