@@ -1,11 +1,10 @@
 """Says in sentences what a repair did, and what remains."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ..gltf.properties import PROPERTIES
-from ..verify.check import CheckedFile
 from ..verify.compare.blame import inputs_of
 from ..verify.compare.comparison import VISIBLE
 from ..verify.defects import DefectKind
@@ -15,56 +14,47 @@ from ..verify.options import VerifyOptions
 from ..verify.pictures.draw import draw_asset, results_alike
 from ..verify.result import FileResult, Finding, MaterialResult
 from ..verify.sizes import sizes_of
-from .edits import Image, MaterialEdit, Plan, Value
+from .edits import Image, MaterialEdit, Value
 from .plan.layouts import NewUVs
 from .plan.maps import Map
 from .plan.material import MaterialPlan
+from .repairing import RepairedExport
 from .result import FixResult, MaterialRepair
 from .textures.packing import pack_of
 
 
-@dataclass(frozen=True)
-class Outcome:
-    before: CheckedFile
-    after: CheckedFile
-    plan: Plan
-    materials: Mapping[str, MaterialPlan]
-    useless: frozenset[str]
-    """The materials whose repair measured no better, and was taken back."""
-
-
-def account(outcome: Outcome, path: str, options: VerifyOptions) -> FixResult:
+def account(repaired: RepairedExport, path: str, options: VerifyOptions) -> FixResult:
     """`path` names the scene."""
     edits = defaultdict(list)
-    for edit in dict.fromkeys(e for s in outcome.plan.surfaces for e in s.materials.values()):
+    for edit in dict.fromkeys(e for s in repaired.plan.surfaces for e in s.materials.values()):
         edits[edit.original].append(edit)
-    was = {checked.result.name: checked for checked in outcome.before.materials}
-    edited = {name: outcome.materials[name] for name in edits}
-    firsts, lasts = results_alike(outcome.before, outcome.after, options)
+    was = {checked.result.name: checked for checked in repaired.before.materials}
+    edited = {name: repaired.materials[name] for name in edits}
+    firsts, lasts = results_alike(repaired.before, repaired.after, options)
     results = {
         result.name: _as_remainder(result, was[result.name].result, edited.get(result.name))
         if result.name in was
         else result
         for result in lasts
     }
-    now = {checked.result.name: checked for checked in outcome.after.materials}
+    now = {checked.result.name: checked for checked in repaired.after.materials}
     repairs = (
-        _repair(before, now.get(name, before), edits.get(name, ()), outcome, options.tolerance)
+        _repair(before, now.get(name, before), edits.get(name, ()), repaired, options.tolerance)
         for name, before in was.items()
         if before.result.verdict == "fail" or name in edits
     )
     check = FileResult(
         path,
         materials=tuple(results.values()),
-        findings=tuple(map(without_fix, outcome.after.findings)),
-        sizes=sizes_of(outcome.after.document),
-        pictures=draw_asset(outcome.after, options),
+        findings=tuple(map(without_fix, repaired.after.findings)),
+        sizes=sizes_of(repaired.after.document),
+        pictures=draw_asset(repaired.after, options),
     )
     first = FileResult(
         path,
         materials=firsts,
-        findings=tuple(outcome.before.findings),
-        pictures=draw_asset(outcome.before, options, with_reference=False),
+        findings=tuple(repaired.before.findings),
+        pictures=draw_asset(repaired.before, options, with_reference=False),
     )
     return FixResult(tuple(repairs), check, first)
 
@@ -105,16 +95,16 @@ def _repair(
     before: CheckedMaterial,
     after: CheckedMaterial,
     edits: Sequence[MaterialEdit],
-    outcome: Outcome,
+    repaired: RepairedExport,
     tolerance: float,
 ) -> MaterialRepair:
     name = before.result.name
     if edits:
-        steps = list(_done(outcome.materials[name], edits))
+        steps = list(_done(repaired.materials[name], edits))
         if after.result.verdict == "fail":
-            steps.append(_remainder(after, outcome.materials[name], tolerance))
+            steps.append(_remainder(after, repaired.materials[name], tolerance))
     else:
-        steps = [_refusal(before, name in outcome.useless)]
+        steps = [_refusal(before, name in repaired.useless)]
     textures = (value.texture for edit in edits for value in edit.values.values())
     images = {t.image for t in textures if t and isinstance(t.image, Image)}
     return MaterialRepair(

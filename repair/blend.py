@@ -35,7 +35,7 @@ def fix_blend(
     with tempfile.TemporaryDirectory() as scratch:
         progress(0.02, "Exporting")
         stock = export_open_file(options, Path(scratch), output.suffix)
-        outcome = repair(stock, options, fix, part(progress, 0.1, 0.95))
-        result = account(outcome, str(path), options)
-        write(stock.document, outcome.plan)
+        repaired = repair(stock, options, fix, part(progress, 0.1, 0.95))
+        result = account(repaired, str(path), options)
+        write(stock.document, repaired.plan)
     return result

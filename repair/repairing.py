@@ -1,7 +1,8 @@
 """Checks an export, plans its repair, and checks what that makes of it."""
 
 import tempfile
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,6 @@ from ..progress import Progress, part, silent
 from ..verify.check import CheckedFile, check_export
 from ..verify.options import VerifyOptions
 from ..verify.result import MaterialResult
-from .account import Outcome
 from .edits import Plan
 from .into_file.deliver import edited, write
 from .options import FixOptions
@@ -26,13 +26,23 @@ if TYPE_CHECKING:
     from .stock import StockExport
 
 
+@dataclass(frozen=True)
+class RepairedExport:
+    before: CheckedFile
+    after: CheckedFile
+    plan: Plan
+    materials: Mapping[str, MaterialPlan]
+    useless: frozenset[str]
+    """The materials whose repair measured no better, and was taken back."""
+
+
 def repair(
     stock: "StockExport",
     options: VerifyOptions,
     fix: FixOptions,
     progress: Progress = silent,
     freedom: Freedom = IN_A_FILE,
-) -> Outcome:
+) -> RepairedExport:
     """The repaired files that it checks are written to the scratch folder."""
     engine = engine_of(options.target)
     if fix.textures == "webp" and not engine.reads_webp:
@@ -59,7 +69,7 @@ def repair(
     planner.plans |= {n: replace(planner.plans[n], fields=frozenset(), maps=[]) for n in useless}
     if planner.plans != trials.plans:
         trials.run(planner, part(progress, 0.97, 1))
-    return Outcome(before, trials.checked, trials.plan, planner.plans, useless)
+    return RepairedExport(before, trials.checked, trials.plan, planner.plans, useless)
 
 
 class _Trials:

@@ -65,12 +65,12 @@ def fix_scene_job(
         traces = trace_objects(exported_pose(settings, bpy.context.scene.frame_current).modifiers)
         progress(0.02, "Exporting")
         stock = export_open_file(options, scratch, may_apply=False)
-        outcome = repair(stock, options, fix, part(progress, 0.05, 0.7), _freedom(traces))
-        result = account(outcome, str(path), options)
+        repaired = repair(stock, options, fix, part(progress, 0.05, 0.7), _freedom(traces))
+        result = account(repaired, str(path), options)
 
         progress(0.75, "Checking the repaired scene")
         reopen_unrepaired()
-        assignments, reasons = carry(stock.document, outcome.plan, traces)
+        assignments, reasons = carry(stock.document, repaired.plan, traces)
         proved = {}
         if assignments:
             open_blend(path)
@@ -86,8 +86,8 @@ def fix_scene_job(
             reopen_unrepaired()
             some = replace(options, materials=tuple(sorted(again)))
             stock = export_open_file(some, scratch, may_apply=False)
-            outcome = repair(stock, some, fix, part(progress, 0.85, 1.0))
-            result, better = with_better(result, account(outcome, str(path), some))
+            repaired = repair(stock, some, fix, part(progress, 0.85, 1.0))
+            result, better = with_better(result, account(repaired, str(path), some))
             reasons |= dict.fromkeys(better, _NEEDS_THE_FILE)
 
     applied = {one.name for one in result.repairs if one.applied}
