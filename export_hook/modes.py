@@ -105,7 +105,11 @@ def _refuse_failures(file: FileResult, but: Iterable[str] = ()) -> None:
 
 def _complaints(file: FileResult, fate: str) -> list[str]:
     failing = [one for one in file.materials if one.verdict == "fail"]
-    errors = [one.message.removesuffix(".") for one in file.findings if one.severity == "error"]
+    errors = [
+        f"{one.message} {one.remedy}".removesuffix(".")
+        for one in file.findings
+        if one.severity == "error"
+    ]
     return ([_describe(failing, fate)] if failing else []) + errors
 
 

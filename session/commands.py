@@ -11,6 +11,7 @@ from ..errors import BrdfError
 from ..repair.into_scene import is_repaired
 from ..repair.options import FixOptions
 from ..repair.result import FixResult
+from ..verify.explain.codes import without_fix
 from ..verify.options import VerifyOptions, ignored_on
 from ..verify.result import FileResult
 from . import background, materials, results, watch
@@ -33,7 +34,7 @@ def verify(options: VerifyOptions, *, is_exact: bool = True) -> Task[FileResult]
 
     state = (watch.exact_state if is_exact else watch.quick_state)(options.export_options)
     snapshot = Snapshot.now()
-    file = yield from memory.check(options, state)
+    file = _for_the_window((yield from memory.check(options, state)))
     results.store(file, options, snapshot)
     return file
 
@@ -47,6 +48,8 @@ def fix(options: VerifyOptions, repairing: FixOptions) -> Task[FixResult]:
     before = Snapshot.now()
     planning = background.on_open_file(fix_scene_job, options, repairing)
     fixed, additions = yield from part(planning, 0, _PLANNING_SHARE)
+
+    fixed = replace(fixed, check=_for_the_window(fixed.check))
 
     now = Snapshot.now()
     unchanged = {key for key, state in before.materials.items() if now.materials.get(key) == state}
@@ -106,6 +109,12 @@ def ignore(key: str | None, code: str, is_ignored: bool) -> None:
     if is_ignored:
         results.accept(key, code, Snapshot.now())
     watch.note_edit()
+
+
+def _for_the_window(file: FileResult) -> FileResult:
+    """Only the command line's Fix may export with other settings than the user's."""
+    findings = (without_fix(f) if f.code.startswith("MODIFIER") else f for f in file.findings)
+    return replace(file, findings=tuple(findings))
 
 
 @contextmanager

@@ -205,7 +205,8 @@ def test_after_random_edits_the_remembered_result_is_the_fresh_one(folder):
             fresh = other.wait()
             for one, expected in zip(result.materials, fresh.materials, strict=True):
                 assert asdict(one) == asdict(expected), edit.__name__
-            assert result.findings == fresh.findings, edit.__name__
+            said = [[(f.severity, f.message) for f in one.findings] for one in (result, fresh)]
+            assert said[0] == said[1], edit.__name__
             if bpy.context.mode != "OBJECT":
                 bpy.ops.object.mode_set(mode="OBJECT")
 

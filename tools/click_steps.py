@@ -164,6 +164,8 @@ def export(mode: str, escape: bool = False) -> Step:
     yield 3
     dialog = bpy.context.window_manager.windows[-1]
     area, options = driver.region_of(dialog, "FILE_BROWSER", "TOOL_PROPS")
+    yield from until(lambda: options.height > 100)
+    yield from screenshot("13-dialog")  # It has surely been drawn after that.
     across = (("OFF", "WARN", "BLOCK", "FIX").index(mode) + 0.5) / 4
     place = yield from driver.find(dialog, area, options, "export_mode", across)
     yield from driver.press(dialog, "LEFTMOUSE", *place)
@@ -174,13 +176,14 @@ def export(mode: str, escape: bool = False) -> Step:
         dialog, "LEFTMOUSE", buttons.x + buttons.width - 50, buttons.y + buttons.height // 2
     )
     yield from until(lambda: len(bpy.context.window_manager.windows) == 1)
-    if mode != "OFF":
-        yield from until(lambda: foreground.run, seconds=10)
-        assert path.exists() == (mode == "WARN")
+    assert path.exists() == (mode in ("OFF", "WARN"))
+    yield from rest()  # Its check starts now.
     if escape:
         yield from screenshot("15-exporting")
+        assert foreground.run
         yield from driver.press(main_window(), "ESC", 400, 500)
     yield from until(lambda: not foreground.run)
+    yield from rest()
     yield from screenshot(f"14-exported-{mode.lower()}{'-escaped' * escape}")
     yield from driver.press(main_window(), "ESC", 400, 500)
     assert path.exists() == (mode != "BLOCK" and not escape)

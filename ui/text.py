@@ -21,7 +21,8 @@ def paragraph(context: Any, layout: Any, text: str, *, dim: bool = False) -> Non
 
 def sentence(text: object) -> str:
     """Messages are written to follow a colon, and here they stand alone."""
-    return str(text)[:1].upper() + str(text)[1:]
+    words = str(text)
+    return words if words.startswith("glTF") else words[:1].upper() + words[1:]
 
 
 def inner_width(context: Any) -> float:
