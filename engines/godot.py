@@ -68,13 +68,12 @@ def _one_sampler(maps: Maps) -> Maps:
 
 
 def _repeat_or_clamp(maps: Maps) -> Maps:
-    clamped = (pygltflib.CLAMP_TO_EDGE,) * 2
-    return {
-        f: t
-        if t.sampler.wrap == Sampler().wrap
-        else replace(t, sampler=replace(t.sampler, wrap=clamped))
-        for f, t in maps.items()
-    }
+    def wrapped(sampler: Sampler) -> Sampler:
+        repeats = sampler.wrap[1] == pygltflib.REPEAT  # V decides for both axes
+        mode = pygltflib.REPEAT if repeats else pygltflib.CLAMP_TO_EDGE
+        return replace(sampler, wrap=(mode, mode))
+
+    return {f: replace(texture, sampler=wrapped(texture.sampler)) for f, texture in maps.items()}
 
 
 FIRST_UV_SET = Remaps("Godot reads only the first UV map", _first_uv_set)

@@ -123,7 +123,7 @@ TWINS = {
     ),
     "mirror": (
         "godot",
-        lambda f: colored(moved(f.texture(COLORS, wrapS=MIRROR), scale=[2, 2])),
+        lambda f: colored(moved(f.texture(COLORS, wrapS=MIRROR, wrapT=MIRROR), scale=[2, 2])),
         lambda f: colored(moved(f.texture(COLORS, wrapS=CLAMP, wrapT=CLAMP), scale=[2, 2])),
         "Godot cannot mirror",
     ),
