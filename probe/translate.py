@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..brdf.algebra import Scalar, Vector, dot, max3, saturate
+from ..brdf.color import luminance
 from ..brdf.parameters import Parameters
 from ..brdf.principled import anisotropy_from_gltf, sheen_from_gltf, sheen_to_gltf
 from ..gltf.properties import PROPERTIES
@@ -21,6 +22,9 @@ FOREIGN_INPUTS: dict[str, object] = {
     "Diffuse Roughness": 0,
 }
 """Principled inputs that glTF lacks, with the values at which they do nothing."""
+
+_GLASS_CHROMA = 1.3
+"""glTF's reflection turns white at grazing angles, so a stronger tint is nearer on the whole."""
 
 _ZERO, _ONE, _BLACK = column(0), column(1), column((0, 0, 0))
 
@@ -83,14 +87,15 @@ def _simple(closure: Closure, normal: Vector) -> Parameters:
         return replace(matte, base_color=color, metallic=_ONE, specular=_ONE, **lobe_of(closure))
     if kind in ("BsdfGlass", "BsdfRefraction"):
         # These tint at each wall; glTF's base colour is the tint of the way in and out.
+        shine = saturate(luminance(color))
         return replace(
             matte,
             base_color=color * color,
             transmission=_ONE,
             roughness=inputs["Roughness"],
             ior=np.maximum(inputs["IOR"], 1),
-            specular=_ONE if kind == "BsdfGlass" else _ZERO,
-            specular_color=color,
+            specular=shine if kind == "BsdfGlass" else _ZERO,
+            specular_color=(color / np.maximum(shine, 1e-3)) ** _GLASS_CHROMA,
         )
     if kind == "BsdfSheen":
         return replace(matte, base_color=_BLACK, **_sheen(color, inputs["Roughness"]))
@@ -153,7 +158,8 @@ def as_principled(p: Parameters, like: Closure | None = None) -> list[Closure]:
     Whatever glTF does not speak of, such as multiple scattering, is set as in `like`.
     """
     settings = dict(like.settings if like else ())
-    scale = np.maximum(max3(p.specular_color), 1e-6)
+    # Cycles' glass takes no notice of the level, and so the tint must hold all of its colour.
+    scale = np.maximum(max3(p.specular_color), np.where(p.transmission > 0.5, _ONE, 1e-6))
     inputs = {
         row.principled: getattr(p, row.field) for row in PROPERTIES.values() if row.principled
     }
@@ -162,7 +168,7 @@ def as_principled(p: Parameters, like: Closure | None = None) -> list[Closure]:
     sheen_gain, inputs["Sheen Roughness"] = sheen_from_gltf(p.sheen_roughness)
     inputs |= {
         "IOR": np.where(p.ior == 0, 1000, p.ior).astype(np.float32),
-        "Specular IOR Level": 0.5 * p.specular * scale,
+        "Specular IOR Level": 0.5 * scale * (p.specular > 0),
         "Specular Tint": p.specular_color / scale,
         "Sheen Weight": max3(p.sheen_color) * sheen_gain,
         "Sheen Tint": p.sheen_color / np.maximum(max3(p.sheen_color), 1e-6),
@@ -173,7 +179,29 @@ def as_principled(p: Parameters, like: Closure | None = None) -> list[Closure]:
         "Thin Wall": like.inputs.get("Thin Wall", _ZERO) if like else _ZERO,
     }
     distribution = "GGX" if settings.get("distribution") in ("GGX", "BECKMANN") else "MULTI_GGX"
-    return without_edge_tint(Closure(PRINCIPLED, inputs, _ONE, (("distribution", distribution),)))
+    closure = Closure(PRINCIPLED, inputs, _ONE, (("distribution", distribution),))
+    if np.all((p.specular == 0) | (p.specular == 1)):
+        return without_edge_tint(closure)
+    # glTF's specular scales the grazing reflection too, which the level does not.
+    matte = _without_reflection(replace(closure, weight=1 - p.specular))
+    return [*without_edge_tint(replace(closure, weight=p.specular)), *matte]
+
+
+def _without_reflection(closure: Closure) -> list[Closure]:
+    """A Principled BSDF whose dielectric reflects nothing. Its glass takes another node."""
+    inputs = closure.inputs
+    matte = closure.with_inputs({"Specular IOR Level": 0, "Specular Tint": (1, 1, 1)})
+    glass = (1 - inputs["Metallic"]) * inputs["Transmission Weight"]
+    if not glass.any():
+        return [matte]
+    metallic = inputs["Metallic"] / np.maximum(1 - glass, 1e-6)
+    opaque = matte.with_inputs({"Transmission Weight": 0, "Metallic": metallic})
+    lens = {name: inputs[name] for name in ("Roughness", "IOR", "Normal")}
+    lens["Color"] = np.sqrt(inputs["Base Color"])
+    return [
+        replace(opaque, weight=closure.weight * (1 - glass)),
+        Closure("BsdfRefraction", lens, closure.weight * glass, (("distribution", "GGX"),)),
+    ]
 
 
 def without_edge_tint(closure: Closure) -> list[Closure]:

@@ -196,9 +196,9 @@ def test_a_small_logo_is_kept(fixed, tmp_path, seed):
 
     bpy.context.object.data.materials.append(look("Logo", shader))
     texels = fixed().materials[0].textures["base_color"].texels().astype(int)
-    row, column = np.array([1 - spot[1], 1 + spot[0]]) / 2 * texels.shape[:2]
-    red, green, _ = texels[int(row), int(column)]
-    assert red > green + 100
+    row, column = (np.array([1 - spot[1], 1 + spot[0]]) / 2 * texels.shape[:2]).astype(int)
+    middle = texels[row - 1 : row + 2, column - 1 : column + 2].mean(axis=(0, 1))
+    assert middle == pytest.approx((218, 63, 48), abs=20)  # RED in sRGB
 
 
 def photographed():
