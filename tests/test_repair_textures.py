@@ -11,6 +11,7 @@ from rendering import levels_apart
 from scenes import save
 
 from gltf_brdf.api.fix import fix_job
+from gltf_brdf.brdf.color import srgb_to_linear
 from gltf_brdf.errors import BrdfError
 from gltf_brdf.gltf import images, materials
 from gltf_brdf.gltf.document import load
@@ -195,10 +196,12 @@ def test_a_small_logo_is_kept(fixed, tmp_path, seed):
         return g.bsdf(Base_Color=g.mix("MIX", decals.near(g, spot, 0.01), ground, RED))
 
     bpy.context.object.data.materials.append(look("Logo", shader))
-    texels = fixed().materials[0].textures["base_color"].texels().astype(int)
-    row, column = (np.array([1 - spot[1], 1 + spot[0]]) / 2 * texels.shape[:2]).astype(int)
-    middle = texels[row - 1 : row + 2, column - 1 : column + 2].mean(axis=(0, 1))
-    assert middle == pytest.approx((218, 63, 48), abs=20)  # RED in sRGB
+    material = fixed().materials[0]
+    texels = srgb_to_linear(material.textures["base_color"].texels() / 255)
+    red, green, _ = np.moveaxis(texels * material.factor("base_color"), 2, 0)
+    row, column = (np.array([1 - spot[1], 1 + spot[0]]) / 2 * red.shape).astype(int)
+    assert red[row, column] > 3 * green[row, column]
+    assert 4 * (red - green).mean() == pytest.approx(np.pi * 0.01**2 * (RED[0] - RED[1]), rel=0.2)
 
 
 def photographed():
