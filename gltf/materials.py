@@ -27,7 +27,9 @@ class Material:
 
     def __init__(self, document: Document, index: int | None) -> None:
         self.index = index
-        self.json: dict[str, Any] = {} if index is None else document.get("materials", index)
+        self.json: dict[str, Any] = {}
+        if index is not None:
+            self.json = _without_nulls(document.get("materials", index))
         self._where = where = document.where("materials", index or 0)
         unnamed = "Default" if index is None else f"Material_{index}"
         self.name: str = schema.member(self.json, "name", str, "", where) or unnamed
@@ -152,3 +154,12 @@ class Material:
         framing = self.textures.get("normal", own)
         tangent, bitangent = points.tangent_frame(framing.tex_coord if framing else 0)
         return normalize(tangent * (x * cos - y * sin) + bitangent * (x * sin + y * cos))
+
+
+def _without_nulls(body: dict[str, Any], depth: int = 3) -> dict[str, Any]:
+    """Some writers put null for what is absent. No property lies deeper than a texture's slot."""
+    return {
+        key: _without_nulls(value, depth - 1) if depth and isinstance(value, dict) else value
+        for key, value in body.items()
+        if value is not None
+    }

@@ -7,7 +7,10 @@ import sys
 import numpy as np
 import pytest
 from gltf_files import QUAD, File, grid, material, png, sphere
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from optimiser import optimised
+from test_gltf_faults import NUMBERS, OTHERS, SOUND, changed, places
 
 from gltf_brdf import api
 from gltf_brdf.errors import BrdfError
@@ -178,3 +181,17 @@ def test_nearest_points_agree_with_a_dense_search():
     assert len(hits.asked) == 50
     assert np.all(hits.distance <= least[hits.asked] + 1e-9)
     assert math.isclose(hits.distance.mean(), least.mean(), rel_tol=0.01)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@settings(max_examples=120)
+@given(place=st.sampled_from(list(places(SOUND.json))), value=st.sampled_from(NUMBERS + OTHERS))
+def test_any_value_in_any_place_gives_a_report(tmp_path_factory, place, value):
+    folder = tmp_path_factory.getbasetemp()
+    sound, path = (
+        SOUND.save(folder / "sound.glb"),
+        changed(SOUND, place, value).save(folder / "x.glb"),
+    )
+    for report in (api.verify(path, target="godot"), api.verify(sound, against=path)):
+        (file,) = report.files
+        assert file.error or file.sizes

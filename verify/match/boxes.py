@@ -38,7 +38,7 @@ class BoxTree:
 
         With `nearest`, a box is left out if all of another one is closer to the point.
         """
-        pairs = [(np.empty(0, np.intp),) * 2]
+        pairs: list[tuple[np.ndarray, ...]] = [(np.empty(0, np.intp),) * 2]
         for start in range(0, points.shape[1] if self._levels else 0, _POINTS_AT_ONCE):
             chosen = np.arange(start, min(start + _POINTS_AT_ONCE, points.shape[1]))
             pairs.append(self._descend(points, reach, chosen, nearest))

@@ -138,7 +138,7 @@ def _cut_alike(
                     copies[index].instance,
                     matrix=originals.matrices[original] @ on_original,
                     primitive=piece.instance.primitive,
-                    gap=piece.instance.gap * np.linalg.norm(moves[index, :3, :3], 2),
+                    gap=piece.instance.gap * float(np.linalg.norm(moves[index, :3, :3], 2)),
                 )
                 found[index].append(Piece(instance, original))
     return {index: parts for index, parts in found.items() if len(parts) == len(pieces)}

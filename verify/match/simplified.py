@@ -39,7 +39,7 @@ def with_gap(part: Instance, originals: Geometry, index: int, uv_sets: Collectio
     """
     original = originals.instances[index]
     limit = MILD * original.area**0.5
-    new = np.flatnonzero(~np.isin(*(_triangle_keys(each, limit) for each in (part, original))))
+    new = np.flatnonzero(~np.isin(_triangle_keys(part, limit), _triangle_keys(original, limit)))
     if not len(new):
         return part
     distances = originals.nearest_point(scatter(part, _POINTS).position, index, limit).distance
