@@ -19,7 +19,15 @@ SCENES = (
     *("triangles:200000", "triangles:2000000", "textures:2", "textures:20"),
     *("instances:1000", "instances:10000", "tinted:50", "tinted:500", "recoloured:8192"),
 )
-OTHERS = ("verify.py", "fix.py", "surface.py", "tables.py", "environment.py", "pictures.py")
+OTHERS = (
+    "verify.py",
+    "delivered.py",
+    "fix.py",
+    "surface.py",
+    "tables.py",
+    "environment.py",
+    "pictures.py",
+)
 
 
 def table(title, rows):

@@ -195,3 +195,12 @@ def test_any_value_in_any_place_gives_a_report(tmp_path_factory, place, value):
     for report in (api.verify(path, target="godot"), api.verify(sound, against=path)):
         (file,) = report.files
         assert file.error or file.sizes
+
+
+def test_half_a_mesh_that_is_gone_is_told(tmp_path):
+    half = grid(4) | {"indices": grid(4)["indices"][:48]}
+    original, other = (
+        single(tmp_path / "a.glb", mesh=grid(4)),
+        single(tmp_path / "b.glb", mesh=half),
+    )
+    assert outcome(check(original, against=other)["Label"]) == ("pass", ["NOT_IN_FILE"])

@@ -39,22 +39,22 @@ def stand_in_cause(fault: Fault, node: Node | None, part: Measured) -> Cause | N
             title = title_of(texture)
             coarse = Cause("LOW_RESOLUTION", node, f"{title} holds this, but too coarsely.")
             cause = rounded_uvs(texture, node, part) or lossy(texture, node, title)
-            return cause or (
-                coarse if np.ptp(getattr(sides.wanted, field), axis=-1).any() else None
-            )
+            is_even = not np.ptp(getattr(sides.wanted, field), axis=-1).any()
+            return cause or (None if is_even else coarse)
     return None
 
 
-def copy_cause(texture: Texture, node: Node, part: Measured) -> Cause | None:
+def copy_cause(field: str, node: Node, part: Measured) -> Cause | None:
     """For the file's copy of an image node's image, once the nodes are known to be sound."""
-    if node.image is None:
+    texture = part.surface.material.textures[field]
+    if not (node.image and differs_by_noise(Sides(part.sample, part.surface.material), field)):
         return None
     if cause := scaled_down(texture, node, node.title, node.image.size):
         return cause
-    is_untouched = (
-        images.format_of(texture.document, texture.image).upper() == node.image.file_format
-    )
-    cause = None if is_untouched else lossy(texture, node, node.title)
+    kind = images.format_of(texture.document, texture.image)
+    # The exporter copies a JPEG or WebP as it is. An optimiser may have encoded it again.
+    is_copied = kind.upper() == node.image.file_format and not part.surface.found_on
+    cause = None if is_copied else lossy(texture, node, node.title)
     return cause or rounded_uvs(texture, node, part, texels=0.05)
 
 
@@ -111,7 +111,7 @@ def differs_by_noise(sides: Compared, field: str) -> bool:
     values = (perceived(field, getattr(p, field)) - shape for p in (sides.wanted, sides.held))
     wanted, held = np.broadcast_arrays(*map(np.atleast_2d, values))
     error = held - wanted
-    if np.abs(error).mean() < _NOISE and not np.ptp(wanted, axis=1).any():
+    if np.abs(error).mean() < _NOISE and sides.material.textures[field].is_lossy:
         return True
     spread = np.sqrt(wanted.var(axis=1).sum())
     bias, noise = np.abs(error.mean(axis=1)).max(), np.sqrt(error.var(axis=1).sum())

@@ -49,7 +49,7 @@ def image_cause(fault: Fault, socket: Input, part: Measured) -> Cause | None:
     if _has_wrong_uvs(texture, fault, part):
         message = f"some faces are exported with other UVs than {name} is read by in Blender."
         return Cause("WRONG_UVS", texture, message)
-    if cause := _misreading(texture, row, fault) or copy_cause(held, texture, part):
+    if cause := _misreading(texture, row, fault) or copy_cause(fault.field, texture, part):
         return cause
     for step in steps:
         if step.kind != "SeparateColor" and (step.kind != "NormalMap" or _setting(step, 0) is None):

@@ -29,6 +29,9 @@ from .differences import Difference, causes, difference
 from .pairing import Pair
 from .pictures import with_pictures
 
+_MOST_OF_IT = 0.7
+"""With less of its area in the other file, a surface counts as missing."""
+
 _SEARCHED = 8
 """Small things are sought on so many of a material's surfaces, the largest first."""
 
@@ -91,7 +94,9 @@ def _fates(
                 for index in _in_place_of(material, instance.primitive, piece.primitive)
             ]
             fate.pairs += pairs
-            fate.absent += [instance] if instance in absent else []
+            held = sum(piece.area for piece in pieces.get(numbers[instance], ()))
+            if instance in absent or 0 < held < _MOST_OF_IT * instance.area:
+                fate.absent.append(instance)
     return fates, NOWHERE in pieces or is_ambiguous
 
 
@@ -112,7 +117,7 @@ def _conclude(
     loader_loss, findings = own_findings(uses, options)
     findings += (*_findings(measured, options.tolerance), *_sidedness(matched))
     missed = [pair.original for pair in fate.pairs if pair.instance.gap == np.inf]
-    if missed := missed + (fate.absent if is_doubtful and fate.pairs else []):
+    if missed := list(dict.fromkeys(missed + (fate.absent if is_doubtful and fate.pairs else []))):
         message = f"the surface of {listed(_names(missed))} is simplified too far, or is missing."
         findings += (finding("NOT_MEASURED", "warning", message),)
 

@@ -78,7 +78,7 @@ def _priced(
         return Losses(losses, shortlist.shares)
 
     total = losses(wanted, held)
-    if sides.unpriced:
+    if sides.unpriced or not (sides.gaps or np.any(wanted.transmission)):
         return total, {"": total}
     swaps = {f: replace(sides.wanted, **{f: getattr(sides.held, f)}) for f in sides.gaps}
     by_field = {f: losses(wanted, _tinted(swap, pair.original)) for f, swap in swaps.items()}
@@ -106,7 +106,7 @@ def causes(pair: Pair, found: Difference) -> Iterator[tuple[str, Cause, Losses]]
 
 def _cause(pair: Pair, field: str, sides: FileSides) -> Cause:
     if not field:
-        return Cause("FILES_DIFFER", None, "it is unlit in one file, and lit in the other.")
+        return Cause("FILES_DIFFER", None, "it is shaded otherwise, as when only one is unlit.")
     if field == _VOLUME:
         return Cause("FILES_DIFFER", None, "its volume tints the light differently.")
     texture, original = (m.textures.get(field) for m in (pair.material, pair.original_material))
