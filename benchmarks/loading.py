@@ -44,14 +44,16 @@ const scene = new Three.Scene(), camera = new Three.OrthographicCamera(-1, 1, 1,
 camera.position.z = 1000;
 const mesh = MODEL && (await new Models().loadAsync(MODEL)).scene.children[0];
 if (mesh) scene.add(mesh);
-const show = (map) => scene.add(new Three.Mesh(new Three.PlaneGeometry(2, 2), new Three.MeshBasicMaterial({ map })));
+const square = new Three.PlaneGeometry(2, 2);
+const show = (map) => scene.add(new Three.Mesh(square, new Three.MeshBasicMaterial({ map })));
 SNIPPET
 renderer.render(scene, camera);
 """
 BABYLON = """
 import { AppendSceneAsync as append, Engine, FreeCamera, Scene, Vector3 } from "@babylonjs/core";
 import "@babylonjs/loaders/glTF/2.0/index.js";
-const canvas = document.body.appendChild(Object.assign(document.createElement("canvas"), { width: SIZE, height: SIZE }));
+const canvas = document.body.appendChild(document.createElement("canvas"));
+canvas.width = canvas.height = SIZE;
 const scene = new Scene(new Engine(canvas, false, { preserveDrawingBuffer: true }));
 scene.useRightHandedSystem = RIGHT_HANDED;
 const camera = new FreeCamera("eye", new Vector3(0, 0, 1000), scene);

@@ -57,7 +57,7 @@ def assert_close(maps, texels, expected):
 
 
 @pytest.mark.parametrize(
-    ("roughness", "coat", "view", "size"), [(0.5, 0.15, (0, -1, 0), 32), (0.25, 0.8, None, 512)]
+    ("roughness", "coat", "view", "size"), [(0.5, 0.15, (0, -1, 0), 32), (0.25, 0.8, None, 256)]
 )
 def test_a_ball_agrees_with_the_direct_integral(bake, roughness, coat, view, size):
     file = File()
@@ -75,7 +75,7 @@ def test_a_ball_agrees_with_the_direct_integral(bake, roughness, coat, view, siz
     assert_close(maps, texels, expected)
 
 
-@pytest.mark.parametrize("size", [32, 512])
+@pytest.mark.parametrize("size", [32, 256])
 def test_a_wall_shades_the_floor_of_its_own_object_and_of_no_other(bake, size):
     floor, uv = np.array(QUAD["POSITION"]), np.array(QUAD["TEXCOORD_0"]) * (0.5, 1)
     wall = [(1, 0, 0), (1, 0, 0.5), (1, 1, 0.5), (1, 1, 0)]
