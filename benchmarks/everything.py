@@ -24,6 +24,7 @@ OTHERS = (
     "delivered.py",
     "fix.py",
     "surface.py",
+    "lighting.py",
     "tables.py",
     "environment.py",
     "pictures.py",

@@ -17,7 +17,7 @@ _FAR = np.full((1, 1), np.inf, np.float32)
 
 
 @dataclass(frozen=True)
-class Lamp:
+class RoundLamp:
     matrix: np.ndarray
     intensity: Vector
     """The irradiance that it gives head-on, at a distance of 1."""

@@ -14,9 +14,9 @@ from ..environment.panorama import studio
 from ..environment.world import panorama_in_scene
 from ..lighting import sky
 from ..lighting.beams import Source
-from ..lighting.lamps import AreaLamp, Lamp
+from ..lighting.lamps import AreaLamp, RoundLamp
 from ..options import STUDIO, WORLD, SurfaceOptions
-from .shading import Camera
+from .shading import SceneCamera
 
 
 def rendered_objects(view_layer: Any) -> set[Any]:
@@ -42,7 +42,7 @@ def skies(options: SurfaceOptions) -> tuple[list[Source], str]:
     return ([sky.Sky(panorama)], Path(name).name) if panorama.any() else ([], "")
 
 
-def camera_and_lamps(depsgraph: Any, rendered: set[Any]) -> tuple[Camera | None, list[Source]]:
+def camera_and_lamps(depsgraph: Any, rendered: set[Any]) -> tuple[SceneCamera | None, list[Source]]:
     lamps = [
         _lamp(placed.object.data, np.array(placed.matrix_world))
         for placed in depsgraph.object_instances
@@ -50,7 +50,7 @@ def camera_and_lamps(depsgraph: Any, rendered: set[Any]) -> tuple[Camera | None,
     ]
     camera = depsgraph.scene.camera and depsgraph.scene.camera.evaluated_get(depsgraph)
     is_orthographic = camera and getattr(camera.data, "type", None) == "ORTHO"
-    return camera and Camera(np.array(camera.matrix_world), is_orthographic), lamps
+    return camera and SceneCamera(np.array(camera.matrix_world), is_orthographic), lamps
 
 
 def _lamp(lamp: Any, matrix: np.ndarray) -> Source:
@@ -61,7 +61,7 @@ def _lamp(lamp: Any, matrix: np.ndarray) -> Source:
     casts = lamp.use_shadow
     if lamp.type == "SUN":
         radius = math.tan(min(lamp.angle, 3.0) / 2)
-        return Lamp(matrix, power, is_distant=True, radius=radius, casts_shadows=casts)
+        return RoundLamp(matrix, power, is_distant=True, radius=radius, casts_shadows=casts)
     if lamp.type == "AREA":
         height = lamp.size_y if lamp.shape in ("RECTANGLE", "ELLIPSE") else lamp.size
         matrix = matrix * (max(lamp.size, 1e-3) / 2, max(height, 1e-3) / 2, 1, 1)
@@ -72,4 +72,6 @@ def _lamp(lamp: Any, matrix: np.ndarray) -> Source:
         dark = math.cos(lamp.spot_size / 2)
         cone = (dark, dark + (1 - dark) * lamp.spot_blend)
     intensity, radius = power / (4 * math.pi), lamp.shadow_soft_size
-    return Lamp(matrix, intensity, radius=radius, cone=cone, smooth_edge=True, casts_shadows=casts)
+    return RoundLamp(
+        matrix, intensity, radius=radius, cone=cone, smooth_edge=True, casts_shadows=casts
+    )

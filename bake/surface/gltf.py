@@ -23,7 +23,7 @@ from ...progress import Progress
 from ..environment.panorama import panorama_named
 from ..lighting import sky
 from ..lighting.beams import Source
-from ..lighting.lamps import Lamp
+from ..lighting.lamps import RoundLamp
 from ..options import STUDIO, SurfaceOptions
 from .baker import Baker
 from .objects import (
@@ -35,7 +35,7 @@ from .objects import (
     joined,
     require_objects,
 )
-from .shading import Camera, Viewing, in_scene, is_lit
+from .shading import SceneCamera, Viewing, in_scene, is_lit
 
 _LIGHTS = "KHR_lights_punctual"
 
@@ -112,7 +112,7 @@ def _reader(material: materials.Material, instance: Instance) -> Reader:
     return read
 
 
-def _rig(document: Document) -> tuple[Camera | None, list[Source]]:
+def _rig(document: Document) -> tuple[SceneCamera | None, list[Source]]:
     """The first camera of the scene, and its lights in the file's own lux and candela."""
     hierarchy, camera = Hierarchy(document), None
     lamps: list[Source] = []
@@ -123,7 +123,7 @@ def _rig(document: Document) -> tuple[Camera | None, list[Source]]:
         node, matrix = hierarchy.nodes[index], hierarchy.matrices[index]
         if node.camera is not None and camera is None:
             kind = document.get("cameras", node.camera).get("type")
-            camera = Camera(matrix, kind == "orthographic")
+            camera = SceneCamera(matrix, kind == "orthographic")
         placed = schema.extension(node.extensions, _LIGHTS, where)
         if (light := schema.member(placed, "light", int, None, where)) is not None:
             if light >= len(kinds):
@@ -132,16 +132,16 @@ def _rig(document: Document) -> tuple[Camera | None, list[Source]]:
     return camera, lamps
 
 
-def _lamp(body: dict[str, Any], matrix: np.ndarray, where: str) -> Lamp:
+def _lamp(body: dict[str, Any], matrix: np.ndarray, where: str) -> RoundLamp:
     kind = schema.member(body, "type", str, "", where)
     color = schema.sized(schema.member(body, "color", list[float], None, where), (1.0,) * 3, where)
     intensity = vector(*color) * schema.member(body, "intensity", float, 1.0, where)
     if kind == "directional":
-        return Lamp(matrix, intensity, is_distant=True)
+        return RoundLamp(matrix, intensity, is_distant=True)
     spot = schema.member(body, "spot", dict, {}, where)
     outer = schema.member(spot, "outerConeAngle", float, math.pi / 4, where)
     inner = schema.member(spot, "innerConeAngle", float, 0.0, where)
     cone = (math.cos(outer), math.cos(inner)) if kind == "spot" else None
-    return Lamp(
+    return RoundLamp(
         matrix, intensity, cone=cone, range=schema.member(body, "range", float, math.inf, where)
     )

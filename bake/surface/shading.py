@@ -40,7 +40,7 @@ _LEAST_COSINE = 0.2
 
 
 @dataclass(frozen=True)
-class Camera:
+class SceneCamera:
     """In Blender and in glTF it looks along its own -Z."""
 
     matrix: np.ndarray
@@ -57,7 +57,7 @@ class Viewing:
 
     options: SurfaceOptions
     sources: Sequence[Source] = ()
-    camera: Camera | None = None
+    camera: SceneCamera | None = None
     occluders: Occluders | None = None
 
     def view(self, points: Points) -> Vector | None:
@@ -105,7 +105,10 @@ def is_lit(options: SurfaceOptions) -> bool:
 
 
 def in_scene(
-    viewing: Viewing, camera: Camera | None, lamps: Sequence[Source], parts: Sequence[BakedPart]
+    viewing: Viewing,
+    camera: SceneCamera | None,
+    lamps: Sequence[Source],
+    parts: Sequence[BakedPart],
 ) -> Viewing:
     """With the scene's camera and lamps, and shadows from those parts."""
     if camera is None and viewing.options.format != "glb":  # A model is seen from all round.
