@@ -18,11 +18,13 @@ from .footprint import around
 from .metric import PLAIN, Shortlist, largest
 
 _SUSPECTS, _NEIGHBOURS = 12, 4
-_SMOOTH, _BROAD = 0.95, 0.6
-_FEW, _MANY = 8, 96
+_SMOOTH, _BROAD = 0.95, 0.6  # the breadth from which points will do: always, and for a plain loss
+_FEW, _MANY = 8, 96  # evenly spread footprints, for a broad difference and for a fine one
 _MOST_TRIED = 8192
 _FAINT = 2e-3  # half an 8-bit code
-_FLAT, _LEVELS, _RARE, _STRIKING = 1e-3, 5, 0.02, 4
+_FLAT = 1e-3
+_LEVELS, _RARE = 5, 0.02  # a value is rare if so few points share its level in every channel
+_STRIKING = 4
 
 _TURNS = np.arange(6) * math.pi / 3
 _RING = np.stack([np.cos(_TURNS), np.sin(_TURNS)])

@@ -69,16 +69,23 @@ def sharp_inputs(shader: ShaderGraph) -> list[Input]:
 
 def _is_gentle(socket: Input) -> bool:
     """Whether it is made of noise, which is alike all over, by steps that single nothing out."""
-    if socket.source is None or socket.source.node.kind in _GENTLE_SOURCES:
-        return True
-    if not any(map(varies_over_surface, upstream(socket))):
-        return True
-    node = socket.source.node
-    if node.kind == "MapRange":
-        is_gentle = (node.input(1).constant, node.input(2).constant) == (0, 1)
-    else:
-        is_gentle = node.kind in _GENTLE_STEPS
-    return is_gentle and all(map(_is_gentle, node.inputs))
+    queue, seen = [socket], set()
+    for own in queue:
+        node = own.source.node if own.source else None
+        if node is None or node in seen or node.kind in _GENTLE_SOURCES:
+            continue
+        seen.add(node)
+        if node.kind in _GENTLE_STEPS or _keeps_range(node):
+            queue += node.inputs
+        elif any(map(varies_over_surface, upstream(own))):
+            return False
+    return True
+
+
+def _keeps_range(node: Node) -> bool:
+    """Whether it is a Map Range that takes all of 0 to 1, and so is no threshold."""
+    ends = [socket.constant for socket in node.inputs if socket.name in ("From Min", "From Max")]
+    return node.kind == "MapRange" and ends == [0, 1]
 
 
 def is_copied(socket: Input, material: Material, instance: Instance) -> bool:
