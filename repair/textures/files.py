@@ -102,11 +102,22 @@ class TextureFile:
         for index in range(source.shape[2]):
             is_srgb = self.is_color and index < (3 if source.shape[2] > 2 else 1)
             table = srgb_to_linear(linear) if is_srgb else linear
-            plane = oiio.ImageBuf(table.take(source[..., index : index + 1]))
-            region = oiio.ROI(0, size[0], 0, size[1])
-            plane = oiio.ImageBufAlgo.resize(plane, filtername="box", roi=region)
-            planes.append(texel_codes(plane.get_pixels("float").reshape(size[::-1]), is_srgb))
+            planes.append(texel_codes(_shrunk(table.take(source[..., index]), size), is_srgb))
         return np.dstack(planes)
+
+
+def _shrunk(plane: np.ndarray, size: Size) -> np.ndarray:
+    """By a box filter. Halving is far faster, and nearly always enough."""
+    width, height = size
+    while plane.shape[0] % (2 * height) == 0:
+        plane = (plane[::2] + plane[1::2]) / 2
+    while plane.shape[1] % (2 * width) == 0:
+        plane = (plane[:, ::2] + plane[:, 1::2]) / 2
+    if plane.shape == (height, width):
+        return plane
+    image, region = oiio.ImageBuf(plane[..., None]), oiio.ROI(0, width, 0, height)
+    image = oiio.ImageBufAlgo.resize(image, filtername="box", roi=region)
+    return image.get_pixels("float").reshape(height, width)
 
 
 def halves(size: Size, least: Size = (1, 1)) -> Iterator[Size]:

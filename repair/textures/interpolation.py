@@ -27,10 +27,10 @@ def enlarge(image: np.ndarray, covered: np.ndarray, out: np.ndarray) -> np.ndarr
     trusted = trusted[:, :-2] & trusted[:, 1:-1] & trusted[:, 2:]
     (rows, down), (columns, right) = map(_cells, image.shape[1:], out.shape[1:])
     for plane, large in zip(image, out, strict=True):
-        wide = plane[:, columns] + np.diff(plane, axis=1)[:, columns] * right
+        wide = plane.take(columns, axis=1) + np.diff(plane).take(columns, axis=1) * right
         np.multiply(np.diff(wide, axis=0)[rows], down[:, None], out=large)
         large += wide[rows]
-    return trusted[rows][:, columns]
+    return trusted.take(columns, axis=1)[rows]
 
 
 def _cells(small: int, large: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,6 @@
 """Prepares baked planes for the bilinear filter through which a viewer will read them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -12,14 +12,20 @@ METAL_FIELDS = ("base_color", "metallic")
 METAL_CHANNELS = 3
 
 _F0 = 0.04
+_BAND = 1 << 17
+"""So many texels are filtered at a time, which keeps the work in the processor's cache."""
 
 
 def sharpened(plane: np.ndarray) -> np.ndarray:
     """Takes back the mean blur of the filter, but lets no texel pass all of its neighbours."""
-    least = most = plane
-    for _ in range(2):
-        least, most = np.minimum.reduce(_rows(least)).T, np.maximum.reduce(_rows(most)).T
-    return (1.5 * plane - 0.5 * _filtered(plane)).clip(least, most)
+
+    def sharpen(band: np.ndarray) -> np.ndarray:
+        least = _around(band, lambda a, b, c: np.minimum(np.minimum(a, b), c))
+        most = _around(band, lambda a, b, c: np.maximum(np.maximum(a, b), c))
+        sharp = 1.5 * band[1:-1, 1:-1] - 0.5 * _around(band, _bilinear)
+        return np.minimum(np.maximum(sharp, least), most)
+
+    return _in_bands(sharpen, plane)
 
 
 def metal_weights(values: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -47,15 +53,26 @@ def metal_edges(planes: Mapping[str, np.ndarray], weights: np.ndarray) -> dict[s
     }
 
 
-def _rows(plane: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The texel above each, itself, and the one below."""
-    padded = np.pad(plane, ((1, 1), (0, 0)), "edge")
-    return padded[:-2], padded[1:-1], padded[2:]
-
-
 def _filtered(plane: np.ndarray) -> np.ndarray:
-    """What bilinear filtering gives over the reach of each texel."""
-    for _ in range(2):
-        above, own, below = _rows(plane)
-        plane = ((above + 4 * own + below) / 6).T
-    return plane
+    return _in_bands(lambda band: _around(band, _bilinear), plane)
+
+
+def _bilinear(before: np.ndarray, own: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """What the filter gives over the reach of a texel."""
+    return (before + 4 * own + after) / 6
+
+
+def _around(band: np.ndarray, combine: Callable[..., np.ndarray]) -> np.ndarray:
+    """Combines each texel with its two neighbours, down and then across. The border is lost."""
+    band = combine(band[:-2], band[1:-1], band[2:])
+    return combine(band[:, :-2], band[:, 1:-1], band[:, 2:])
+
+
+def _in_bands(function: Callable[[np.ndarray], np.ndarray], plane: np.ndarray) -> np.ndarray:
+    """`function` is given some rows at a time, with a border of one texel."""
+    (height, width), result = plane.shape, np.empty_like(plane)
+    step = max(_BAND // width, 1)
+    for top in range(0, height, step):
+        rows = np.arange(top - 1, min(top + step, height) + 1).clip(0, height - 1)
+        result[top : top + step] = function(np.pad(plane[rows], ((0, 0), (1, 1)), "edge"))
+    return result
