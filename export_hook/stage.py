@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from ..errors import BrdfError
 from ..exporter.sources import source_files
 from ..gltf.document import load
 from ..outputs import files_under, move_all, stage_in
@@ -58,7 +59,12 @@ class Stage:
 
     def _move(self, files: list[Path]) -> None:
         model_last = sorted(files, key=lambda file: file in (self.model, self.repaired))
-        move_all({file: self._destination(file) for file in model_last})
+        try:
+            move_all({file: self._destination(file) for file in model_last})
+        except OSError as error:  # On Windows, an engine that has the file open is enough.
+            raise BrdfError(
+                f"cannot replace {error.filename2 or error.filename}: {error.strerror}"
+            ) from error
         self._settings.update(self._real)  # for the hooks of other add-ons that are yet to run
         if self._real["gltf_use_gltfpack"]:
             from io_scene_gltf2.blender.exp import export

@@ -45,24 +45,30 @@ class Validation:
             self._export.stage.divert(export_settings)
 
     def post_export_hook(self, export_settings: dict[str, Any]) -> None:
-        if not self._export:
+        export, self._export = self._export, None
+        if not export:
             return
+        try:
+            self._conclude(export, caller.operator())
+        except BrdfError as error:
+            rest = ". An Export All stops here" if caller.operator().collection else ""
+            caller.cancel(f"{error}{rest}")
+        except Exception as error:  # The exporter would only log it, and claim to have finished.
+            if export.stage:
+                caller.cancel(f"glTF BRDF did not write {export.target.name}: {error!r}")
+            raise
+
+    def _conclude(self, export: Export, operator: Any) -> None:
         if bpy.context.scene.frame_current != self._frame:  # Sampling animations has moved it.
             bpy.context.scene.frame_set(self._frame)
-        operator = caller.operator()
-        export, self._export = self._export, None
         # Blender says at once that a collection was exported, so that has to be true by then.
         cannot_wait = export.stage and (foreground.run or not operator.options.is_invoke)
-        if not (caller.is_a_script() or cannot_wait):
-            watch.exact_state({})
-            window.follow(window.Pending(export.conclude(Snapshot.now()), bool(export.stage)))
-            return
-        run = Run(export.conclude())
-        try:
+        if caller.is_a_script() or cannot_wait:
+            run = Run(export.conclude())
             for level, message in run.finish():
                 operator.report({level}, message)
-        except BrdfError as error:
-            rest = ". An Export All stops here" if operator.collection else ""
-            caller.cancel(f"{error}{rest}")
-        for message in run.warnings:
-            operator.report({"WARNING"}, f"glTF BRDF: {message}")
+            for message in run.warnings:
+                operator.report({"WARNING"}, f"glTF BRDF: {message}")
+        else:
+            watch.exact_state({})
+            window.follow(window.Pending(export.conclude(Snapshot.now()), bool(export.stage)))

@@ -151,6 +151,18 @@ def test_the_file_that_is_written_is_the_one_that_is_checked(model, other_addon)
     assert model.read_bytes() == passed
 
 
+@pytest.mark.parametrize("error", [PermissionError(13, "It is open"), ValueError("It is open")])
+def test_an_export_that_cannot_be_moved_into_place_says_so(error, model, monkeypatch):
+    def fail(*_):
+        raise error
+
+    bpy.data.objects.remove(bpy.data.objects["Bad"])
+    monkeypatch.setattr(Path, "replace", fail)
+    with pytest.raises(RuntimeError, match=r"did not write model\.glb.*It is open"):
+        export("BLOCK", model)
+    assert [path.read_text() for path in model.parent.iterdir()] == ["the last export"]
+
+
 def test_an_unchanged_export_starts_no_job(model, monkeypatch, capfd):
     export("WARN", model)
     capfd.readouterr()

@@ -2,6 +2,7 @@
 
 import random
 import shutil
+import time
 from dataclasses import asdict
 
 import bpy
@@ -202,7 +203,9 @@ def test_after_random_edits_the_remembered_result_is_the_fresh_one(folder):
             result = remembered()
             copy = working_copy.save(other.scratch)
             other.submit(Job(working_copy.run_on, copy, Job(verify_job, copy.file, options())))
-            fresh = other.wait()
+            while not other.poll():
+                time.sleep(0.01)
+            fresh = other.result()
             for one, expected in zip(result.materials, fresh.materials, strict=True):
                 assert asdict(one) == asdict(expected), edit.__name__
             said = [[(f.severity, f.message) for f in one.findings] for one in (result, fresh)]

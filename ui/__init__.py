@@ -1,1 +1,1 @@
-"""The sidebar and what it remembers between draws."""
+"""Draws the sidebar, and what it shows in the viewport."""

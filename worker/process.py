@@ -111,21 +111,11 @@ class Worker:
         error.add_note(details)
         raise error
 
-    def wait(self, progress: Progress = silent) -> Any:
-        """Blocks until the job ends, and gives its result."""
-        while not self.poll(progress):
-            time.sleep(POLL_SECONDS)
-        return self.result()
-
-    def kill(self) -> None:
-        """Returns at once. Nothing in a worker needs saving, and Blender is slow to shut down."""
-        self._process.kill()
-
     def close(self) -> None:
         self._cleanup.close()
 
     def _end_process(self) -> None:
-        self.kill()
+        self._process.kill()  # Nothing in a worker needs saving, and Blender is slow to shut down.
         self._process.wait()
         self._folders += [value for kind, value in receive(self._messages) if kind == "folder"]
 
