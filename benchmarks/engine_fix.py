@@ -104,6 +104,7 @@ def main():
         parser.add_argument(name, type=kind)
     parser.add_argument("scene", type=Path, nargs="?")
     parser.add_argument("--eye", type=float, nargs=3, default=(0, -0.01, 1), help="towards it")
+    parser.add_argument("--max-size", type=int, help="of the repair's textures")
     args = parser.parse_args()
 
     with tempfile.TemporaryDirectory(dir=args.output.resolve().parent) as scratch:
@@ -120,7 +121,8 @@ def main():
             engine_cases.build(engine_cases.PLACED + engine_cases.LAYERED)
             bpy.ops.wm.save_as_mainfile(filepath=str(blend))
         bpy.ops.export_scene.gltf(filepath=str(stock), export_apply=True)
-        print(render_fix(api.fix(blend, fixed, target=args.target), args.target), flush=True)
+        result = api.fix(blend, fixed, target=args.target, max_size=args.max_size)
+        print(render_fix(result, args.target), flush=True)
         subprocess.run(["node", args.viewer / "validate.mjs", fixed], check=False)
 
         camera = Vector(args.eye).to_track_quat("Z", "Y").to_matrix()

@@ -23,9 +23,12 @@ REPEAT, CLAMP = 10497, 33071
 def fix(scene, tmp_path):
     """The result, and the written file's JSON with its materials by name."""
 
-    def run(target, shaders):
+    def run(target, shaders, **export_options):
         engine_cases.build(shaders)
-        path, options = save(tmp_path / "in.blend"), VerifyOptions(target=target)
+        path, options = (
+            save(tmp_path / "in.blend"),
+            VerifyOptions(target=target, export_options=export_options),
+        )
         result = fix_blend(path, tmp_path / "out.glb", options, FixOptions())
         root = load(tmp_path / "out.glb").json
         return result, root, {material["name"]: material for material in root["materials"]}
@@ -105,3 +108,9 @@ def test_three_gets_tangents_and_a_base_normal_map(fix):
     assert result.before.verdicts == {"fail"} and result.check.verdicts == {"pass"}
     assert all("TANGENT" in mesh["primitives"][0]["attributes"] for mesh in root["meshes"])
     assert "normalTexture" in materials["hammered_coat"]
+
+
+def test_filament_gets_no_webp(fix):
+    result, root, _ = fix("filament", (engine_cases.two_tilings,), export_image_format="WEBP")
+    assert result.before.verdicts == {"fail"} and result.check.verdicts == {"pass"}
+    assert "image/webp" not in {image["mimeType"] for image in root["images"]}

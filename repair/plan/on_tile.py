@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from ...gltf import images
 from ...gltf.properties import PROPERTIES
 from ..tasks import Task
 from ..textures.baker import Size, bake
@@ -74,11 +75,14 @@ def map_on_tile(brief: Brief, tile: Tile, fields: Fields) -> Task[Map | None]:
 def _on_own_images(brief: Brief, tile: Tile, fields: Fields) -> Iterator[Map]:
     """The image that the exporter wrote for these fields, and the one behind them in Blender."""
     stock, outputs = brief.parts[0].stock, feeding(brief.shader, fields)
-    if has_bump(outputs):
+    engine, is_steep = brief.need.engine, "normal" in fields and np.max(stock.factor("normal")) > 1
+    if has_bump(outputs) or (is_steep and not engine.scales_normals):
         return
     found, nodes = [], [node for node in lookups(outputs) if node in tile.members]
     if all(field in stock.textures for field in fields):
-        found.append(brief.own_images.exported(stock.textures[fields[0]].image, fields))
+        document, index = stock.textures[fields[0]].document, stock.textures[fields[0]].image
+        if engine.reads_webp or "WebP" not in images.format_of(document, index):
+            found.append(brief.own_images.exported(index, fields))
     if len(nodes) == 1 and nodes[0].image:
         found.append(brief.own_images.in_blender(nodes[0].image, fields))
     scales = ones(fields) | {
