@@ -41,6 +41,13 @@ def exported(scene, tmp_path):
     return tmp_path / "plain.glb"
 
 
+@pytest.fixture
+def folder(shared):
+    if bpy.app.version < (5, 0):
+        pytest.skip("these scenes were saved by Blender 5")
+    return shared / "data" / "delivered"
+
+
 def test_joined_nameless_and_rounded_surfaces_are_each_found(exported, tmp_path):
     packed = optimised(exported, tmp_path / "packed.glb", rename=lambda i: 0 if i < 2 else i)
     results = check(save(tmp_path / "scene.blend"), packed)
@@ -95,10 +102,7 @@ def test_a_lost_mirror_is_noticed_without_node_names(scene, tmp_path):
         ("pack-cc-tc", {"Floor", "Waves"}),
     ],
 )
-def test_real_optimisers(shared, name, failing):
-    if bpy.app.version < (5, 0):
-        pytest.skip("the scene was saved by Blender 5")
-    folder = shared / "data" / "delivered"
+def test_real_optimisers(folder, name, failing):
     results = check(folder / "props-red-steel.blend", folder / f"props.{name}.glb")
     assert len(results) == 13
     assert errors(results.pop("Steel A")) == {"VALUE_CHANGED"}
@@ -106,7 +110,6 @@ def test_real_optimisers(shared, name, failing):
     assert all(errors(results[name]) == {"LOSSY_COMPRESSION"} for name in failing)
 
 
-def test_a_bake_that_webp_damaged_is_not_told_to_bake(shared):
-    folder = shared / "data" / "delivered"
+def test_a_bake_that_webp_damaged_is_not_told_to_bake(folder):
     results = check(folder / "demo.blend", folder / "demo.gt-optimize-webp.glb")
     assert errors(results["Hammered Copper"]) == {"LOSSY_COMPRESSION"}
