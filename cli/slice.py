@@ -35,5 +35,8 @@ def add_parser(commands: Any) -> None:
 
 def run(args: argparse.Namespace, progress: Progress) -> int:
     typed = {name: value for name in PARAMETERS if (value := getattr(args, name))}
-    options = given(args, SliceOptions) | {"source": args.source, "parameters": typed}
+    options: dict[str, Any] = given(args, SliceOptions) | {
+        "source": args.source,
+        "parameters": typed,
+    }
     return run_bake(lambda: bake_slice(args.output, progress=progress, **options))

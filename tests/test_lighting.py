@@ -148,9 +148,8 @@ def test_every_layer_sums_to_what_the_formulas_give_pixel_by_pixel(formulas, val
 @pytest.mark.parametrize("count", [1, 3, 200])
 def test_rays_are_blocked_by_exactly_the_triangles_that_they_meet(count):
     rng = np.random.default_rng(count)
-    corners = (
-        rng.normal(size=(count, 1, 3)) + rng.normal(size=(count, 3, 3)) * (0.6 + 2 / count) + 1000
-    )
+    corners = rng.normal(size=(count, 1, 3)) + rng.normal(size=(count, 3, 3)) * 0.6 + 1000
+    corners[0] = 1000 + 2 * np.eye(3) - 0.5  # one that many rays meet
     origins, directions = rng.normal(size=(500, 3)) + 1000, rng.normal(size=(500, 3))
     distances = rng.random(500) * 3
     edges = np.broadcast_to(corners[:, 1:] - corners[:, :1], (500, count, 2, 3))

@@ -65,6 +65,12 @@ def pixel_directions(rows: np.ndarray, columns: np.ndarray, height: int, width: 
     return np.stack([radius * np.cos(azimuth), np.cos(polar), radius * np.sin(azimuth)])
 
 
+def panorama_directions(height: int) -> Vector:
+    """(3, row, column)"""
+    rows, columns = np.mgrid[:height, : 2 * height]
+    return pixel_directions(rows, columns, height, 2 * height)
+
+
 def linear(t: np.ndarray) -> dict[int, np.ndarray]:
     return {0: 1 - t, 1: t}
 

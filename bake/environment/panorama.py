@@ -64,7 +64,7 @@ def resized(panorama: np.ndarray, height: int) -> np.ndarray:
     if panorama.shape[1:] == (height, 2 * height):
         return panorama
     if panorama.shape[1] < height:
-        directions = cube.pixel_directions(*np.mgrid[:height, : 2 * height], height, 2 * height)
+        directions = cube.panorama_directions(height)
         colors = cube.interpolated(panorama, cube.linear)(directions.reshape(3, -1).astype("f4"))
         return colors.reshape(3, height, -1)
     image = oiio.ImageBuf(np.dstack(list(panorama)))
@@ -75,7 +75,7 @@ def resized(panorama: np.ndarray, height: int) -> np.ndarray:
 
 def studio(height: int) -> np.ndarray:
     """A key, a fill and a rim light in a grey room. White paper is about white under the key."""
-    direction = cube.pixel_directions(*np.mgrid[:height, : 2 * height], height, 2 * height)
+    direction = cube.panorama_directions(height)
     direction = direction.reshape(3, -1).astype(np.float32)
     up = direction[1]
     room = 0.16 + 0.14 * saturate(0.5 + 8 * up) + 0.2 * saturate(up)

@@ -38,7 +38,7 @@ def gather_over_map(
     at: Receivers,
 ) -> np.ndarray:
     """What `gather` gives, with shadows, for points at those flat indices of a map."""
-    shadows = occluders and Shadows(occluders, points)
+    shadows = Shadows(occluders, points) if occluders else None
     shape, slack = _shape(gather, at)
     marks = _sharp_shadows(shadows, gather, at) if shadows else {}
     sums = np.zeros((len(gather.lobes), len(gather.cosines), 3, len(points)), np.float32)
@@ -60,7 +60,9 @@ def gather_over_map(
                 is_smooth &= ~is_edge
         rest = texels[~is_smooth]
         for some in (rest[start : start + _AT_ONCE] for start in range(0, len(rest), _AT_ONCE)):
-            sums[..., some] = gather(at.take(some), shadows and partial(shadows.reach, some))
+            sums[..., some] = gather(
+                at.take(some), partial(shadows.reach, some) if shadows else None
+            )
     return sums
 
 

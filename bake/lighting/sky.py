@@ -35,8 +35,7 @@ class Sky:
 
     def __init__(self, panorama: np.ndarray) -> None:
         panorama = resized(panorama, HEIGHT)
-        rows, columns = np.mgrid[:HEIGHT, : 2 * HEIGHT]
-        x, y, z = cube.pixel_directions(rows, columns, HEIGHT, 2 * HEIGHT)
+        x, y, z = cube.panorama_directions(HEIGHT)
         areas = np.broadcast_to(cube.ring_areas(HEIGHT)[:, None] / (2 * HEIGHT), x.shape)
         power = panorama * areas
         brightness = power.sum(axis=0) + 1e-20 * areas

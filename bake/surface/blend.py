@@ -97,7 +97,8 @@ class _Materials:
 
     def parts(self, placed: list[Placed], wanted: set[Any]) -> list[list[BakedPart]]:
         """Those of each. A broken material is refused, unless it only casts a shadow."""
-        found, queries = [], {}
+        found: list[list[BakedPart]] = []
+        queries = {}
         for one in placed:
             found.append([])
             owner = self._owner(one)

@@ -29,4 +29,4 @@ def save_preview(
         alpha = shown[3] if len(shown) == 4 else np.ones_like(shown[0])
         codes = texel_codes(color, is_color=not row or row.is_color)
         arrays[name] = np.dstack([*codes, texel_codes(alpha, is_color=False)])
-    np.savez(path, **arrays)  # type: ignore[arg-type]
+    np.savez(path, **arrays)
