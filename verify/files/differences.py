@@ -11,6 +11,7 @@ from ...gltf import images
 from ...gltf.properties import PROPERTIES
 from ...gltf.scene import Instance
 from ...gltf.surface import scatter
+from ...gltf.textures import Texture
 from ..compare import footprint, search
 from ..compare.comparison import suspect_footprints
 from ..compare.faults import SURFACE
@@ -52,10 +53,14 @@ def difference(pair: Pair, scale: Scale) -> Difference:
 
 def _has_same_images(pair: Pair) -> bool:
     mine, theirs = (
-        {field: images.encoded(t.document, t.image) for field, t in material.textures.items()}
+        {field: _bytes_of(texture) for field, texture in material.textures.items()}
         for material in (pair.material, pair.original_material)
     )
     return mine == theirs
+
+
+def _bytes_of(texture: Texture) -> bytes | memoryview:
+    return images.encoded(texture.document, texture.image)
 
 
 def _over_footprints(pair: Pair, places: Places, detail: float) -> tuple[Losses, dict[str, Losses]]:
@@ -112,11 +117,12 @@ def _cause(pair: Pair, field: str, sides: FileSides) -> Cause:
     texture, original = (m.textures.get(field) for m in (pair.material, pair.original_material))
     if original and not texture:
         return Cause("FILES_DIFFER", None, f"{compression.title_of(original)} is gone.")
+    is_copied = texture and original and _bytes_of(texture) == _bytes_of(original)
     if texture and original:
-        uvs = sides.under.uv(original.tex_coord)
-        if cause := compression.rounding_cause(texture, None, sides.points, uvs, texels=1.0):
+        uvs, least = sides.under.uv(original.tex_coord), 0.05 if is_copied else 1.0
+        if cause := compression.rounding_cause(texture, None, sides.points, uvs, texels=least):
             return cause
-    if texture and compression.differs_by_noise(sides, field):
+    if texture and not is_copied and compression.differs_by_noise(sides, field):
         title = compression.title_of(original or texture)
         if original and (cause := compression.scaled_down(texture, None, title, original.size)):
             return cause
