@@ -116,7 +116,7 @@ class Planner:
                 needs[name],
                 parts,
                 Forecast(needs[name], {one: next(probed) for one in tested[name]}),
-                self._goal(needs[name], max(one.loss for one in measured[name])),
+                self._goal(needs[name], measured[name], len(tested[name])),
                 self._options,
                 self._freedom,
                 self._own_images,
@@ -124,9 +124,14 @@ class Planner:
             for name, parts in found.items()
         }
 
-    def _goal(self, need: Need, loss: float) -> float:
-        """A material that needs no repair may have used up some of the tolerance already."""
-        goal, used = _GOAL * self._tolerance, 0 if need or loss > self._tolerance else loss
+    def _goal(self, need: Need, measured: Sequence[Measured], tested: int) -> float:
+        """The more surfaces a forecast leaves out, the worse is the worst that the check finds.
+
+        A material that needs no repair may have used up some of the tolerance already.
+        """
+        goal = _GOAL * self._tolerance / (1 + 0.2 * math.log10(len(measured) / tested))
+        loss = max(one.loss for one in measured)
+        used = 0 if need or loss > self._tolerance else loss
         return math.sqrt(max(goal**2 - used**2, (_LEAST_GOAL * self._tolerance) ** 2))
 
     def _decide(self, briefs: list[Brief], progress: Progress) -> None:
