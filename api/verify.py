@@ -108,7 +108,7 @@ def _find_files(paths: Iterable[StrPath]) -> dict[Path, str | None]:
     for path in map(Path, paths):
         if not os.path.isdir(path):  # noqa: PTH112  Path.is_dir raises where access is denied.
             problems[path] = file_problem(path)
-        elif files := sorted(filter(_is_blend, path.rglob("*"))):
+        elif files := sorted(filter(_is_blend, path.rglob("*")), key=lambda file: file.parts):
             problems |= {file: file_problem(file) for file in files}
         else:
             problems[path] = "the folder holds no .blend files"
