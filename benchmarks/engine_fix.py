@@ -98,12 +98,23 @@ def framing(path):
     return ((low + high) / 2).tolist(), float(0.52 * (high - low)[:2].max())
 
 
+def side_by_side(pictures):
+    """Cycles' is the first. The empty rows above and below are cut off."""
+    shown = [tone_map(np.moveaxis(np.nan_to_num(picture), -1, 0).clip(0)) for picture in pictures]
+    is_lit = shown[0].max(axis=0) > 0.002
+    before, after = (delta_e(cielab(shown[0]), cielab(s))[is_lit].mean() for s in shown[1:])
+    print(f"Mean difference from Cycles: {before:.1f} before, {after:.1f} after")
+    rows = np.flatnonzero(is_lit.any(axis=1))
+    return np.concatenate(shown, axis=2)[:, max(rows[0] - 8, 0) : rows[-1] + 8]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     for name, kind in (("viewer", Path), ("target", str), ("output", Path)):
         parser.add_argument(name, type=kind)
     parser.add_argument("scene", type=Path, nargs="?")
     parser.add_argument("--eye", type=float, nargs=3, default=(0, -0.01, 1), help="towards it")
+    parser.add_argument("--zoom", type=float, nargs="+", default=[1], help="of each row")
     parser.add_argument("--max-size", type=int, help="of the repair's textures")
     args = parser.parse_args()
 
@@ -128,16 +139,15 @@ def main():
         camera = Vector(args.eye).to_track_quat("Z", "Y").to_matrix()
         rotation = camera.transposed() @ Y_UP_TO_Z_UP
         files = [turned(path, rotation, path.with_suffix(".turned.glb")) for path in (stock, fixed)]
-        view = framing(files[1])
-        pictures = [by_cycles(camera, *view, folder / "cycles.exr")]
-        pictures += [by_engine(args.viewer, args.target, path, *view) for path in files]
+        centre, extent = framing(files[1])
+        rows = []
+        for view in ((centre, extent / zoom) for zoom in args.zoom):
+            bpy.ops.wm.open_mainfile(filepath=str(blend))
+            pictures = [by_cycles(camera, *view, folder / "cycles.exr")]
+            pictures += [by_engine(args.viewer, args.target, path, *view) for path in files]
+            rows.append(side_by_side(pictures))
 
-    shown = [tone_map(np.moveaxis(np.nan_to_num(picture), -1, 0).clip(0)) for picture in pictures]
-    is_lit = shown[0].max(axis=0) > 0.002
-    before, after = (delta_e(cielab(shown[0]), cielab(s))[is_lit].mean() for s in shown[1:])
-    print(f"Mean difference from Cycles: {before:.1f} before, {after:.1f} after")
-    rows = np.flatnonzero(is_lit.any(axis=1))
-    sheet = np.concatenate(shown, axis=2)[:, max(rows[0] - 8, 0) : rows[-1] + 8]
+    sheet = np.concatenate(rows, axis=1)
     codes = np.rint(255 * linear_to_srgb(sheet).clip(0, 1)).astype(np.uint8)
     oiio.ImageBuf(np.ascontiguousarray(np.moveaxis(codes, 0, -1))).write(str(args.output))
 

@@ -1,4 +1,4 @@
-"""Compressed files give back what their makers' tools were given, and damaged ones a clear error."""
+"""Compressed files give back what their makers were given, and damaged ones a clear error."""
 
 import io
 import json
