@@ -80,7 +80,7 @@ class Texture:
     def under(self, uv: np.ndarray) -> Cells:
         size = np.array(self.size)
         to_texels = self.transform.linear * size[:, None]
-        origin = self.transform.offset * size
+        origin = size * self.transform.offset
         if not self.sampler.nearest:
             origin -= 0.5  # texel centres
 

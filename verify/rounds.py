@@ -37,7 +37,8 @@ def run_together(jobs: Sequence[Steps[T]], read: Callable[[list[Query]], list[Re
                 results[job] = stop.value
         queries = [query for query in waiting.values() if query]
         readings = iter(read(queries) if queries else ())
-        ready.extendleft(reversed([(job, q and next(readings)) for job, q in waiting.items()]))
+        answers = [(job, next(readings) if query else None) for job, query in waiting.items()]
+        ready.extendleft(reversed(answers))
     return [results[job] for job in jobs]
 
 

@@ -37,7 +37,7 @@ def assemble(document: Document, plans: Sequence[MaterialPlan], freedom: Freedom
     for plan in plans:
         textures = {
             name: TextureInfo(
-                images[some.texture] if some.texture.index is None else some.texture.index,
+                _source(some.texture, images[some.texture]),
                 meshes.tex_coord(some.layout),
                 some.layout.transform,
                 some.layout.sampler,
@@ -63,8 +63,16 @@ def assemble(document: Document, plans: Sequence[MaterialPlan], freedom: Freedom
                 edits[use][part.stock.index], objects[use] = made[key], copy.objects
 
     surfaces = (SurfaceEdit(*use, objects[use], edits[use], meshes.edits[use]) for use in edits)
-    own = {t.index: image for t, image in images.items() if t.index is not None and image}
-    return Plan(tuple(surfaces), own)
+    replaced = {t.index: image for t, image in images.items() if t.index is not None and image}
+    return Plan(tuple(surfaces), replaced)
+
+
+def _source(texture: TextureFile, image: Image | None) -> Image | int:
+    """An image of the export keeps its place, even if it is encoded anew."""
+    if texture.index is not None:
+        return texture.index
+    assert image
+    return image
 
 
 def _image(texture: TextureFile) -> Image | None:

@@ -1,7 +1,7 @@
 """Chooses the size and format of every texture, once each material has its maps."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 
 import numpy as np
@@ -17,7 +17,7 @@ Users = dict[TextureFile, list[tuple[MaterialPlan, Map | KeptMap]]]
 def users_of(plans: Iterable[MaterialPlan]) -> Users:
     users: Users = defaultdict(list)
     for plan in plans:
-        for some in (*plan.maps, *plan.kept):
+        for some in plan.all_maps:
             if some.texture:
                 users[some.texture].append((plan, some))
     return users
@@ -25,7 +25,7 @@ def users_of(plans: Iterable[MaterialPlan]) -> Users:
 
 def share_textures(plans: Iterable[MaterialPlan]) -> None:
     """Bakes that came out alike, as those of variants do, become one image."""
-    known = defaultdict(list)
+    known: dict[Hashable, list[TextureFile]] = defaultdict(list)
     for some in (some for plan in plans for some in plan.maps):
         if (texture := some.texture) and not texture.own:
             codes = texture.master.source
@@ -47,7 +47,7 @@ def encode(fresh: Sequence[MaterialPlan], users: Users, options: FixOptions) -> 
     """Settles the textures of the `fresh` plans. The larger ones come last, and so get whatever
     loss the smaller ones have not used up."""
     textures = [t for t in users_of(fresh) if not t.own or options.textures == "webp"]
-    waiting = defaultdict(int)
+    waiting = Counter[MaterialPlan]()
     for texture in textures:
         texture.chosen = texture.master
         for plan, _ in users[texture]:

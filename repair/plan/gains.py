@@ -58,7 +58,7 @@ def tints(brief: Brief, plain: Map) -> Iterator[Gains]:
         }
 
     first = sums[brief.parts[0]]
-    yield dict.fromkeys(sums, gains({f: sum(own[f] for own in sums.values()) for f in first}))
+    yield dict.fromkeys(sums, gains({f: np.sum([s[f] for s in sums.values()], 0) for f in first}))
     if first and len(sums) > 1:
         yield {part: gains(own) for part, own in sums.items()}
 

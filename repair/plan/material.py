@@ -40,8 +40,12 @@ class MaterialPlan:
     def name(self) -> str:
         return self.brief.shader.name
 
+    @property
+    def all_maps(self) -> list[Map | KeptMap]:
+        return [*self.maps, *self.kept]
+
     def loss(self) -> float:
-        return self.brief.forecast.loss([*self.maps, *self.kept])
+        return self.brief.forecast.loss(self.all_maps)
 
 
 def plan_material(brief: Brief) -> Task[MaterialPlan]:

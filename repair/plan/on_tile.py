@@ -11,7 +11,7 @@ from ...gltf import images
 from ...gltf.properties import PROPERTIES
 from ..tasks import Task
 from ..textures.baker import Size, bake
-from ..textures.files import capped
+from ..textures.files import TextureFile, capped
 from ..textures.packing import channel_count
 from .brief import LARGEST, Brief, Fields, by_field
 from .gains import Gains, ones, scaled, slopes, tints
@@ -78,7 +78,8 @@ def _on_own_images(brief: Brief, tile: Tile, fields: Fields) -> Iterator[Map]:
     engine, is_steep = brief.need.engine, "normal" in fields and np.max(stock.factor("normal")) > 1
     if has_bump(outputs) or (is_steep and not engine.scales_normals):
         return
-    found, nodes = [], [node for node in lookups(outputs) if node in tile.members]
+    found: list[TextureFile | None] = []
+    nodes = [node for node in lookups(outputs) if node in tile.members]
     if all(field in stock.textures for field in fields):
         document, index = stock.textures[fields[0]].document, stock.textures[fields[0]].image
         if engine.reads_webp or "WebP" not in images.format_of(document, index):

@@ -50,14 +50,15 @@ def projection(part: Part, lookup: Node) -> Projection | None:
         return None
     primitive = part.instance.primitive
     vector = _with_ones(part.survey.extra[lookup.input("Vector")].astype(np.float64))
-    matrices, is_plain = np.broadcast_to(_FLAT, (len(primitive.triangles), 2, 4)), True
+    matrices = np.broadcast_to(_FLAT, (len(primitive.triangles), 2, 4))
+    is_plain = np.ones(len(matrices), bool)
     if kind == "BOX":
         sides, is_plain = _box_sides(part)
         matrices = _BOX[sides]
     matrices = matrices * _V_DOWN[0] + _V_DOWN[1]
     at_points = matrices[points.triangles]
     measured = np.einsum("nij,jn->in", at_points, vector)
-    is_plain = np.broadcast_to(is_plain, len(matrices))[points.triangles]
+    is_plain = is_plain[points.triangles]
 
     for uv_set in uv_sets(part):
         if (affine := fit_affine(points.uv(uv_set), measured)) is not None:

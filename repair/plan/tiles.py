@@ -83,10 +83,11 @@ def _tile(
     }
     repeats = sum(float(uv_areas(corners).sum()) for corners, _ in uvs.values())
     repeats = 1.0 if wrap == pygltflib.CLAMP_TO_EDGE else repeats
-    layout = _own_layout(list(found[main].values()), start, span, sampler, fields, need)
-    if layout is None:
-        corners = {part: _near_origin(corners, wrap) for part, (corners, _) in uvs.items()}
-        layout = NewUVs(corners, sampler, own_tangents=not set(fields).isdisjoint(DIRECTIONS))
+    layout = _own_layout(list(found[main].values()), start, span, sampler, fields, need) or NewUVs(
+        {part: _near_origin(corners, wrap) for part, (corners, _) in uvs.items()},
+        sampler,
+        own_tangents=not set(fields).isdisjoint(DIRECTIONS),
+    )
     return Tile(layout, (width, height), repeats, members, found, uvs)
 
 

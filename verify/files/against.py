@@ -160,7 +160,8 @@ def _findings(measured: dict[Pair, Difference], tolerance: float) -> Iterator[Fi
         if found.total.worst > VISIBLE / 2
         for name, cause, losses in causes(pair, found)
     ]
-    fails, told = any(found.total.worst > tolerance for found in measured.values()), set()
+    fails = any(found.total.worst > tolerance for found in measured.values())
+    told: set[str] = set()
     for loss, name, cause, losses in sorted(faults, key=lambda fault: -fault[0]):
         is_error = loss > tolerance or (fails and not told)
         if name not in told and (is_error or loss > VISIBLE / 2):

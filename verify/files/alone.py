@@ -9,6 +9,7 @@ from ...engines import engine_of
 from ...gltf import images, materials
 from ...gltf.document import Document, load
 from ...gltf.materials import Material
+from ...gltf.primitive import Primitive
 from ...gltf.scene import Instance, instances
 from ...progress import Progress, silent
 from ..explain.codes import finding, listed, settled, without_fix
@@ -79,7 +80,7 @@ def users_of(
 def own_findings(uses: Sequence[Use], options: VerifyOptions) -> tuple[float, tuple[Finding, ...]]:
     """What the target loses of these materials, and the rules that they break."""
     loss, findings = loader_findings(uses, options)
-    primitives = defaultdict(dict)
+    primitives: dict[Material, dict[Primitive, None]] = defaultdict(dict)
     for material, instance in uses:
         primitives[material][instance.primitive] = None
     for material, own in primitives.items():
