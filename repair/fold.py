@@ -59,6 +59,11 @@ class Folding:
         dropped = {PROPERTIES[name].owner for name in changed & self.lost}
         return frozenset(changed.union(*map(fields_of, dropped)))
 
+    @property
+    def loss(self) -> float:
+        """What remains however well the values are written."""
+        return float(np.quantile(formula_losses(self.typical, self._folded_typical), 0.99))
+
     @cached_property
     def _folded_typical(self) -> Parameters:
         return self._folded(self.typical)

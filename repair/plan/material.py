@@ -122,9 +122,11 @@ def _maps(brief: Brief, packs: Sequence[Fields], on_one_layout: bool) -> Task[li
     together = [pack for pack in packs if on_one_layout or pack[0] in (*DIRECTIONS, *_ANISOTROPY)]
     groups = [[pack] for pack in packs if pack not in together] + ([together] if together else [])
     settled, doubtful = [], []
+    # A sharp tile is not given up for a small gain on a material that fails anyway.
+    enough = brief.near_miss * (2 if brief.need.leaves_loss else 1)
     for group in groups:
         maps, loss = yield from _without_atlas(brief, group)
-        if loss <= brief.near_miss:
+        if loss <= enough:
             settled += maps
         else:
             doubtful.append(Group(group, maps, loss))

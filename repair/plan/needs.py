@@ -32,6 +32,9 @@ from .relief import roughened
 _WORTH_MENDING = 0.1
 """Beside a visible loss, smaller ones are mended too, since they add up."""
 
+_HOPELESS = 4.0
+"""A loss that leaves no room for any texture at the usual tolerance."""
+
 _SURFACE = frozenset(blame.COMPARED)
 _FIELDS = {
     FaultKind.TRANSPARENCY: {"alpha"},
@@ -163,6 +166,7 @@ def _for_target(need: Need, measured: Sequence[Measured]) -> Need:
         need,
         fields=fields,
         forced=need.forced | fold.fields,
+        leaves_loss=need.leaves_loss or fold.loss > _HOPELESS,
         volume=need.volume and "thickness" not in fold.lost,
         tangents=engine.needs_tangents and is_mapped,
         fold=fold,
