@@ -165,7 +165,8 @@ def test_an_export_option_needs_a_key():
 
 def test_a_vector_may_start_with_a_minus(tmp_path, capsys):
     missing = str(tmp_path / "none.glb")
-    cli.main(["bake", "surface", missing, "--light", "-1,0,1", "--view", "-.5,0,1", "-o", missing])
+    vectors = ["--light", "-1,0,1", "--view", "-.5,0,1"]
+    cli.main(["bake", "surface", missing, *vectors, "-o", str(tmp_path)])
     assert "none.glb" in capsys.readouterr().err
 
 

@@ -141,7 +141,7 @@ def test_the_warm_worker_is_reused_and_replaced_if_it_has_gone(blend, temp):
     (first,) = check()
     assert check() == [first]
     first.kill()
-    wait_until(lambda: not workers_in(temp))
+    wait_until(lambda: not background._idle.alive)  # which is when its last thread has gone
     assert check() not in ([], [first])
     background.dismiss()
     assert not workers_in(temp)
