@@ -143,8 +143,6 @@ class GLTF_BRDF_OT_bake_surface(_Bake):
             options["light"] = self.light[:]
         if self.scope == "SELECTION":
             options["objects"] = selected_names(context)
-        if self.format == "glb" and options["output"].suffix.lower() != ".glb":
-            options["output"] /= f"{Path(bpy.data.filepath or 'untitled').stem}_unlit.glb"
         bake_overlay.forget()
         options |= {"layout": self.layout_for, "previews": _session_folder() / "surface"}
         return background.on_open_file(bake_surface_with_preview, **options)

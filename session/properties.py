@@ -39,11 +39,14 @@ def with_options(
 
 
 def given(properties: Any, options: type) -> dict[str, Any]:
-    """The options that have been set on `properties`, as keyword arguments of the API."""
+    """The options that have been set on `properties`, as keyword arguments of the API.
+
+    The sidebar's fields reach an operator as its last-used values, which Blender calls ghosts.
+    """
     return {
         name: _value(option, getattr(properties, name))
         for name, option in declared(options).items()
-        if name in properties.bl_rna.properties and properties.is_property_set(name)
+        if name in properties.bl_rna.properties and properties.is_property_set(name, ghost=False)
     }
 
 

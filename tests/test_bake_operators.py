@@ -47,6 +47,16 @@ def test_a_ktx2_environment_is_shown_as_exr(scene, tmp_path):
     assert bpy.data.images["sky.exr"].packed_file
 
 
+def test_a_click_takes_the_sidebars_fields_and_a_script_does_not(tmp_path):
+    add_good_and_bad()
+    fields = bpy.context.window_manager.operator_properties_last("gltf_brdf.bake_surface")
+    fields.size, fields.format, fields.maps = 8, "png", {"roughness"}
+    ops.bake_surface("INVOKE_DEFAULT", True, output=str(tmp_path))  # with undo, as a button calls
+    assert tuple(bpy.data.images["Good_roughness.png"].size) == (8, 8)
+    ops.bake_surface(maps={"metallic"}, size=4, output=str(tmp_path))
+    assert (tmp_path / "Good_metallic.exr").exists()
+
+
 def test_a_bad_size_is_reported(tmp_path):
     with pytest.raises(RuntimeError, match="size must be"):
         ops.bake_lut(size=10**6, output=str(tmp_path / "lut.exr"))
