@@ -10,7 +10,7 @@ from .compare.faults import SURFACE
 from .compare.grain import Grain
 from .compare.interior import interior_faults
 from .compare.metric import PLAIN, VISIBLE
-from .compare.places import Places, doubtful_places, small_places
+from .compare.places import Places, doubtful_places, is_smooth, small_places
 from .compare.sides import Sides
 from .match.surfaces import Surface
 from .rounds import Steps, sample_at, sample_footprints
@@ -18,6 +18,9 @@ from .scale import Scale
 
 _AGREEING = 0.3
 """A loss at points that is too small to be worth a footprint, which could only lessen it."""
+
+_SLIGHT = 2.5
+"""The same, between two sides that are both smooth."""
 
 
 @dataclass(frozen=True)
@@ -37,14 +40,25 @@ class Examination:
         at_points = Comparison(sides, self.stand_in)
         yield None
         agrees = at_points.total.worst < _AGREEING
-        places = None if agrees else doubtful_places(sides, at_points.total.worst)
+        is_soft = not agrees and at_points.total.worst < _SLIGHT and self._is_soft(sides)
+        places = None if agrees or is_soft else doubtful_places(sides, at_points.total.worst)
         outcome = (yield from self._over_footprints(places)) or at_points.outcome()
         for fault in interior_faults(self.sample, sides.wanted, sides.held):
             outcome = outcome.with_fault(fault)
         if not (self.scale.smallest and self._may_hide_more(outcome, agrees)):
             return outcome, None
-        places = yield from self._small_places(self.scale.smallest)
-        return outcome, (yield from self._over_footprints(places))
+        return outcome, (yield from self._small_things(self.scale.smallest, is_soft))
+
+    def _is_soft(self, sides: Sides) -> bool:
+        """Whether neither side has detail within a pixel, so that a point shows what one would."""
+        primitive, area = self.surface.instance.primitive, self.surface.instance.area
+        textures = sides.material.textures.values()
+        texels = max((t.texel_count(primitive.uv_area(t.tex_coord)) for t in textures), default=0)
+        return (
+            texels * self.scale.detail**2 <= area
+            and not search.sharp_inputs(self.sample.shader)
+            and is_smooth(sides.wanted, sides.points)
+        )
 
     def _over_footprints(self, places: Places | None) -> Steps[Outcome | None]:
         if places is None:
@@ -59,18 +73,23 @@ class Examination:
         yield None
         return comparison.outcome()
 
-    def _small_places(self, smallest: float) -> Steps[Places | None]:
+    def _small_things(self, smallest: float, is_soft: bool) -> Steps[Outcome | None]:
         points = search.lattice(self.query.points.instance, smallest, seed=0)
         sample = yield from sample_at(points, self.query, self.sample.shader)
         if sample is None:
             return None
         sides, detail = Sides(sample, self.surface.material), self.scale.detail
+        if is_soft:
+            at_points = Comparison(sides, self.stand_in)
+            yield None
+            if at_points.total.worst < _SLIGHT:
+                return at_points.outcome()
         places, grain = small_places(sides, detail), Grain(sides, detail)
         del points, sample, sides  # many surfaces wait here at once, and a lattice is large
         beside = yield from sample_at(grain.surroundings(), self.query, self.sample.shader)
-        return (
-            places.joined(grain.places(Sides(beside, self.surface.material))) if beside else places
-        )
+        if beside:
+            places = places.joined(grain.places(Sides(beside, self.surface.material)))
+        return (yield from self._over_footprints(places))
 
     def _may_hide_more(self, outcome: Outcome, agrees: bool) -> bool:
         """Whether a small thing could raise the loss, or put the blame on another input."""
