@@ -17,7 +17,7 @@ from .terminal import clear_progress, draw_progress, showing_warnings
 COMMANDS = ("demo", "verify", "fix")
 BAKES = ("surface", "slice", "lut", "environment")
 
-_EXIT_STATUS = "exit status: 0 all passed; 1 a material failed; 2 something could not be checked"
+_EXIT_STATUS = "exit status: 0 all passed; 1 something failed; 2 something could not be checked"
 
 
 class _Parser(argparse.ArgumentParser):

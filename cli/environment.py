@@ -8,14 +8,14 @@ from ..api.environment import bake_environment
 from ..bake.options import EnvironmentOptions
 from ..progress import Progress
 from .options import add_options, given
-from .terminal import run_bake
+from .terminal import show_written
 
 
 def add_parser(commands: Any) -> None:
     summary = "a prefiltered cube map, for three.js, Babylon.js or your own shaders"
     parser = commands.add_parser("environment", help=summary, description=summary)
     add = parser.add_argument
-    add("source", type=Path, metavar="IMAGE", help="a .hdr or .exr panorama, or a .blend's world")
+    add("source", type=Path, metavar="IMAGE", help="a .hdr or .exr, a .blend's world, or studio")
     add(
         "-o",
         "--output",
@@ -30,6 +30,5 @@ def add_parser(commands: Any) -> None:
 
 def run(args: argparse.Namespace, progress: Progress) -> int:
     options = given(args, EnvironmentOptions)
-    return run_bake(
-        lambda: bake_environment(args.source, args.output, progress=progress, **options)
-    )
+    show_written(bake_environment(args.source, args.output, progress=progress, **options))
+    return 0

@@ -8,7 +8,7 @@ from ..api.lut import bake_lut
 from ..bake.options import TableOptions
 from ..progress import Progress
 from .options import add_options, given
-from .terminal import run_bake
+from .terminal import show_written
 
 
 def add_parser(commands: Any) -> None:
@@ -22,4 +22,5 @@ def add_parser(commands: Any) -> None:
 
 def run(args: argparse.Namespace, progress: Progress) -> int:
     options = given(args, TableOptions)
-    return run_bake(lambda: bake_lut(args.output, progress=progress, **options))
+    show_written(bake_lut(args.output, progress=progress, **options))
+    return 0

@@ -9,7 +9,7 @@ from ..bake.options import SliceOptions
 from ..gltf.properties import PROPERTIES
 from ..progress import Progress
 from .options import add_options, given, numbers
-from .terminal import run_bake
+from .terminal import show_written
 
 
 def add_parser(commands: Any) -> None:
@@ -39,4 +39,5 @@ def run(args: argparse.Namespace, progress: Progress) -> int:
         "source": args.source,
         "parameters": typed,
     }
-    return run_bake(lambda: bake_slice(args.output, progress=progress, **options))
+    show_written(bake_slice(args.output, progress=progress, **options))
+    return 0

@@ -8,7 +8,7 @@ from ..api.surface import bake_surface
 from ..bake.options import SurfaceOptions
 from ..progress import Progress
 from .options import add_options, given
-from .terminal import run_bake
+from .terminal import show_written
 
 
 def add_parser(commands: Any) -> None:
@@ -24,4 +24,5 @@ def add_parser(commands: Any) -> None:
 
 def run(args: argparse.Namespace, progress: Progress) -> int:
     options = given(args, SurfaceOptions)
-    return run_bake(lambda: bake_surface(args.source, args.output, progress=progress, **options))
+    show_written(bake_surface(args.source, args.output, progress=progress, **options))
+    return 0

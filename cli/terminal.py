@@ -2,10 +2,11 @@
 
 import shutil
 import sys
-import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from ..errors import collecting_warnings
 
 _BAR_WIDTH = 20
 
@@ -14,22 +15,18 @@ def show(text: str) -> None:
     print(text.rstrip("\n"), flush=True)
 
 
-def run_bake(bake: Callable[[], Iterable[Path]]) -> int:
-    """Says what a bake wrote."""
-    for path in bake():
+def show_written(paths: Iterable[Path]) -> None:
+    for path in paths:
         show(f"Wrote {path}")
-    return 0
 
 
 @contextmanager
 def showing_warnings() -> Iterator[None]:
     """Prints what the block warns of in plain lines, after its results."""
-    with warnings.catch_warnings(record=True) as notices:
-        warnings.simplefilter("always", UserWarning)
+    messages: list[str] = []
+    with collecting_warnings(messages):
         yield
-    for message in dict.fromkeys(
-        str(n.message) for n in notices if issubclass(n.category, UserWarning)
-    ):
+    for message in messages:
         show(f"Warning: {message}")
 
 

@@ -6,10 +6,11 @@ names, never data.
 """
 
 import time
-import warnings
 from collections.abc import Generator
 from contextlib import closing
 from typing import Generic, NamedTuple, TypeVar
+
+from ..errors import collecting_warnings
 
 T = TypeVar("T")
 
@@ -54,8 +55,7 @@ class Run(Generic[T]):
     def advance(self) -> bool:
         """Works for no longer than a redraw or two, and says whether the task has ended."""
         deadline = time.monotonic() + _SLICE_SECONDS
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", UserWarning)
+        with collecting_warnings(self.warnings):
             try:
                 self.step = next(self._task)
                 while not self.step.is_waiting and time.monotonic() < deadline:
@@ -63,9 +63,6 @@ class Run(Generic[T]):
             except StopIteration as stop:
                 self.result = stop.value
                 return True
-            finally:
-                told = [str(one.message) for one in caught if issubclass(one.category, UserWarning)]
-                self.warnings = list(dict.fromkeys(self.warnings + told))
         return False
 
     def finish(self) -> T:

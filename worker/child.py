@@ -7,13 +7,12 @@ import shutil
 import sys
 import threading
 import traceback
-import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from ..errors import BrdfError
+from ..errors import BrdfError, collecting_warnings
 from ..outputs import STAGE_PREFIX
 from .channel import JOB_FILE, MESSAGE_FILE, send
 
@@ -47,9 +46,7 @@ def serve(scratch: Path) -> None:
 
         def note_folder(event: str, arguments: tuple[Any, ...]) -> None:
             # `outputs.staged` works inside the user's folder, where a kill must leave nothing.
-            if event == "os.mkdir" and Path(os.fsdecode(arguments[0])).name.startswith(
-                STAGE_PREFIX
-            ):
+            if event == "os.mkdir" and _is_stage(Path(os.fsdecode(arguments[0]))):
                 folders.append(Path(arguments[0]).absolute())
                 send(messages, "folder", folders[-1])
 
@@ -80,12 +77,11 @@ def _run_job(job: Path, messages: BinaryIO) -> None:
     def progress(share: float, step: str) -> None:
         send(messages, "progress", (float(share), step))
 
+    told: list[str] = []
     try:
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", UserWarning)  # An earlier job may have said the same.
+        with collecting_warnings(told):
             result = pickle.loads(job.read_bytes())(progress)
-        told = (str(one.message) for one in caught if issubclass(one.category, UserWarning))
-        for message in dict.fromkeys(told):
+        for message in told:
             send(messages, "warning", message)
         send(messages, "result", result)
     except Exception as error:
