@@ -17,7 +17,7 @@ def open_blend(path: Path) -> None:
     if not path.is_file():
         raise BrdfError("no such file")
     if path.suffix.lower() in (".glb", ".gltf"):
-        raise BrdfError("give the .blend file, and name its export with --against")
+        raise BrdfError("this needs the .blend file, and not its export")
     if path.stat().st_size == 0:
         raise BrdfError("the file is empty")
     try:
