@@ -18,7 +18,7 @@ from ..session.snapshot import Snapshot
 from ..session.tasks import Task, part
 from ..verify.options import VerifyOptions
 from ..verify.result import FileResult, MaterialResult
-from .stage import Stage
+from .stage import StagedExport
 
 
 @dataclass
@@ -26,7 +26,7 @@ class Export:
     mode: str
     target: Path
     options: VerifyOptions
-    stage: Stage | None
+    stage: StagedExport | None
     """Where the file waits, unless it has gone straight to its target."""
 
     def conclude(self, exported: Snapshot | None = None) -> Task[Messages]:
@@ -81,7 +81,7 @@ class Export:
         return None if failing or is_mendable or fix.budget else ()
 
     def _repair(
-        self, stage: Stage, names: tuple[str, ...] | None, fix: FixOptions
+        self, stage: StagedExport, names: tuple[str, ...] | None, fix: FixOptions
     ) -> Task[FixResult]:
         output = stage.repaired if self.mode == "BLOCK" else self.target
         options = replace(self.options, materials=names)

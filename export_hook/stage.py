@@ -22,7 +22,7 @@ def normal(path: str | Path) -> Path:
     return Path(os.path.abspath(path))  # noqa: PTH100
 
 
-class Stage:
+class StagedExport:
     """Closing it leaves nothing. So does dropping it, as an export that fails will."""
 
     def __init__(self, target: Path) -> None:

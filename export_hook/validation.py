@@ -13,7 +13,7 @@ from ..session.snapshot import Snapshot
 from ..session.tasks import Run
 from . import caller
 from .modes import Export
-from .stage import Stage, normal
+from .stage import StagedExport, normal
 
 
 class Validation:
@@ -32,7 +32,9 @@ class Validation:
         self._frame = bpy.context.scene.frame_current
         target = normal(caller.operator().filepath)
         try:
-            stage = Stage(target) if chosen.export_mode != "WARN" or marked_materials() else None
+            stage = (
+                StagedExport(target) if chosen.export_mode != "WARN" or marked_materials() else None
+            )
         except BrdfError as error:  # Nor could the exporter write there.
             raise BrdfError(f"glTF BRDF wrote no file: {error}") from error
         checking = chosen.verify_options(export_options=caller.arguments())

@@ -8,7 +8,6 @@ import bpy
 
 from ..operators import bake
 from ..session import foreground, live, results, settings
-from ..session.tasks import Step
 from .bake_view import draw_bake
 from .result_view import GLTF_BRDF_UL_results, draw_results
 from .settings_view import draw_settings
@@ -23,7 +22,7 @@ def _draw_verify(context: Any, layout: Any) -> None:
     main = column.row(align=True)
     main.scale_y = 1.5
     if foreground.run:
-        _draw_progress(main, foreground.run.step)
+        main.progress(factor=foreground.run.step.share, text=foreground.run.step.text)
         column.operator("gltf_brdf.cancel", text="Cancel (Esc)")
     else:
         main.operator("gltf_brdf.verify", icon="VIEWZOOM").scope = state.scope
@@ -37,10 +36,6 @@ def _draw_verify(context: Any, layout: Any) -> None:
     else:
         hint = "Verify finds the materials that will look different in glTF. It changes nothing."
         paragraph(context, layout, hint, dim=True)
-
-
-def _draw_progress(layout: Any, step: Step) -> None:
-    layout.progress(factor=step.share, text=step.text)
 
 
 def _draw_nodes(context: Any, layout: Any) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...brdf.algebra import Vector
 
-Sky = Callable[[Vector], Vector]
+SkyFunction = Callable[[Vector], Vector]
 """The colours seen in some unit directions."""
 
 # For each face, the directions of its columns, of its rows and of its centre.
@@ -30,7 +30,7 @@ _BLOCK_TEXELS = 16384
 _BORDER = 2
 
 
-def render_cube(sky: Sky, size: int, samples: int = 1) -> np.ndarray:
+def render_cube(sky: SkyFunction, size: int, samples: int = 1) -> np.ndarray:
     """`sky` at each texel's centre, or its mean over `samples` × `samples` points of the texel."""
     cube = np.empty((3, 6, size, size), np.float32)
     steps = ((np.arange(size * samples) + 0.5) * (2 / (size * samples)) - 1).astype(np.float32)
@@ -81,7 +81,9 @@ def cubic(t: np.ndarray) -> dict[int, np.ndarray]:
     return {-1: inner * (2 - t), 0: outer * (t - 1), 1: outer * -t, 2: inner * (t + 1)}
 
 
-def interpolated(panorama: np.ndarray, taps: Callable[[np.ndarray], dict[int, np.ndarray]]) -> Sky:
+def interpolated(
+    panorama: np.ndarray, taps: Callable[[np.ndarray], dict[int, np.ndarray]]
+) -> SkyFunction:
     """The panorama as a function of direction, continuous over the seam and the poles."""
     channels, height, width = panorama.shape
     padded = np.pad(panorama, ((0, 0), (_BORDER, _BORDER), (0, 0)), "symmetric")
