@@ -30,12 +30,11 @@ PNG = Format("png")
 def encode(texels: np.ndarray, form: Format) -> bytes:
     if form.dropped_bits:
         steps = 255 >> form.dropped_bits
-        texels = np.rint(np.rint(np.arange(256) * steps / 255) * 255 / steps).astype(np.uint8)[
-            texels
-        ]
+        rounded = np.rint(np.rint(np.arange(256) * steps / 255) * 255 / steps)
+        texels = rounded.astype(np.uint8)[texels]
     height, width, channels = texels.shape
-    if form.name == "webp" and channels == 1:  # it has no grey
-        texels, channels = texels.repeat(3, axis=2), 3
+    if form.name == "webp" and channels < 3:  # it has no grey
+        texels, channels = texels[..., [0, 0, 0, 1][: channels + 2]], channels + 2
     spec = oiio.ImageSpec(width, height, channels, "uint8")
     spec.attribute("oiio:UnassociatedAlpha", 1)
     if form.name == "png":

@@ -135,7 +135,7 @@ def _done(plan: MaterialPlan, edits: Sequence[MaterialEdit]) -> Iterator[str]:
         if name in maps:
             yield f"{row.label}: {_mapped(maps[name])}."
         elif (value := first.values.get(name)) and _is_news(name, value, plan, edits):
-            alike = all(edit.values[name].factor == value.factor for edit in edits)
+            alike = all(e.values[name].factor == value.factor for e in edits if name in e.values)
             yield f"{row.label}: {_constant(name, value) if alike else 'set for each object'}."
     if first.alpha_mode and any(part.stock.alpha_mode != first.alpha_mode for part in parts):
         yield f"Its alpha mode is now {first.alpha_mode}."

@@ -29,19 +29,21 @@ class Budget:
         self._next: dict[TextureFile, _Step | None] = {}
 
     def save(self, excess: int) -> bool:
-        """Makes the textures smaller by this many bytes. False if they cannot be."""
+        """Makes the textures smaller by this many bytes. False if even the smallest save less."""
         while excess > 0:
             for texture in self._taken.keys() - self._next.keys():
                 self._next[texture] = self._best_step(texture)
             steps = [(texture, step) for texture in self._taken if (step := self._next[texture])]
             if not steps:
-                return False
+                break
             texture, step = min(steps, key=lambda pair: self._price(*pair))
             excess -= self._taken[texture][-1].bytes - step.bytes
             self._taken[texture].append(step)
             del self._next[texture]
         self._spend(-excess)
-        return True
+        for texture, taken in self._taken.items():
+            texture.chosen = taken[-1].version
+        return excess <= 0
 
     def _spend(self, spare: int) -> None:
         """The last step may have saved more than was needed, which buys earlier ones back."""
@@ -53,8 +55,6 @@ class Budget:
             _, extra, texture = max(undoable, key=lambda entry: entry[0])
             spare -= extra
             self._next[texture] = self._taken[texture].pop()
-        for texture, steps in self._taken.items():
-            texture.chosen = steps[-1].version
 
     def _price(self, texture: TextureFile, step: _Step) -> float:
         """The loss for each byte that is saved."""
