@@ -7,6 +7,7 @@ import numpy as np
 
 from .albedo import AlbedoTable
 from .algebra import Scalar, mix, saturate
+from .quadrature import gauss
 
 MIN_ALPHA = 1e-3
 """The default sheen roughness of 0 would divide by zero."""
@@ -52,8 +53,7 @@ def integrate_albedo(
     Gauss-Legendre over the light's azimuth and over √(N·L), which crowds the nodes at the horizon
     where a smooth sheen has all its energy.
     """
-    nodes, weights = np.polynomial.legendre.leggauss(order)
-    nodes, weights = (nodes + 1) / 2, weights / 2
+    nodes, weights = gauss(order)
     n_dot_l, n_dot_v = nodes**2, cosines[:, None]
     sines = np.sqrt((1 - n_dot_l**2) * (1 - n_dot_v**2))
     l_dot_v = n_dot_l * n_dot_v + sines * np.cos(math.pi * nodes)[:, None, None]

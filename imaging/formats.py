@@ -1,4 +1,4 @@
-"""The image formats that glTF embeds. Texels are (height, width, channels) bytes, top row first."""
+"""Encodes the images that glTF embeds, from (height, width, channels) bytes, top row first."""
 
 import tempfile
 from dataclasses import dataclass
@@ -53,16 +53,3 @@ def encode(texels: np.ndarray, form: Format) -> bytes:
         if not (output.open(str(path), spec) and output.write_image(pixels) and output.close()):
             raise BrdfError(f"cannot encode a texture: {' '.join(output.geterror().split())}")
         return path.read_bytes()
-
-
-def decode(data: bytes) -> np.ndarray:
-    """An image that `encode` or Blender wrote."""
-    config = oiio.ImageSpec()
-    config.attribute("oiio:UnassociatedAlpha", 1)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "image.png")  # it goes by the content, whatever the name
-        path.write_bytes(data)
-        reader = oiio.ImageInput.open(str(path), config)
-        spec, texels = reader.spec(), reader.read_image("uint8")
-        reader.close()
-    return texels.reshape(spec.height, spec.width, spec.nchannels)

@@ -34,10 +34,6 @@ class Usage:
     efficiency: float
     """The share of the image that the surface would fill, all at the density of its coarsest."""
 
-    @property
-    def wraps(self) -> bool:
-        return bool(np.abs(self.uvs - 0.5).max() > 0.501)
-
 
 def usage(uvs: np.ndarray, areas: np.ndarray, size: int = 512) -> Usage | None:
     """For (T, 3, 2) UVs of triangles with these areas, as seen in an image of `size` texels.

@@ -82,7 +82,7 @@ def _headline(report: Report, fix: FixResult | None) -> str:
         return "Not everything could be checked"
     if gaps := sum(map(wording.has_visible_gap, materials)):
         return f"Every material passes, but {place} shades {gaps} visibly differently"
-    if fix and (fixed := sum(repair.applied for repair in fix.repairs)):
+    if fix and (fixed := wording.count_fixed(fix)):
         return f"{counted(fixed, 'material')} fixed, and every material survives export"
     return "Every material survives export" if report.blender else "Every material passes"
 

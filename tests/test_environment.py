@@ -17,7 +17,7 @@ from gltf_brdf.bake.environment import world
 from gltf_brdf.bake.environment.prefilter import Prefilter
 from gltf_brdf.cli import main
 from gltf_brdf.errors import BrdfError
-from gltf_brdf.imaging.formats import decode
+from gltf_brdf.gltf.codecs.plain import decode
 
 
 @pytest.fixture

@@ -32,7 +32,7 @@ def load() -> None:
 
 
 def _fill(icon: bpy.types.ImagePreview, png: bytes) -> None:
-    from ..imaging.formats import decode
+    from ..gltf.codecs.plain import decode
 
     pixels = decode(png).astype("float32") / 255
     height, width, channels = pixels.shape

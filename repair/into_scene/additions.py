@@ -5,11 +5,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ...errors import BrdfError
 from ..edits import Value
 
 
 class NotCarriedError(Exception):
     """Its message completes "It is repaired at export, because"."""
+
+
+def changed_meanwhile(name: str) -> BrdfError:
+    """For additions that no longer fit the scene."""
+    return BrdfError(f'"{name}" changed while it was being fixed: press Fix again')
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,11 +8,10 @@ from typing import Any
 
 import bpy
 
-from ...errors import BrdfError
 from ...nodes.color_spaces import encoding_of, set_encoding
 from ..edits import Image
 from . import layers, marks, slots
-from .additions import Additions, Assignment, MaterialCopy
+from .additions import Additions, Assignment, MaterialCopy, changed_meanwhile
 from .marks import MADE, OWN_SLOTS, by_name, is_local, original_of
 from .restoring import take_back, wearers_of
 from .wiring import wire
@@ -39,7 +38,7 @@ def apply(additions: Additions, made: dict[str, str] | None = None) -> Generator
     _require([one.object for one in additions.assignments], objects)
     superseded = [materials[name] for name in additions.superseded if name in materials]
     if edited := [material.name for material in superseded if not marks.is_untouched(material)]:
-        raise _changed(edited[0])
+        raise changed_meanwhile(edited[0])
     wearers, images = wearers_of(superseded), {}
 
     with ExitStack() as undo:
@@ -131,7 +130,7 @@ def _assign(
         ]
         wearing = [obj for obj in group if is_replaced(obj.material_slots[index].material)]
         if not variants and len(wearing) < len(group):
-            raise _changed(min(obj.name for obj in group.difference(wearing)))
+            raise changed_meanwhile(min(obj.name for obj in group.difference(wearing)))
         for entry, key in variants:
             undo.callback(entry.__setitem__, key, entry[key])
             entry[key] = copies[copy]
@@ -148,7 +147,7 @@ def _assign(
 
 def _link(obj: Any, index: int) -> str:
     if index >= len(obj.material_slots):
-        raise _changed(obj.name)
+        raise changed_meanwhile(obj.name)
     return obj.material_slots[index].link
 
 
@@ -183,8 +182,4 @@ def _remove(material: Any) -> None:
 
 def _require(names: Sequence[str], blocks: dict[str, Any]) -> None:
     if missing := set(names) - blocks.keys():
-        raise _changed(min(missing))
-
-
-def _changed(name: str) -> BrdfError:
-    return BrdfError(f'"{name}" changed while it was being fixed: press Fix again')
+        raise changed_meanwhile(min(missing))

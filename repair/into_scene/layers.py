@@ -12,8 +12,7 @@ import bpy
 import numpy as np
 
 from ...blendfile import values
-from ...errors import BrdfError
-from .additions import Layer
+from .additions import Layer, changed_meanwhile
 from .marks import GIVEN_NAME, original_of
 
 BAKE_UV, BAKE_COLOR = "glTF Bake", "glTF Bake Color"
@@ -34,7 +33,7 @@ def write(mesh: Any, layer: Layer) -> Callable[[], None]:
     is_new = name not in mesh.attributes
     is_full = is_new and is_uv and len(mesh.uv_layers) == MAX_UV_MAPS
     if topology(mesh) != layer.topology or is_full or not (is_new or is_spare(mesh, name, False)):
-        raise BrdfError(f'"{mesh.name}" changed while it was being fixed: press Fix again')
+        raise changed_meanwhile(mesh.name)
     if is_new and is_uv:
         mesh.uv_layers.new(name=name, do_init=False)
     elif is_new:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Collection
 
 from ...gltf import images
+from ...gltf.codecs import plain
 from ...gltf.document import Document
 from ...gltf.properties import PROPERTIES
-from ...imaging import formats
 from ...probe.tree import ImageInfo
 from ..edits import Image
 from ..textures.files import TextureFile, Version
@@ -40,7 +40,8 @@ class OwnImages:
             return self.exported(index, fields)
         mime_type = f"image/{image.file_format.lower()}"
         file = Image(image.name_full, data, mime_type, image.size, image.name_full)
-        master = Version(formats.decode(data))
+        with self._document.decoding(f'the image "{image.name_full}"'):
+            master = Version(plain.decode(data))
         return TextureFile(image.name_full, master, _is_color(fields), own=data, file=file)
 
     def _data(self, index: int) -> bytes:

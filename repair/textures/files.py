@@ -8,6 +8,7 @@ import numpy as np
 import OpenImageIO as oiio
 
 from ...brdf.color import srgb_to_linear
+from ...gltf.codecs import plain
 from ...gltf.encoding import texel_codes
 from ...imaging import formats
 from ...imaging.formats import PNG, Format
@@ -64,7 +65,7 @@ class TextureFile:
         """Of the chosen version, as a viewer will read them."""
         if self._decoded[0] is not self.chosen:
             is_exact = self.chosen.format in (None, PNG)
-            texels = self.chosen.source if is_exact else formats.decode(self.chosen.data)
+            texels = self.chosen.source if is_exact else plain.decode(self.chosen.data)
             self._decoded = self.chosen, texels
         return self._decoded[1]
 
