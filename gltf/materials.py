@@ -57,7 +57,7 @@ class Material:
         self._thinnest = schema.member(film, "iridescenceThicknessMinimum", float, 100.0, where)
 
     def at(self, points: Points, as_cycles: bool = False) -> Parameters:
-        """Cycles filters sRGB before decoding them, and lets a strength raise a normal's Z."""
+        """`as_cycles` filters sRGB before decoding it, and lets a strength raise a normal's Z."""
         sampling = Sampling(points, as_cycles)
         values: dict[str, Any] = dict(self._factors)
         values["normal"] = values["clearcoat_normal"] = points.normal

@@ -153,7 +153,7 @@ class Primitive:
         return corner_tangents(positions[:, corners], normals, uvs[:, corners], apart)
 
 
-class Part(Primitive):
+class Subset(Primitive):
     """The `chosen` triangles of a primitive. `corners`, (3, 3T), gives them other positions."""
 
     def __init__(

@@ -169,7 +169,7 @@ def _transform(matrix: np.ndarray, vectors: Vector) -> Vector:
 
 
 def scatter(instance: Instance, count: int, seed: int = 0) -> Points:
-    """`count` points spread evenly by area, the same for one seed. None if there is no area.
+    """`count` points spread evenly by area, the same for one seed. Empty if there is no area.
 
     The triangles are lined up along a space-filling curve and their summed area is cut into equal
     strata, each of which is therefore a compact patch with one point in it. Where that point

@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 from ...blendfile import values
-from ...gltf.primitive import Part, Primitive
+from ...gltf.primitive import Primitive, Subset
 from ...gltf.scene import Instance
 from ..owners import SceneSurface
 from ..posing import changing
@@ -84,6 +84,7 @@ class _Meshes:
             whole = Primitive({name: np.nan_to_num(rows.T) for name, rows in attributes.items()})
             whole.triangles = triangles.astype(np.intp)
             self._by_content[key] = [
-                (int(slot), Part(whole, np.flatnonzero(slots == slot))) for slot in np.unique(slots)
+                (int(slot), Subset(whole, np.flatnonzero(slots == slot)))
+                for slot in np.unique(slots)
             ]
         return self._by_content[key]

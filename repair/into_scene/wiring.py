@@ -19,7 +19,7 @@ from ..edits import Image, TextureInfo
 from .additions import MaterialCopy
 from .marks import MADE
 from .shader import drop_unused, own_shader, reaching, sole_output
-from .sockets import Input, inputs_for
+from .sockets import SocketValue, inputs_for
 
 ImageFor = Callable[[Image, bool], Any]
 """Gives Blender's image for one of the plan's, read as a colour or as data."""
@@ -49,7 +49,7 @@ def wire(material: Any, copy: MaterialCopy, image_for: ImageFor) -> None:
         tree.links.new(shader.outputs[0], output.inputs["Surface"])
 
     if copy.unlit:  # a colour that goes straight to the output shows as it is
-        color = Input("Surface", "base_color", copy.values["base_color"])
+        color = SocketValue("Surface", "base_color", copy.values["base_color"])
         sockets = [(output.inputs["Surface"], color)]
     else:
         inputs = inputs_for(copy.values, is_group=shader.type == "GROUP")
@@ -64,7 +64,7 @@ def wire(material: Any, copy: MaterialCopy, image_for: ImageFor) -> None:
         wirer.connect(socket, one)
 
 
-def _socket(shader: Any, one: Input) -> Any:
+def _socket(shader: Any, one: SocketValue) -> Any:
     """None where an older group has no such input."""
     if shader.type == "GROUP":
         return input_of(shader, one.field)
@@ -91,7 +91,7 @@ class _Wirer:
         self._lookups: dict[TextureInfo, Any] = {}
         self._splits: dict[TextureInfo, Any] = {}
 
-    def connect(self, socket: Any, one: Input) -> None:
+    def connect(self, socket: Any, one: SocketValue) -> None:
         row, texture = PROPERTIES[one.field], one.value.texture
         cutoff = self._copy.alpha_cutoff if one.field == "alpha" else None
         factor: Any = in_working_space(one.value.factor) if row.is_color else one.value.factor

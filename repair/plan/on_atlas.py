@@ -10,7 +10,7 @@ from ...probe.query import Sample
 from ...probe.traits import depends_on_view
 from ..tasks import Task
 from ..textures import prefilter
-from ..textures.baker import Canvas, Chart, bake
+from ..textures.baker import BakedImage, Chart, bake
 from ..textures.packing import channel_count
 from .atlas import AtlasLayout, find_atlas
 from .brief import LARGEST, LEAST, Brief, Fields, by_field
@@ -97,7 +97,7 @@ class _Bakes:
 
     def __init__(self, brief: Brief, atlas: AtlasLayout) -> None:
         self._brief, self._atlas = brief, atlas
-        self._last: tuple[Canvas, list[str]] | None = None
+        self._last: tuple[BakedImage, list[str]] | None = None
 
     def at(self, width: int, packs: Sequence[Fields]) -> Task[dict[Fields, Map]]:
         brief, atlas, fields = self._brief, self._atlas, sum(packs, ())

@@ -37,7 +37,7 @@ class Chart:
     """Gives (channels, N)."""
 
 
-class Canvas:
+class BakedImage:
     def __init__(self, charts: Sequence[Chart], channels: int, size: Size) -> None:
         self.charts, self.size = charts, size
         self.image = np.zeros((channels, *size[::-1]), np.float32)
@@ -48,7 +48,7 @@ class Canvas:
         """(channels, height × width), and no copy."""
         return self.image.reshape(len(self.image), -1)
 
-    def only(self, channels: np.ndarray) -> "Canvas":
+    def only(self, channels: np.ndarray) -> "BakedImage":
         some = copy(self)
         some.image = self.image[channels]
         return some
@@ -72,17 +72,19 @@ def bake(
     size: Size,
     *,
     smooth_edges: bool = True,
-    draft: Canvas | None = None,
-) -> Task[Canvas]:
+    draft: BakedImage | None = None,
+) -> Task[BakedImage]:
     """What lies between the charts is filled from them.
 
     Without `smooth_edges` each texel is the value at its centre, as an image's own texels are.
     `draft` is a smaller bake of the same, whose smooth parts need not be measured again.
     """
-    canvas, (width, height) = Canvas(charts, channels, size), size
+    canvas, (width, height) = BakedImage(charts, channels, size), size
     if smooth_edges and width >= 2 * _DRAFT_WIDTH and height >= 8:
         if draft is None or draft.size[0] < _DRAFT_WIDTH:
-            draft = Canvas(charts, channels, (_DRAFT_WIDTH, max(height * _DRAFT_WIDTH // width, 4)))
+            draft = BakedImage(
+                charts, channels, (_DRAFT_WIDTH, max(height * _DRAFT_WIDTH // width, 4))
+            )
             yield from _fill(draft)
         yield from _interpolate(canvas, draft)
     yield from _fill(canvas)
@@ -97,7 +99,7 @@ def bake(
 def clashes(charts: Sequence[Chart], channels: int) -> Task[float]:
     """The share of the charts that lies under another one which looks different."""
     side = 48
-    canvas, seen = Canvas(charts, channels, (side, side)), []
+    canvas, seen = BakedImage(charts, channels, (side, side)), []
 
     def note(pixels: np.ndarray, values: np.ndarray) -> None:
         canvas.texels[:, pixels] = values
@@ -113,7 +115,7 @@ def _gap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.abs(np.sqrt(np.abs(first)) - np.sqrt(np.abs(second))).max(axis=0)
 
 
-def _fill(canvas: Canvas) -> Task[None]:
+def _fill(canvas: BakedImage) -> Task[None]:
     """Measures every texel that has no value yet."""
 
     def put(pixels: np.ndarray, values: np.ndarray) -> None:
@@ -123,7 +125,7 @@ def _fill(canvas: Canvas) -> Task[None]:
     yield from _read(_centres(canvas, ~canvas.covered, slivers=True), put)
 
 
-def _interpolate(canvas: Canvas, draft: Canvas) -> Task[None]:
+def _interpolate(canvas: BakedImage, draft: BakedImage) -> Task[None]:
     """Enlarges the smooth parts of the draft, but for where spot checks find what it missed."""
     trusted = interpolation.enlarge(draft.image, draft.covered, canvas.image)
     spots, surprises = trusted & interpolation.spot_checks(trusted.shape), np.zeros_like(trusted)
@@ -138,7 +140,7 @@ def _interpolate(canvas: Canvas, draft: Canvas) -> Task[None]:
         canvas.covered = trusted
 
 
-def _supersample(canvas: Canvas, wanted: np.ndarray) -> Task[None]:
+def _supersample(canvas: BakedImage, wanted: np.ndarray) -> Task[None]:
     """Makes each wanted texel the mean of five samples."""
     counts = np.ones(wanted.size, np.uint8)
 
@@ -150,7 +152,7 @@ def _supersample(canvas: Canvas, wanted: np.ndarray) -> Task[None]:
 
 
 def _centres(
-    canvas: Canvas, wanted: np.ndarray, shift: Sequence[float] = (0, 0), slivers: bool = False
+    canvas: BakedImage, wanted: np.ndarray, shift: Sequence[float] = (0, 0), slivers: bool = False
 ) -> Iterator[_Texels]:
     """A point for each wanted texel, on the first chart that covers it."""
     (width, height), wanted = canvas.size, wanted.copy()

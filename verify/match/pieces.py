@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from ...gltf.primitive import Part, Primitive
+from ...gltf.primitive import Primitive, Subset
 from ...gltf.scene import Instance
 from .nearest import grouped
 from .originals import NOWHERE, Named, Originals, Traced
@@ -118,7 +118,7 @@ def _part(whole: Instance, chosen: np.ndarray, corners: np.ndarray) -> Instance:
     matrix = whole.matrix.copy()
     matrix[:3, 3] = corners[:, 0, 0]
     local = np.linalg.pinv(matrix[:3, :3]) @ (corners.reshape(3, -1) - matrix[:3, 3:])
-    return replace(whole, matrix=matrix, primitive=Part(whole.primitive, chosen, local))
+    return replace(whole, matrix=matrix, primitive=Subset(whole.primitive, chosen, local))
 
 
 def _cut_alike(

@@ -12,7 +12,7 @@ from itertools import count, takewhile
 import numpy as np
 
 from ...brdf.algebra import Scalar, dot
-from ...gltf.primitive import Part
+from ...gltf.primitive import Subset
 from ...gltf.rounding import unexplained
 from ...gltf.scene import Instance
 from ...gltf.surface import Points, scatter
@@ -53,7 +53,7 @@ def with_gap(part: Instance, originals: Geometry, index: int, uv_sets: Collectio
     if areas[has_slid].sum() > _MOST_LEFT_OUT * areas.sum():
         return replace(part, gap=np.inf)
     kept = np.delete(np.arange(len(areas)), has_slid)
-    return replace(part, gap=gap, primitive=Part(part.primitive, kept))
+    return replace(part, gap=gap, primitive=Subset(part.primitive, kept))
 
 
 def _triangle_keys(instance: Instance, limit: float) -> np.ndarray:
