@@ -18,7 +18,8 @@ from ..gltf.edit.editor import Editor, Json, extension
 from ..gltf.edit.variants import VARIANTS, VariantCopier
 from ..gltf.edit.write import files_of
 from . import variants
-from .run import DRACO, MESHOPT, export_for_checking
+from .run import export_for_checking
+from .settings import uncompressed
 
 _SELECTING = ("use_selection", "use_visible", "use_renderable", "use_active_collection")
 
@@ -46,8 +47,7 @@ def put_back_variants(document: Document, options: Mapping[str, Any], folder: Pa
     with _samples(bare) as (collection, names):
         only = dict.fromkeys(_SELECTING, False) | {"collection": collection}
         plain = {"export_hierarchy_full_collections": False, "export_keep_originals": False}
-        plain |= dict.fromkeys(options.keys() & {DRACO, MESHOPT}, False)
-        donor = load(export_for_checking(folder / "samples", {**options, **only, **plain}))
+        donor = load(export_for_checking(folder / "samples", uncompressed(options) | only | plain))
 
     editor = Editor(document)
     copier = VariantCopier(editor, donor)

@@ -14,10 +14,8 @@ from ..errors import BrdfError
 from ..probe.images import problem
 from . import variants
 from .missing_groups import missing_groups_unlinked
-from .settings import for_checking
+from .settings import DRACO, for_checking
 from .sources import images_within_reach
-
-DRACO, MESHOPT = "export_draco_mesh_compression_enable", "export_meshopt_compression_enable"
 
 
 def export(path: Path, options: Mapping[str, Any]) -> None:

@@ -4,6 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+SCATTERERS = frozenset(("NODES", "PARTICLE_SYSTEM"))
+"""The types of modifier that can make instances."""
+
 
 @dataclass(frozen=True)
 class ObjectInfo:
@@ -34,9 +37,7 @@ class ObjectInfo:
 
     @property
     def is_instancer(self) -> bool:
-        return self.instance_type != "NONE" or bool(
-            {"NODES", "PARTICLE_SYSTEM"} & {*self.modifiers}
-        )
+        return self.instance_type != "NONE" or not SCATTERERS.isdisjoint(self.modifiers)
 
 
 @dataclass(frozen=True)

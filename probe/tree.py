@@ -55,6 +55,10 @@ class Node:
         return self.kind in ("TexImage", "TexEnvironment")
 
     @property
+    def multiplies(self) -> bool:
+        return "MULTIPLY" in (self.settings.get("blend_type"), self.settings.get("operation"))
+
+    @property
     def title(self) -> str:
         return f'"{self.label or self.path[-1]}"'
 

@@ -15,7 +15,7 @@ from ..progress import Progress, part, silent
 from .check import check_export
 from .explain.codes import settled
 from .explain.whole_file import dropped_variants
-from .options import VerifyOptions, ignored_on
+from .options import VerifyOptions
 from .pictures.draw import draw_asset, results_of
 from .result import FileResult
 from .sizes import sizes_of
@@ -45,7 +45,7 @@ def verify_blend(path: Path, options: VerifyOptions, progress: Progress = silent
         )
         materials = results_of(check, options, part(progress, measured, 1.0))
         pictures = draw_asset(check, options)
-    ignored = {*options.ignore, *ignored_on(prober.inventory.properties)}
+    ignored = options.ignored_with(prober.inventory.properties)
     lacking = [name for name in lacking if options.objects is None or name in options.objects]
     findings = settled((*check.findings, *dropped_variants(lacking)), ignored)
     sizes = sizes_of(check.document) if options.against else None

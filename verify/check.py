@@ -23,7 +23,7 @@ from .explain.whole_file import dropped_faces, file_findings
 from .match.matching import Match, match_delivered, match_fresh
 from .match.surfaces import Surface, posed_instances, without_twins
 from .measure import Measurement, measure
-from .options import VerifyOptions, ignored_on, require_names
+from .options import VerifyOptions, require_names
 from .result import Finding
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ def check_export(
     for name in absent:
         measurements.setdefault(prober.shader(name), Measurement())
 
-    ignored = {*options.ignore, *ignored_on(inventory.properties)}
+    ignored = options.ignored_with(inventory.properties)
     checked = [conclude(key, own, around, options) for key, own in measurements.items()]
     checked = [with_unmeasured(c, absent, match.is_certain, ignored) for c in checked]
     checked = [

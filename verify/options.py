@@ -83,3 +83,7 @@ class VerifyOptions:
     """Also fill in each result's pictures and loss map."""
     overview: bool = False
     """Also draw the whole asset, which only the web page shows."""
+
+    def ignored_with(self, *blocks: Any) -> set[str]:
+        """The codes in `ignore`, and those accepted on these materials or scenes."""
+        return set(self.ignore).union(*map(ignored_on, blocks))

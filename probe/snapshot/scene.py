@@ -7,10 +7,8 @@ from typing import Any
 import bpy
 
 from ...blendfile import full_path
-from ..inventory import Inventory, ObjectInfo, ViewSettings
+from ..inventory import SCATTERERS, Inventory, ObjectInfo, ViewSettings
 from ..traits import DEFAULT_COLOR, DEFAULT_UV
-
-_SCATTERERS = ("NODES", "PARTICLE_SYSTEM")
 
 
 def read_inventory() -> Inventory:
@@ -84,7 +82,7 @@ def _read_object(obj: Any, in_scene: bool, is_hidden: bool, evaluated: _Evaluate
         obj.instance_collection,
         *(getattr(m, "node_group", None) for m in active),
     )
-    scatters = any(modifier.type in _SCATTERERS for modifier in active)
+    scatters = any(modifier.type in SCATTERERS for modifier in active)
     own = obj.type != "MESH"  # a curve's own mesh comes as an instance
     return ObjectInfo(
         obj.name,

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...brdf.algebra import Vector
 from ...brdf.color import cielab, delta_e, tone_map
+from ..result import Severity
 
 VISIBLE = 1.0
 
@@ -27,6 +28,10 @@ def appearance(radiance: Vector) -> Vector:
 def difference(first: Vector, second: Vector, weights: np.ndarray | None = None) -> np.ndarray:
     """At each point, the RMS colour difference of two appearances, (3, setups, N)."""
     return np.sqrt(np.average(np.square(delta_e(first, second)), axis=0, weights=weights))
+
+
+def severity_of(loss: float, fails: bool) -> Severity:
+    return "error" if fails else "warning" if loss > VISIBLE else "note"
 
 
 def largest(values: np.ndarray, count: int) -> np.ndarray:

@@ -97,13 +97,9 @@ def is_copied(socket: Input, material: Material, instance: Instance) -> bool:
         return False
     if colors > (field in ("base_color", "alpha") and instance.primitive.has("COLOR_0")):
         return False
-    return all(node.kind in _COPIED or _is_product(node) for node in nodes) and all(
+    return all(node.kind in _COPIED or node.multiplies for node in nodes) and all(
         _is_read_alike(node, field, material) for node in images
     )
-
-
-def _is_product(node: Node) -> bool:
-    return "MULTIPLY" in (node.settings.get("blend_type"), node.settings.get("operation"))
 
 
 def _is_read_alike(node: Node, field: str, material: Material) -> bool:

@@ -16,11 +16,11 @@ from ...gltf.scene import Instance
 from ...gltf.surface import scatter
 from ..compare import lighting
 from ..compare.blame import inputs_of
-from ..compare.comparison import VISIBLE, formula_losses
+from ..compare.comparison import formula_losses
 from ..compare.gap import PLAINLY_VISIBLE
-from ..compare.metric import Losses, appearance, difference
+from ..compare.metric import VISIBLE, Losses, appearance, difference, severity_of
 from ..options import VerifyOptions
-from ..result import Finding, Severity
+from ..result import Finding
 from .codes import finding
 
 _POINTS, _GAP_POINTS = 1024, 64
@@ -156,8 +156,7 @@ def _findings(cost: _Cost, name: str, answers: bool, options: VerifyOptions) -> 
         return [finding("ENGINE_BACK_FACES", "note", message, name)]
     if loss <= VISIBLE / 2 and not answers:
         return []
-    fails = answers or loss > options.tolerance
-    severity: Severity = "error" if fails else "warning" if loss > VISIBLE else "note"
+    severity = severity_of(loss, answers or loss > options.tolerance)
     code = "ENGINE_IGNORES" if isinstance(departure, Ignores) else "ENGINE_MISREADS"
     message = f"{message} {departure.advice}".strip()
     return [finding(code, severity, message, name, None, loss, cost.area)]

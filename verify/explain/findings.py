@@ -62,7 +62,7 @@ def conclude(
 ) -> CheckedMaterial:
     """`key` is a material's shader, or its name in the file if Blender does not have it."""
     shader = key if isinstance(key, ShaderGraph) else None
-    ignored = {*options.ignore, *ignored_on(around.inventory.properties)}
+    ignored = options.ignored_with(around.inventory.properties)
     findings: list[Finding] = []
     defects: list[Defect] = []
     broken: list[BrokenReference] = []

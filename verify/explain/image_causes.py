@@ -159,11 +159,12 @@ def _is_neutral(node: Node) -> bool:
 
 def _is_understood(node: Node) -> bool:
     """Whether the exporter has a use for such a node: as a factor, a channel or a normal map."""
-    settings = node.settings
-    if "MULTIPLY" in (settings.get("blend_type"), settings.get("operation")):
+    if node.multiplies:
         operands = [socket.source for socket in node.inputs if socket.source]
         return sum(o.node.kind not in ("Value", "RGB", "VertexColor") for o in operands) < 2
-    return node.kind == "NormalMap" or (node.kind == "SeparateColor" and settings["mode"] == "RGB")
+    if node.kind == "SeparateColor":
+        return node.settings["mode"] == "RGB"
+    return node.kind == "NormalMap"
 
 
 def _misplacer(texture: Node) -> Node | None:

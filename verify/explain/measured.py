@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ...engines.loader import specified
 from ...probe.shader import ShaderGraph
 from ..compare.faults import SURFACE, Fault, FaultKind
-from ..compare.metric import VISIBLE
+from ..compare.metric import VISIBLE, severity_of
 from ..defects import Defect, DefectKind
 from ..measure import Measured, Measurement
 from ..result import Finding, Severity
@@ -41,8 +41,7 @@ def measured_findings(
     defects: list[Defect] = []
     for group in groups:
         loss, fault, part = group[0].loss, group[0].fault, group[0].part
-        is_error = loss > tolerance or (fails and loss == largest)
-        severity: Severity = "error" if is_error else "warning" if loss > VISIBLE else "note"
+        severity = severity_of(loss, loss > tolerance or (fails and loss == largest))
         share = min(_area_above(group, min(tolerance, loss / 2)) / whole_area, 1.0)
         cause = diagnose(fault, shader, part, unapplied)
         name = SURFACE if cause.is_whole else fault.input

@@ -14,14 +14,14 @@ from ...gltf.materials import Material
 from ...gltf.primitive import Primitive
 from ...gltf.scene import Instance, instances
 from ...progress import Progress, silent
-from ..compare.metric import VISIBLE
+from ..compare.metric import VISIBLE, severity_of
 from ..explain.codes import finding, listed, settled
 from ..explain.engine import shading_gap
 from ..explain.unmeasured import with_absence, with_unknown_extensions
 from ..match.originals import NOWHERE, Named, Originals, lacking
 from ..match.pieces import cut, cut_loosely
 from ..options import VerifyOptions
-from ..result import FileResult, Finding, MaterialResult, Severity
+from ..result import FileResult, Finding, MaterialResult
 from ..scale import Scale
 from ..sizes import sizes_of
 from .alone import chosen_instances, file_findings, own_findings, users_of
@@ -165,7 +165,7 @@ def _findings(measured: dict[Pair, Difference], tolerance: float) -> Iterator[Fi
     for loss, name, cause, losses in sorted(faults, key=lambda fault: -fault[0]):
         is_error = loss > tolerance or (fails and not told)
         if name not in told and (is_error or loss > VISIBLE / 2):
-            severity: Severity = "error" if is_error else "warning" if loss > VISIBLE else "note"
+            severity = severity_of(loss, is_error)
             area = losses.share_above(min(tolerance, loss / 2))
             yield finding(
                 cause.code, severity, cause.message, name, None, loss, area, fixable=False
