@@ -28,9 +28,9 @@ from .loader import (
     TRANSMISSION,
     VOLUME,
     Ignores,
-    Maps,
     Misreads,
     Remaps,
+    Textures,
     at_defaults,
     fields_of,
     in_use,
@@ -66,7 +66,7 @@ class _TurnedFirst(Transform):
         return np.diag(self.scale) @ Transform(rotation=self.rotation).linear
 
 
-def _turn_first(maps: Maps) -> Maps:
+def _turn_first(maps: Textures) -> Textures:
     def turned(texture: Texture) -> Texture:
         transform = texture.transform
         if not transform.rotation or transform.scale[0] == transform.scale[1]:
@@ -76,7 +76,7 @@ def _turn_first(maps: Maps) -> Maps:
     return {field: turned(texture) for field, texture in maps.items()}
 
 
-def _two_uv_sets(maps: Maps) -> Maps:
+def _two_uv_sets(maps: Textures) -> Textures:
     """The table of properties has the maps in the order in which they claim a set."""
     kept = list(dict.fromkeys(texture.tex_coord for texture in maps.values()))[:2]
     return {field: texture for field, texture in maps.items() if texture.tex_coord in kept}
@@ -87,7 +87,7 @@ class _Undecoded(Texture):
         return np.zeros((1, 1, 4), np.uint8)
 
 
-def _without_webp(maps: Maps) -> Maps:
+def _without_webp(maps: Textures) -> Textures:
     def loaded(texture: Texture) -> Texture:
         document = texture.document
         if "WebP" not in images.format_of(document, texture.image):

@@ -20,8 +20,8 @@ from .loader import (
     TRANSMISSION,
     VOLUME,
     Ignores,
-    Maps,
     Remaps,
+    Textures,
 )
 from .normal_maps import blends_normal_scale, reverses_bumps_behind
 from .terms import RealTimeShading, fast_visibility, ggx_albedo, schlick
@@ -49,25 +49,25 @@ class GodotShading(RealTimeShading):
         return schlick(1.0, grazing, angles.n_dot_l) * schlick(1.0, grazing, angles.n_dot_v)
 
 
-def _first_uv_set(maps: Maps) -> Maps:
+def _first_uv_set(maps: Textures) -> Textures:
     return {field: replace(texture, tex_coord=0) for field, texture in maps.items()}
 
 
-def _unrotated(maps: Maps) -> Maps:
+def _unrotated(maps: Textures) -> Textures:
     return {f: replace(t, transform=replace(t.transform, rotation=0.0)) for f, t in maps.items()}
 
 
-def _one_transform(maps: Maps) -> Maps:
+def _one_transform(maps: Textures) -> Textures:
     transform = maps["base_color"].transform if "base_color" in maps else Transform()
     return {field: replace(texture, transform=transform) for field, texture in maps.items()}
 
 
-def _one_sampler(maps: Maps) -> Maps:
+def _one_sampler(maps: Textures) -> Textures:
     sampler = maps["base_color"].sampler if "base_color" in maps else Sampler()
     return {field: replace(texture, sampler=sampler) for field, texture in maps.items()}
 
 
-def _repeat_or_clamp(maps: Maps) -> Maps:
+def _repeat_or_clamp(maps: Textures) -> Textures:
     def wrapped(sampler: Sampler) -> Sampler:
         repeats = sampler.wrap[1] == pygltflib.REPEAT  # V decides for both axes
         mode = pygltflib.REPEAT if repeats else pygltflib.CLAMP_TO_EDGE

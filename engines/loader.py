@@ -22,7 +22,7 @@ SPECULAR = PROPERTIES["specular"].owner
 TRANSMISSION = PROPERTIES["transmission"].owner
 VOLUME = PROPERTIES["thickness"].owner
 
-Maps = Mapping[str, Texture]
+Textures = Mapping[str, Texture]
 """A material's textures, by field."""
 
 _DEFAULTS = Parameters()
@@ -56,7 +56,7 @@ class Ignores(Departure):
 class Remaps(Departure):
     """Looks some textures up in another way, or drops them."""
 
-    change: Callable[[Maps], Maps]
+    change: Callable[[Textures], Textures]
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,7 +28,7 @@ class TestUVs:
 Tap = Input | TestNormal | TestUVs | str
 """What to measure: an input, a tangent frame, or the Geometry node's output of this name."""
 
-Value = np.ndarray | int
+Operand = np.ndarray | int
 """A constant, or an index into `ShaderGraph.taps`."""
 
 # Cycles ignores these inputs while the one on the left is 0, and so what feeds them is unused.
@@ -57,9 +57,9 @@ class Leaf:
 
     kind: str
     node: Node | None
-    inputs: dict[str, Value]
+    inputs: dict[str, Operand]
     settings: tuple[tuple[str, str], ...] = ()
-    shares: tuple[tuple[Value, bool], ...] = ()
+    shares: tuple[tuple[Operand, bool], ...] = ()
     """The factor of each Mix Shader on the way, and whether the way takes its second input."""
     way: tuple[Input, ...] = ()
     """The inputs of the Mix Shaders and Add Shaders that it passes, from the output inwards."""
@@ -95,7 +95,7 @@ class Decomposition:
             return
         node = socket.source.node
         if socket.source.type != "SHADER":  # a colour wired straight to a shader input glows
-            inputs: dict[str, Value] = {"Color": self.tap(socket), "Strength": column(1)}
+            inputs: dict[str, Operand] = {"Color": self.tap(socket), "Strength": column(1)}
             yield Leaf(EMISSION, node, inputs, (), shares, way, is_volume)
         elif node.kind == "AddShader":
             for branch in node.inputs:
@@ -112,12 +112,12 @@ class Decomposition:
             settings = tuple((key, node.settings[key]) for key in _SETTINGS if key in node.settings)
             yield Leaf(kind, node, self._inputs(node), settings, shares, way, is_volume)
 
-    def _inputs(self, node: Node) -> dict[str, Value]:
+    def _inputs(self, node: Node) -> dict[str, Operand]:
         sockets = {socket.name: socket for socket in node.inputs if socket.type in _NUMERIC}
         closed = (gate for gate in _GATES.keys() & sockets.keys() if sockets[gate].constant == 0)
         unused = {name for gate in closed for name in _GATES[gate]}
 
-        inputs: dict[str, Value] = {}
+        inputs: dict[str, Operand] = {}
         for name, socket in sockets.items():
             if name in unused:
                 inputs[name] = column(socket.default)
@@ -131,7 +131,7 @@ class Decomposition:
                     self.own_normal = self.tap("Normal")
         return inputs
 
-    def _value(self, socket: Input) -> Value:
+    def _value(self, socket: Input) -> Operand:
         return self.tap(socket) if socket.constant is None else column(socket.constant)
 
     def tap(self, tap: Tap) -> int:

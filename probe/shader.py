@@ -8,7 +8,7 @@ import numpy as np
 
 from ..brdf.algebra import Scalar, Vector, dot, normalize, saturate
 from .closure import EMISSION, GLTF_PBR, NORMAL_INPUTS, PRINCIPLED, Closure, column
-from .leaves import Decomposition, Leaf, TestNormal, TestUVs, Value
+from .leaves import Decomposition, Leaf, Operand, TestNormal, TestUVs
 from .traits import attribute_behind, depends_on_placement, depends_on_view
 from .tree import Input, MaterialInfo, Node, Output, upstream
 
@@ -125,10 +125,10 @@ class ShaderGraph:
         Here colours leave Blender's working space for glTF's.
         """
 
-        def get(value: Value) -> np.ndarray:
+        def get(value: Operand) -> np.ndarray:
             return tapped[value] if isinstance(value, int) else value
 
-        def get_normal(value: Value) -> Vector:
+        def get_normal(value: Operand) -> Vector:
             direction = get(value)
             is_set = dot(direction, direction) > 0  # Cycles takes zero for the vertex normal
             if not is_set.any():

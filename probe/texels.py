@@ -16,12 +16,12 @@ _EDGE_MARGINS = (1e-4, 3e-2)
 """A ray aimed at an edge may meet the face beside it. Then it is aimed further in."""
 
 
-class Reader(Protocol):
+class QueryReader(Protocol):
     def read(self, queries: Sequence[Query], pose: Pose) -> list[Reading]: ...
 
 
 def read_texels(
-    prober: Reader, queries: Sequence[tuple[Query, Pose]]
+    prober: QueryReader, queries: Sequence[tuple[Query, Pose]]
 ) -> Iterator[tuple[int, Sample]]:
     """Samples, each with the index of its query. Their `indices` are among that query's points."""
     waiting = {index: np.arange(len(query.points)) for index, (query, _) in enumerate(queries)}

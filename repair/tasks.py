@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from ..probe.pose import Pose
 from ..probe.query import Query, Sample
-from ..probe.texels import Reader, read_texels
+from ..probe.texels import QueryReader, read_texels
 from ..progress import Progress, silent
 
 T = TypeVar("T")
@@ -22,7 +22,7 @@ POINTS_PER_RENDER = 1 << 20
 
 
 def run(
-    prober: Reader, tasks: Sequence[Task[T]], progress: Progress = silent, step: str = ""
+    prober: QueryReader, tasks: Sequence[Task[T]], progress: Progress = silent, step: str = ""
 ) -> list[T]:
     """Tasks that have begun go first, so that few of them hold textures at a time."""
     results: dict[int, T] = {}

@@ -92,7 +92,7 @@ def _data_uri(data: bytes | str, kind: str = "png") -> str:
     return f"data:image/{kind};base64,{encoded.decode()}"
 
 
-def _gradient(scale: scales.Scale) -> str:
+def _gradient(scale: scales.ColorScale) -> str:
     top = max(scale)
     stops = (
         f"rgb({r:.0%} {g:.0%} {b:.0%}) {value / top:.1%}" for value, (r, g, b) in scale.items()

@@ -69,7 +69,7 @@ class AssetPictures:
     """PNG files of all that a file holds, from one viewpoint."""
 
     reference: bytes | None
-    """As Blender shades it, or the file that it is checked against. None for a file alone."""
+    """As Blender shades it. None for a file alone, or where that is not asked for."""
     gltf: bytes
 
 

@@ -19,7 +19,7 @@ _NOISE = 0.04
 """As much as lossy encoding changes an even colour, on a scale whose steps look even."""
 
 
-def stand_in_cause(fault: Fault, node: Node | None, part: Measured) -> Cause | None:
+def substitute_cause(fault: Fault, node: Node | None, part: Measured) -> Cause | None:
     """For a delivered texture that is none of Blender's images, but a bake or a palette.
 
     If it holds what Blender shows but for noise, then the nodes are not what is at fault.

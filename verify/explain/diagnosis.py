@@ -11,7 +11,7 @@ from ..compare.faults import Fault, FaultKind
 from ..match.surfaces import Surface
 from ..measure import Measured
 from .codes import Cause, listed
-from .compression import stand_in_cause
+from .compression import substitute_cause
 from .image_causes import image_cause
 from .meaning import other_meaning, other_primaries
 from .modifiers import UnappliedModifiers, attribute_phrase
@@ -26,7 +26,7 @@ def diagnose(
     outputs = list(upstream(socket)) if socket else shader.sources
     if cause := (
         _misread_tree(fault, shader, leaf)
-        or stand_in_cause(fault, node, part)
+        or substitute_cause(fault, node, part)
         or _kind_cause(fault, shader, node)
         or _view_cause(outputs, shader, by_angle=socket is not None)
         or _modifier_cause(outputs, shader, part.surface, unapplied)

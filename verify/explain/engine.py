@@ -26,7 +26,7 @@ from .codes import finding
 _POINTS, _GAP_POINTS = 1024, 64
 _INSTANCING = "EXT_mesh_gpu_instancing"
 
-Use = tuple[Material, Instance]
+MaterialUse = tuple[Material, Instance]
 """A material of the file, and a surface that has it."""
 
 
@@ -52,7 +52,9 @@ def refusals(document: Document, options: VerifyOptions) -> list[Finding]:
     return [finding("ENGINE_REFUSES", "error", message)]
 
 
-def loader_findings(uses: Iterable[Use], options: VerifyOptions) -> tuple[float, list[Finding]]:
+def loader_findings(
+    uses: Iterable[MaterialUse], options: VerifyOptions
+) -> tuple[float, list[Finding]]:
     """For a file alone: the loss between a material as specified and as loaded, and its causes."""
     uses, engine = _distinct(uses), engine_of(options.target)
     touched = (use for use in uses if engine.departures(use[0], use[1].primitive))
@@ -66,7 +68,7 @@ def loader_findings(uses: Iterable[Use], options: VerifyOptions) -> tuple[float,
     return loss, findings
 
 
-def shading_gap(uses: Iterable[Use], options: VerifyOptions) -> float:
+def shading_gap(uses: Iterable[MaterialUse], options: VerifyOptions) -> float:
     """For a file alone: how far the target's formulas are from the specification's, at worst."""
     engine, gaps = engine_of(options.target), [0.0]
     for material, instance in _distinct(uses):
@@ -88,7 +90,7 @@ def gap_findings(gap: float | None, target: str, reference: str) -> list[Finding
 
 def with_loader_findings(
     measured: list[Finding],
-    uses: Iterable[Use],
+    uses: Iterable[MaterialUse],
     options: VerifyOptions,
     export_loss: float,
     input_of: Callable[[str], str],
@@ -114,13 +116,13 @@ def with_loader_findings(
     return [*findings, *(found for found in measured if found not in explained)]
 
 
-def _distinct(uses: Iterable[Use]) -> list[Use]:
+def _distinct(uses: Iterable[MaterialUse]) -> list[MaterialUse]:
     """One copy of each surface that has any area, with its material as the file specifies it."""
     copies = {(specified(material), instance.primitive): instance for material, instance in uses}
     return [(material, copy) for (material, _), copy in copies.items() if copy.area]
 
 
-def _notes(uses: list[Use], options: VerifyOptions) -> list[Finding]:
+def _notes(uses: list[MaterialUse], options: VerifyOptions) -> list[Finding]:
     """Without a target, the one departure that sound files most often run into."""
     maps = (texture for material, _ in uses for texture in material.textures.values())
     if options.target != DEFAULT_TARGET or not any(texture.tex_coord for texture in maps):
@@ -129,7 +131,7 @@ def _notes(uses: list[Use], options: VerifyOptions) -> list[Finding]:
     return [finding("OTHER_ENGINE", "note", message)]
 
 
-def _costs(uses: list[Use], options: VerifyOptions) -> list[_Cost]:
+def _costs(uses: list[MaterialUse], options: VerifyOptions) -> list[_Cost]:
     worst: dict[Departure, _Cost] = {}
     for material, instance in uses:
         departures = engine_of(options.target).departures(material, instance.primitive)

@@ -13,7 +13,7 @@ from ...gltf.primitive import Primitive
 from ...gltf.scene import Instance, instances
 from ...progress import Progress, silent
 from ..explain.codes import finding, listed, settled, without_fix
-from ..explain.engine import Use, gap_findings, loader_findings, refusals, shading_gap
+from ..explain.engine import MaterialUse, gap_findings, loader_findings, refusals, shading_gap
 from ..explain.rules import rule_findings
 from ..explain.unmeasured import with_unknown_extensions
 from ..options import VerifyOptions, require_names
@@ -77,7 +77,9 @@ def users_of(
     return users
 
 
-def own_findings(uses: Sequence[Use], options: VerifyOptions) -> tuple[float, tuple[Finding, ...]]:
+def own_findings(
+    uses: Sequence[MaterialUse], options: VerifyOptions
+) -> tuple[float, tuple[Finding, ...]]:
     """What the target loses of these materials, and the rules that they break."""
     loss, findings = loader_findings(uses, options)
     primitives: dict[Material, dict[Primitive, None]] = defaultdict(dict)

@@ -14,8 +14,8 @@ from ...gltf.document import Document
 from ...gltf.scene import Instance
 from ...gltf.surface import Points, scatter
 from ..options import VerifyOptions
-from ..pictures.asset import Stage
-from ..pictures.canvas import Canvas, picture_size
+from ..pictures.asset import Overview
+from ..pictures.canvas import Painter, picture_size
 from ..pictures.lobes import plot_both
 from ..pictures.loss import by_formulas
 from ..pictures.studio import Studio
@@ -49,7 +49,7 @@ def overview(
     load = cache(lambda index: engine_of(options.target).read(materials.read(document, index)))
     surfaces = [(part, load(part.primitive.material)) for part in drawn if part.area]
     formulas = formulas_for(options.target, options.formulas)
-    return AssetPictures(None, Stage(surfaces).as_gltf(formulas)) if surfaces else None
+    return AssetPictures(None, Overview(surfaces).as_gltf(formulas)) if surfaces else None
 
 
 def _draw(pair: Pair, most: float, size: int, options: VerifyOptions, original: str) -> Pictures:
@@ -66,13 +66,13 @@ def _draw(pair: Pair, most: float, size: int, options: VerifyOptions, original: 
         np.arange(len(view.points)),
         formulas_for(options.target, options.formulas),
     )
-    canvas, studio = Canvas(view, everywhere), Studio(view, everywhere)
+    painter, studio = Painter(view, everywhere), Studio(view, everywhere)
     wanted, held = FileSides(pair, view.points).wanted, pair.material.at(view.points)
-    heat = canvas.by_blocks(lambda chosen: losses(view.points.take(chosen)))
+    heat = painter.by_blocks(lambda chosen: losses(view.points.take(chosen)))
     spot = int(heat.argmax()) if heat.any() else typical_point(wanted)
     one = slice(spot, spot + 1)
     lobes = plot_both(
         {original: (wanted.take(one), SPEC), formulas.name: (held.take(one), formulas)}
     )
     lit = studio.gltf(wanted, SPEC), studio.gltf(held, formulas)
-    return canvas.pictures(lit, heat, options.tolerance, lobes)
+    return painter.pictures(lit, heat, options.tolerance, lobes)

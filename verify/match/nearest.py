@@ -15,7 +15,7 @@ from .boxes import BoxTree, best_of_each
 
 
 @dataclass(frozen=True)
-class Hits:
+class Nearest:
     """One for each of the questions that has an answer."""
 
     asked: np.ndarray
@@ -25,8 +25,8 @@ class Hits:
     triangle: np.ndarray
     weights: np.ndarray
 
-    def take(self, chosen: np.ndarray) -> "Hits":
-        return Hits(*(getattr(self, field.name)[..., chosen] for field in fields(self)))
+    def take(self, chosen: np.ndarray) -> "Nearest":
+        return Nearest(*(getattr(self, field.name)[..., chosen] for field in fields(self)))
 
 
 class Geometry:
@@ -42,13 +42,13 @@ class Geometry:
         self.mesh_numbers = np.array(
             [numbers.setdefault(instance.primitive, len(numbers)) for instance in instances], int
         )
-        self._meshes = [_Mesh(primitive) for primitive in numbers]
+        self._meshes = [_IndexedMesh(primitive) for primitive in numbers]
 
     def around(self, points: Vector, reach: Scalar) -> tuple[np.ndarray, np.ndarray]:
         """The indices of a point and an instance, wherever its box lies within reach."""
         return self._boxes.near(points, np.broadcast_to(reach, points.shape[1]))
 
-    def nearest_vertex(self, points: Vector, instance: np.ndarray, reach: Scalar) -> Hits:
+    def nearest_vertex(self, points: Vector, instance: np.ndarray, reach: Scalar) -> Nearest:
         found, reach = [], np.broadcast_to(reach, len(instance))
         for mesh, asked, local, local_reach in self._by_mesh(points, instance, reach):
             point, vertex = mesh.vertex_tree.near(local, local_reach, nearest=True)
@@ -59,7 +59,7 @@ class Geometry:
 
     def nearest_point(
         self, points: Vector, instance: Any, reach: Scalar, normals: Vector | None = None
-    ) -> Hits:
+    ) -> Nearest:
         """With `normals`, only triangles that face the same way are looked at."""
         instance, reach = (np.broadcast_to(each, points.shape[1]) for each in (instance, reach))
         found = []
@@ -99,7 +99,7 @@ class Geometry:
 
     def _by_mesh(
         self, points: Vector, instance: np.ndarray, reach: Scalar
-    ) -> Iterator[tuple["_Mesh", np.ndarray, Vector, Scalar]]:
+    ) -> Iterator[tuple["_IndexedMesh", np.ndarray, Vector, Scalar]]:
         """The questions about each mesh, with their points and reaches in its own space."""
         for number, asked in grouped(self.mesh_numbers[instance]):
             own = instance[asked]
@@ -108,16 +108,16 @@ class Geometry:
 
     def _in_world(
         self, found: list[tuple], points: Vector, instance: np.ndarray, reach: Scalar
-    ) -> Hits:
+    ) -> Nearest:
         none = (np.empty(0, np.intp), np.empty((3, 0))) * 2
         asked, local, triangle, weights = map(np.hstack, zip(none, *found, strict=True))
         position = transform_each(self.matrices[instance[asked]], local)
         distance = np.linalg.norm(position - points[:, asked], axis=0)
-        hits = Hits(asked, position, distance, triangle, weights)
+        hits = Nearest(asked, position, distance, triangle, weights)
         return hits.take(np.flatnonzero(distance <= reach[asked]))
 
 
-class _Mesh:
+class _IndexedMesh:
     def __init__(self, primitive: Primitive) -> None:
         self._primitive = primitive
 

@@ -20,14 +20,14 @@ _SAMPLES = 2  # along each side of a pixel
 _MOST_SURFACES = 2000  # in a crowd, each is a speck, and they are thinned out
 _LOW = 0.25  # what is lower than this for its width, such as a floor plan, is seen from above
 
-Layer = dict[int, View]
+Views = dict[int, View]
 """The view of each surface that is seen, by its index."""
 
-Shade = Callable[[Layer, Vector], Iterator[tuple[np.ndarray, Vector]]]
+Shade = Callable[[Views, Vector], Iterator[tuple[np.ndarray, Vector]]]
 """Gives pixels and their radiance, from a layer and the picture of what lies behind it."""
 
 
-class Stage:
+class Overview:
     """Surfaces before a camera: the opaque ones, and the nearest clear ones in front of them."""
 
     def __init__(self, surfaces: Sequence[tuple[Instance, Material]]) -> None:
@@ -47,7 +47,7 @@ class Stage:
             self._layers.append({index: nearest[index] for index in sorted(clear & nearest.keys())})
 
     def as_gltf(self, formulas: Formulas) -> bytes:
-        def shade(layer: Layer, behind: Vector) -> Iterator[tuple[np.ndarray, Vector]]:
+        def shade(layer: Views, behind: Vector) -> Iterator[tuple[np.ndarray, Vector]]:
             for index, view in layer.items():
                 studio = Studio(view, np.arange(len(view.points)), behind)
                 yield view.pixels, studio.gltf(self._surfaces[index][1].at(view.points), formulas)
@@ -62,7 +62,7 @@ class Stage:
                 light[:, pixels] = radiance
         return png_of_light(light.reshape(3, SIZE, _SAMPLES, SIZE, _SAMPLES))
 
-    def _layer(self, indices: list[int]) -> Layer:
+    def _layer(self, indices: list[int]) -> Views:
         surfaces = [self._surfaces[index] for index in indices]
         culled = {instance for instance, material in surfaces if not material.double_sided}
         views, _ = self._camera.look([instance for instance, _ in surfaces], culled)

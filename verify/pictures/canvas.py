@@ -23,7 +23,7 @@ def picture_size(materials: int) -> int:
     return min(max(math.isqrt(_PIXELS // max(materials, 1)), SMALLEST), LARGEST)
 
 
-class Canvas:
+class Painter:
     """For values at those of a view's points that `indices` name. Its outline is smooth."""
 
     def __init__(self, view: View, indices: np.ndarray) -> None:
@@ -77,6 +77,6 @@ def png_of_light(samples: np.ndarray) -> bytes:
     return png_bytes(np.concatenate([linear_to_srgb(tone_map(light)), coverage[None]]))
 
 
-def _colored(values: np.ndarray, tolerance: float, scale: scales.Scale) -> Vector:
+def _colored(values: np.ndarray, tolerance: float, scale: scales.ColorScale) -> Vector:
     stops = np.array(list(scale)) * max(tolerance, 1e-3)
     return np.stack([np.interp(values, stops, c) for c in zip(*scale.values(), strict=True)])

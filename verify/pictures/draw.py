@@ -19,8 +19,8 @@ from ..check import CheckedFile
 from ..measure import Measured
 from ..options import VerifyOptions
 from ..result import AssetPictures, MaterialResult, Pictures
-from .asset import Layer, Stage
-from .canvas import Canvas, picture_size
+from .asset import Overview, Views
+from .canvas import Painter, picture_size
 from .lobes import plot_lobes
 from .loss import point_losses, with_small_things
 from .maps import loss_maps
@@ -103,9 +103,9 @@ def draw_asset(
         for copy in (surface, *surface.twins)
     ]
     formulas = formulas_for(options.target, options.formulas)
-    stage = Stage([(surface.instance, surface.material) for surface, _ in copies])
+    overview = Overview([(surface.instance, surface.material) for surface, _ in copies])
 
-    def by_cycles(layer: Layer, behind: Vector) -> Iterator[tuple[np.ndarray, Vector]]:
+    def by_cycles(layer: Views, behind: Vector) -> Iterator[tuple[np.ndarray, Vector]]:
         readings = read_views(check.prober, [(*copies[i], view) for i, view in layer.items()])
         answers = []
         for view, reading in zip(layer.values(), readings, strict=True):
@@ -116,7 +116,9 @@ def draw_asset(
                 answers.append((view.pixels[sample.indices], answer))
         return ((pixels, answer()) for pixels, answer in answers)
 
-    return AssetPictures(stage.draw(by_cycles) if with_reference else None, stage.as_gltf(formulas))
+    return AssetPictures(
+        overview.draw(by_cycles) if with_reference else None, overview.as_gltf(formulas)
+    )
 
 
 def _shot_from(
@@ -152,12 +154,12 @@ def _draw(
     formulas, studio = formulas_for(options.target, options.formulas), Studio(view, sample.indices)
     nearest, held = nearest_parameters(sample), measured.surface.material.at(sample.points)
     cycles = studio.blender(sample.closures(), nearest, formulas, stand_in)
-    canvas = Canvas(view, sample.indices)
-    losses = canvas.by_blocks(lambda chosen: point_losses(sample.take(chosen), measured))
+    painter = Painter(view, sample.indices)
+    losses = painter.by_blocks(lambda chosen: point_losses(sample.take(chosen), measured))
     losses = with_small_things(losses, sample.points, measured, view.size)
     spot = int(losses.argmax()) if losses.any() else typical_point(nearest)
     one = slice(spot, spot + 1)
     lobes = plot_lobes(sample.take(one).closures(), held.take(one), formulas, stand_in)
-    return lambda: canvas.pictures(
+    return lambda: painter.pictures(
         (cycles(), studio.gltf(held, formulas)), losses, options.tolerance, lobes()
     )

@@ -22,9 +22,8 @@ _BY_CYCLES = (FaultKind.FOREIGN, FaultKind.SUBSURFACE, FaultKind.VOLUME)
 def point_losses(sample: Sample, measured: Measured) -> np.ndarray:
     """(N,), and nowhere above the loss that evenly spread points led to.
 
-       So what footprints have shown to be sound does not look as if it failed.
-    What only Cycles can
-       price is not rendered again: its measured loss is spread by its cause.
+    So what footprints have shown to be sound does not look as if it failed. What only Cycles can
+    price is not rendered again: its measured loss is spread by its cause.
     """
     most = measured.even.total.worst
     if most < VISIBLE / 10:  # too little to change a heat map's colour
