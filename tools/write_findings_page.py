@@ -21,7 +21,7 @@ can rely on them. A finding's severity comes from what was measured, so one code
 | `note` | A loss too small to see, a remark, or a finding that you chose to ignore. |
 
 A finding is about one material, or about the file as a whole; then it lists its objects. An error
-of either kind gives exit status 1.
+of either kind gives exit status 1, or 2 if something else could not be checked.
 
 `gltf-brdf verify scene.blend --ignore CODE` turns a code's findings into notes. Ignore in the
 sidebar does that for one material, or for the scene, and is saved in the file as the custom
