@@ -171,6 +171,26 @@ def test_a_thing_one_per_cent_across_is_found(scene, tmp_path, kind):
     assert [result.verdict for result in results] == ["fail"] * 2
 
 
+def test_meshes_of_one_shape_are_no_copies_if_their_uvs_differ(scene, tmp_path):
+    """Signs on an atlas, of which only the last has a dot."""
+
+    def shader(g):
+        way = g.node("VectorMath", {0: g.coords("UV"), 1: (5.37, 0.61, 0)}, operation="DISTANCE")
+        dot = g.math("LESS_THAN", way.outputs["Value"], 0.005)
+        return g.bsdf(Base_Color=g.mix("MIX", dot, (1, 1, 1, 1), (0, 0, 0, 1)))
+
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    material = material_of(shader)
+    for number in range(6):
+        bpy.ops.mesh.primitive_plane_add(location=(3 * number, 0, 0))
+        mesh = bpy.context.object.data
+        mesh.materials.append(material)
+        for loop in mesh.uv_layers[0].data:
+            loop.uv.x += number
+    (result,) = verify_blend(save(tmp_path / "a.blend"), VerifyOptions()).materials
+    assert (errors(result), result.objects[0]) == (["Base Color"], "Plane.005")
+
+
 def test_a_small_thing_is_named_beside_a_plain_loss_and_in_a_fresh_export(check):
     def shader(g):
         color = g.mix("MIX", decals.near(g, (0, 0, 1), 0.01), g.albedo(), (0, 0, 0, 1))

@@ -66,6 +66,9 @@ class Scales:
         if any(output.name != "Random" and output.node.kind != "Bump" for output in placed):
             return False
         primitive = instance.primitive
-        key = shader, len(primitive.triangles), primitive.bounds.tobytes()
+        # Meshes of one shape show other things if they are mapped or painted otherwise.
+        layers = filter(primitive.has, ("TEXCOORD_0", "COLOR_0")) if shader.attributes else ()
+        painting = hash(tuple(primitive.attribute(name).tobytes() for name in layers))
+        key = shader, len(primitive.triangles), primitive.bounds.tobytes(), painting
         self._copies[key] += 1
         return self._copies[key] > _SEARCHED_COPIES
