@@ -68,11 +68,6 @@ def smith_visibility(n_dot_l: Scalar, n_dot_v: Scalar, alpha: Scalar) -> Scalar:
     return 0.5 / np.maximum(total, TINY)  # zero when light and eye both lie on the horizon
 
 
-def smith_geometry(n_dot_l: Scalar, n_dot_v: Scalar, alpha: Scalar) -> Scalar:
-    """G: the share of microfacets that both the light and the eye can see."""
-    return 4 * np.abs(n_dot_l * n_dot_v) * smith_visibility(n_dot_l, n_dot_v, alpha)
-
-
 def separable_visibility(n_dot_l: Scalar, n_dot_v: Scalar, alpha: Scalar) -> Scalar:
     """Uncorrelated Smith visibility, which KHR_materials_transmission uses."""
     n_dot_l, n_dot_v = np.abs(n_dot_l), np.abs(n_dot_v)

@@ -77,7 +77,7 @@ class Export:
         if self.mode != "FIX":
             return tuple(name for name in failing if name in marked_materials())
         findings = [*file.findings, *(f for one in file.materials for f in one.findings)]
-        is_mendable = any(one.fixable and one.severity != "note" for one in findings)
+        is_mendable = any(one.calls_for_fix for one in findings)
         return None if failing or is_mendable or fix.budget else ()
 
     def _repair(

@@ -127,7 +127,7 @@ def _refusal(before: CheckedMaterial, is_useless: bool) -> str:
 
 def _done(plan: MaterialPlan, edits: Sequence[MaterialEdit]) -> Iterator[str]:
     first, parts = edits[0], plan.brief.parts
-    if first.is_fitted:
+    if first.is_fitted and plan.fields:
         yield "Fitted one glTF material to its shaders."
     yield from _folded(plan)
     maps = {name: some for some in plan.maps for name in some.fields}

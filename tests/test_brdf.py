@@ -105,7 +105,8 @@ def test_visible_microfacets_project_to_the_surface(cosine):
     half, solid_angle = hemisphere()
     facing = np.maximum(dot(half, vector(math.sqrt(1 - cosine**2), 0, cosine)), 0)
     seen = microfacet.ggx_distribution(half[2], 0.4) * facing @ solid_angle
-    assert seen * microfacet.smith_geometry(1.0, cosine, 0.4) == pytest.approx(cosine, abs=1e-3)
+    masking = 4 * cosine * microfacet.smith_visibility(1.0, cosine, 0.4)
+    assert seen * masking == pytest.approx(cosine, abs=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,7 @@ def _draw_material(context: Any, layout: Any, key: str, entry: results.Entry) ->
     buttons = box.column(align=True)
     row = buttons.row(align=True)
     has_repair = entry.repaired or entry.repaired_at_export
-    is_mendable = any(one.fixable and one.severity != "note" for one in result.findings)
+    is_mendable = any(one.calls_for_fix for one in result.findings)
     if has_repair or entry.stale or is_mendable:
         row.operator("gltf_brdf.fix", text="Fix Again" if has_repair else "Fix").material = key
     if has_repair:

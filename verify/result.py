@@ -38,6 +38,10 @@ class Finding:
         return SEVERITIES.index(self.severity), -round(self.loss, 2), self.input, self.code
 
     @property
+    def calls_for_fix(self) -> bool:
+        return self.fixable and self.severity != "note"
+
+    @property
     def node(self) -> str | None:
         return self.node_path[-1] if self.node_path else None
 

@@ -9,7 +9,7 @@ from .editor import Editor, Json, extension, primitives, put
 from .materials import texture_infos
 from .textures import TRANSFORM, WEBP
 
-Reference = tuple[Json, str]
+Slot = tuple[Json, str]
 """An object, and its key that may hold an index."""
 
 _INSTANCING = "EXT_mesh_gpu_instancing"
@@ -37,7 +37,7 @@ def prune(editor: Editor, *collections: str) -> None:
 
 
 def _compact(
-    root: Json, collection: str, references: list[Reference], spared: set[int], pinned: set[int]
+    root: Json, collection: str, references: list[Slot], spared: set[int], pinned: set[int]
 ) -> None:
     entries = root.get(collection, [])
     kept = _used(references) | spared | pinned
@@ -52,26 +52,26 @@ def _compact(
     put(root, collection, [entries[index] for index in order], [])
 
 
-def _used(references: Iterable[Reference]) -> set[int]:
+def _used(references: Iterable[Slot]) -> set[int]:
     return {owner[key] for owner, key in references if key in owner}
 
 
-def _to_textures(root: Json) -> Iterator[Reference]:
+def _to_textures(root: Json) -> Iterator[Slot]:
     for material in root.get("materials", ()):
         yield from ((info, "index") for info in texture_infos(material))
 
 
-def _to_samplers(root: Json) -> Iterator[Reference]:
+def _to_samplers(root: Json) -> Iterator[Slot]:
     return ((texture, "sampler") for texture in root.get("textures", ()))
 
 
-def _to_images(root: Json) -> Iterator[Reference]:
+def _to_images(root: Json) -> Iterator[Slot]:
     for texture in root.get("textures", ()):
         yield texture, "source"
         yield from ((extension(texture, name), "source") for name in IMAGE_SOURCES)
 
 
-def _to_accessors(root: Json) -> Iterator[Reference]:
+def _to_accessors(root: Json) -> Iterator[Slot]:
     for primitive in primitives(root):
         yield primitive, "indices"
         for attributes in (primitive["attributes"], *primitive.get("targets", ())):
@@ -85,7 +85,7 @@ def _to_accessors(root: Json) -> Iterator[Reference]:
             yield from ((sampler, "input"), (sampler, "output"))
 
 
-def _to_views(root: Json) -> Iterator[Reference]:
+def _to_views(root: Json) -> Iterator[Slot]:
     for accessor in root.get("accessors", ()):
         sparse = accessor.get("sparse", {})
         for owner in (accessor, sparse.get("indices", {}), sparse.get("values", {})):
@@ -94,7 +94,7 @@ def _to_views(root: Json) -> Iterator[Reference]:
     yield from ((extension(part, draco.EXTENSION), "bufferView") for part in primitives(root))
 
 
-_REFERENCES: dict[str, Callable[[Json], Iterator[Reference]]] = {
+_REFERENCES: dict[str, Callable[[Json], Iterator[Slot]]] = {
     "textures": _to_textures,
     "samplers": _to_samplers,
     "images": _to_images,
