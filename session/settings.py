@@ -39,13 +39,13 @@ TEXTURE_SIZES = (
 )
 
 
-def redraw() -> None:
-    """Redraws the sidebars, and the viewports, which may be slow, only for the heat map."""
+def redraw(*, viewports: bool = False) -> None:
+    """Redraws the sidebars, and the slow viewports only if asked or under a heat map."""
     for window in bpy.context.window_manager.windows:
         for area in window.screen.areas:
             if area.type in ("VIEW_3D", "NODE_EDITOR"):
                 for region in area.regions:
-                    if region.type == "UI" or sidebar().show_heat_map:
+                    if region.type == "UI" or viewports or sidebar().show_heat_map:
                         region.tag_redraw()
 
 
@@ -85,7 +85,7 @@ class SidebarState(bpy.types.PropertyGroup):
     active_row: IntProperty(
         name="Material",
         description="Click a material to see its findings",
-        update=lambda self, context: redraw(),
+        update=lambda self, context: redraw(viewports=True),
     )
     show_heat_map: BoolProperty(
         name="Heat Map",

@@ -49,7 +49,7 @@ def _show(name: str | None) -> None:
     global shown
     shown = name
     _drawn.clear()
-    redraw()
+    redraw(viewports=True)
 
 
 def _draw() -> None:
