@@ -85,7 +85,7 @@ class SidebarState(bpy.types.PropertyGroup):
     active_row: IntProperty(
         name="Material",
         description="Click a material to see its findings",
-        update=lambda self, context: redraw(viewports=True),
+        update=lambda self, context: redraw(),
     )
     show_heat_map: BoolProperty(
         name="Heat Map",
