@@ -18,6 +18,7 @@ SCENES = (
     *("cube", "objects:20", "objects:200", "materials:200", "materials:2000"),
     *("triangles:200000", "triangles:2000000", "textures:2", "textures:20"),
     *("instances:1000", "instances:10000", "tinted:50", "tinted:500", "recoloured:8192"),
+    *("level", "chair"),
 )
 OTHERS = (
     "verify.py",

@@ -140,7 +140,7 @@ def striking_places(p: Parameters, points: Points, detail: float) -> Places:
         oddness = distance(value, value.mean(axis=1, keepdims=True))
         examples = np.array([(oddness * (cells == cell)).argmax() for cell in rare], np.intp)
         spots.append(examples[largest(oddness[examples], _STRIKING)])
-        spots.append(largest(distance(value[:, 1:], value[:, :-1]) * is_beside, _STRIKING))
+        spots.append(largest(distance(value[:, 1:], value[:, :-1]) * is_beside, _STRIKING // 2))
     return Places.clustered(points, spots, detail, 1 / len(points), _AROUND)
 
 
