@@ -128,8 +128,7 @@ def _patterns(p: Parameters, points: Points) -> Iterator[np.ndarray]:
 
 def striking_places(p: Parameters, points: Points, detail: float) -> Places:
     """Of closely spaced points, those with rare values and those at the strongest edges."""
-    spots, steps = [np.empty(0, np.intp)], np.linalg.norm(np.diff(points.position), axis=0)
-    is_beside = steps < 1.5 * np.quantile(steps, 0.25) if len(steps) else False  # the next point
+    spots = [np.empty(0, np.intp)]
     for value in _patterns(p, points):
         low = value.min(axis=1, keepdims=True)
         levels = ((value - low) * ((_LEVELS - 0.5) / (value - low).max())).astype(np.intp)
@@ -140,7 +139,7 @@ def striking_places(p: Parameters, points: Points, detail: float) -> Places:
         oddness = distance(value, value.mean(axis=1, keepdims=True))
         examples = np.array([(oddness * (cells == cell)).argmax() for cell in rare], np.intp)
         spots.append(examples[largest(oddness[examples], _STRIKING)])
-        spots.append(largest(distance(value[:, 1:], value[:, :-1]) * is_beside, _STRIKING // 2))
+        spots.append(largest(distance(value[:, 1:], value[:, :-1]), _STRIKING // 2))
     return Places.clustered(points, spots, detail, 1 / len(points), _AROUND)
 
 
