@@ -77,9 +77,9 @@ class Texture:
         height, width, _ = self.texels().shape
         return width, height
 
-    def texel_count(self, uv_area: float) -> float:
-        """How many texels lie under so much of UV space."""
-        return uv_area * abs(np.linalg.det(self.transform.linear)) * math.prod(self.size)
+    def repeats(self, uv_area: float) -> float:
+        """How many times the image lies under so much of UV space."""
+        return uv_area * abs(np.linalg.det(self.transform.linear))
 
     def under(self, uv: np.ndarray) -> Cells:
         size = np.array(self.size)

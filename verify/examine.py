@@ -1,5 +1,6 @@
 """Measures one material on one surface: at points, then over footprints, then in small places."""
 
+import math
 from dataclasses import dataclass
 
 from ..probe.closure import Reflector
@@ -53,9 +54,9 @@ class Examination:
         """Whether neither side has detail within a pixel, so that a point shows what one would."""
         primitive, area = self.surface.instance.primitive, self.surface.instance.area
         textures = sides.material.textures.values()
-        texels = max((t.texel_count(primitive.uv_area(t.tex_coord)) for t in textures), default=0)
+        texels = (t.repeats(primitive.uv_area(t.tex_coord)) * math.prod(t.size) for t in textures)
         return (
-            texels * self.scale.detail**2 <= area
+            max(texels, default=0) * self.scale.detail**2 <= area
             and not search.sharp_inputs(self.sample.shader)
             and is_smooth(sides.wanted, sides.points)
         )
@@ -84,6 +85,7 @@ class Examination:
             yield None
             if at_points.total.worst < _SLIGHT:
                 return at_points.outcome()
+            del at_points  # it holds the lattice too
         places, grain = small_places(sides, detail), Grain(sides, detail)
         del points, sample, sides  # many surfaces wait here at once, and a lattice is large
         beside = yield from sample_at(grain.surroundings(), self.query, self.sample.shader)

@@ -4,8 +4,6 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from ..gltf import images, materials
 from ..gltf.codecs import ktx2
 from ..gltf.document import Document
@@ -35,9 +33,9 @@ def sizes_of(document: Document) -> Sizes:
         for index in (primitive.material, *primitive.variants):
             material = materials.read(document, index)
             for texture in set(material.textures.values()):
-                use, tiling = uses[texture.image], abs(np.linalg.det(texture.transform.linear))
+                use = uses[texture.image]
                 use.area += sum(copies)
-                use.uv_area += primitive.uv_area(texture.tex_coord) * tiling * len(copies)
+                use.uv_area += texture.repeats(primitive.uv_area(texture.tex_coord)) * len(copies)
                 use.materials.add(material.name)
 
     textures = [_texture_size(document, index, use) for index, use in sorted(uses.items())]
