@@ -40,7 +40,9 @@ def tone_map(radiance: Vector) -> Vector:
 def cielab(color: Vector) -> Vector:
     """Linear display colour to CIE L*a*b*."""
     xyz = np.einsum("ij,j...->i...", _TO_WHITE_XYZ, color)
-    x, y, z = np.where(xyz > 216 / 24389, np.cbrt(xyz), xyz * (841 / 108) + 4 / 29)
+    knee = 216 / 24389
+    cube_root = np.exp(np.log(np.maximum(xyz, knee)) / 3)  # `np.cbrt` takes four times as long
+    x, y, z = cube_root + np.minimum(xyz - knee, 0) * (841 / 108)
     return np.stack([116 * y - 16, 500 * (x - y), 200 * (y - z)])
 
 

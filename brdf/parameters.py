@@ -1,7 +1,7 @@
 """A glTF material's values at a set of surface points."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -64,18 +64,20 @@ class Parameters:
         return cls(unlit=unlit, **arrays)
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return {f.name: getattr(self, f.name) for f in fields(self) if f.name != "unlit"}
+        return {name: getattr(self, name) for name in _ARRAYS}
 
     def map(self, function: Callable[[np.ndarray], np.ndarray]) -> "Parameters":
         """Changes every array. A coat that shares the base's normal goes on sharing it."""
         changed: dict[str, Any] = {name: function(value) for name, value in self.arrays().items()}
         if self.clearcoat_normal is self.normal:
             changed["clearcoat_normal"] = changed["normal"]
-        return replace(self, **changed)
+        return Parameters(**changed, unlit=self.unlit)
 
     def take(self, points: np.ndarray | slice) -> "Parameters":
         return self.map(lambda value: take(value, points))
 
+
+_ARRAYS = [f.name for f in fields(Parameters) if f.name != "unlit"]
 
 DIRECTIONS = ("normal", "clearcoat_normal", "anisotropy_direction")
 """The fields that turn with the surface."""
@@ -84,6 +86,17 @@ DIRECTIONS = ("normal", "clearcoat_normal", "anisotropy_direction")
 def take(value: np.ndarray, points: np.ndarray | slice) -> np.ndarray:
     """A scalar or vector at some of its points. A constant stays a constant."""
     return value if value.shape[-1] == 1 else value[..., points]
+
+
+def in_a_row(materials: Sequence[Parameters], count: int) -> Parameters:
+    """The `count` points of each material in turn. All are lit, or none is."""
+    first, joined = materials[0], {}
+    for name, value in first.arrays().items():
+        values = [getattr(material, name) for material in materials]
+        if value.shape[-1] > 1 or any(other is not value for other in values):
+            value = np.hstack([v if v.shape[-1] == count else v.repeat(count, -1) for v in values])
+        joined[name] = value
+    return Parameters(**joined, unlit=first.unlit)
 
 
 def typical_point(parameters: Parameters) -> int:

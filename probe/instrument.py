@@ -1,6 +1,6 @@
 """Rewires a material so that a render returns the values of its sockets. This is not undone."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -24,18 +24,31 @@ material's number is negative on a back face."""
 _MAX_SAMPLES = 128  # of the Ambient Occlusion and Bevel nodes, which are noisy
 
 
-def witness_group() -> Any:
-    """A black, opaque shader that reports what was hit, and where."""
+Aov = tuple[str, str]
+"""Its name and its type."""
+
+_SOCKET_TYPES = {"VALUE": "NodeSocketFloat", "COLOR": "NodeSocketColor"}
+
+
+def witness_group(aovs: tuple[Aov, ...]) -> Any:
+    """A black, opaque shader that reports what was hit and where, and has an input for each AOV.
+
+    Blender looks over every tree in the file after each edit of one. So a link to this group costs
+    a third of what a new AOV node does, with its name and its link.
+    """
     tree = bpy.data.node_groups.new("Probe witness", "ShaderNodeTree")
-    tree.interface.new_socket("Material", in_out="INPUT", socket_type="NodeSocketFloat")
+    for name, kind in (("Material", "VALUE"), *aovs):
+        tree.interface.new_socket(name, in_out="INPUT", socket_type=_SOCKET_TYPES[kind])
     tree.interface.new_socket("Shader", in_out="OUTPUT", socket_type="NodeSocketShader")
 
     def outputs(kind: str, *inputs: Any, **settings: Any) -> Any:
         return add_node(tree, kind, dict(enumerate(inputs)), **settings).outputs
 
-    geometry = outputs("NewGeometry")
+    given, geometry = outputs("NodeGroupInput"), outputs("NewGeometry")
+    for aov in aovs:
+        _add_aov(aov, given[aov[0]])
     side = outputs("Math", geometry["Backfacing"], -2, 1, operation="MULTIPLY_ADD")[0]
-    material = outputs("Math", outputs("NodeGroupInput")[0], side, operation="MULTIPLY")[0]
+    material = outputs("Math", given[0], side, operation="MULTIPLY")[0]
     numbers = [
         outputs("Attribute", attribute_type=kind, attribute_name=OBJECT_NUMBER)[2]
         for kind in ("OBJECT", "INSTANCER")
@@ -43,10 +56,15 @@ def witness_group() -> Any:
     u, v, _ = outputs("SeparateXYZ", geometry["Parametric"])
     who = outputs("CombineXYZ", material, *numbers)[0]
     where = outputs("CombineXYZ", u, v, outputs("LightPath")["Ray Length"])[0]
-    for name, value in zip(WITNESS_AOVS, (who, where, outputs("UVMap")[0]), strict=True):
-        outputs("OutputAOV", value, aov_name=name)
+    for aov, value in zip(WITNESS_AOVS.items(), (who, where, outputs("UVMap")[0]), strict=True):
+        _add_aov(aov, value)
     outputs("NodeGroupOutput", outputs("Holdout")[0])
     return tree
+
+
+def _add_aov(aov: Aov, value: Any) -> None:
+    name, kind = aov
+    add_node(value.id_data, "OutputAOV", {kind.title(): value}, aov_name=name)
 
 
 class Instrumented:
@@ -56,10 +74,15 @@ class Instrumented:
     """
 
     def __init__(
-        self, material: Any, shader: ShaderGraph, number: int, witness: Any, distance: Any
+        self,
+        material: Any,
+        shader: ShaderGraph,
+        number: int,
+        witness: Callable[[tuple[Aov, ...]], Any],
+        distance: Any,
     ) -> None:
         self.number = number
-        self._aovs: dict[Tap, tuple[str, str]] = {}
+        self._aovs: dict[Tap, Aov] = {}
         self._copied: set[Any] = set()
         if material.displacement_method != "BUMP":
             material.displacement_method = "BUMP"  # the exported surface is not displaced
@@ -74,26 +97,31 @@ class Instrumented:
                 stand_in = add_node(own.id_data, "Group", node_tree=distance).outputs[0]
                 for link in own.links:
                     own.id_data.links.new(stand_in, link.to_socket)
-        for tap in shader.taps:
-            self.aov(tap)
 
         if shader.output:
             output = self._own(shader.output)
         else:
             output = root.get_output_node("CYCLES") or add_node(root, "OutputMaterial")
-        group = add_node(output.id_data, "Group", {0: number}, node_tree=witness)
+        values = {self._new_aov(tap): self._output_for(tap) for tap in shader.taps}
+        near = tuple(aov for aov, value in values.items() if value.id_data == output.id_data)
+        inputs = {"Material": number} | {aov[0]: values.pop(aov) for aov in near}
+        group = add_node(output.id_data, "Group", inputs, node_tree=witness(near))
+        for aov, value in values.items():
+            _add_aov(aov, value)
         set_input(output.inputs["Surface"], group.outputs[0])
         unlink(output.inputs["Volume"])
 
-    def aov(self, tap: Tap) -> tuple[str, str]:
-        """The name and type of the AOV that holds a tap. All materials share the names."""
+    def aov(self, tap: Tap) -> Aov:
+        """The one that holds a tap. All materials share the names."""
         if tap not in self._aovs:
-            is_scalar = isinstance(tap, Input) and tap.type in ("VALUE", "INT", "BOOLEAN")
-            kind = "VALUE" if is_scalar else "COLOR"
-            name = f"probe_{kind}_{sum(kind == other for _, other in self._aovs.values())}"
-            value = self._output_for(tap)
-            add_node(value.id_data, "OutputAOV", {kind.title(): value}, aov_name=name)
-            self._aovs[tap] = name, kind
+            _add_aov(self._new_aov(tap), self._output_for(tap))
+        return self._aovs[tap]
+
+    def _new_aov(self, tap: Tap) -> Aov:
+        is_scalar = isinstance(tap, Input) and tap.type in ("VALUE", "INT", "BOOLEAN")
+        kind = "VALUE" if is_scalar else "COLOR"
+        count = sum(kind == other for _, other in self._aovs.values())
+        self._aovs[tap] = f"probe_{kind}_{count}", kind
         return self._aovs[tap]
 
     @contextmanager

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import bpy
@@ -45,6 +45,7 @@ class Prober:
         self._materials = {material.name_full: material for material in bpy.data.materials}
         self._shaders: dict[str, ShaderGraph] = {}
         self._instrumented: dict[str, Instrumented] = {}
+        self._witness = cache(witness_group)
         self._effects: dict[str, ModifierEffect] = {}
 
     def go_to_frame(self, frame: int) -> None:
@@ -116,10 +117,6 @@ class Prober:
             return False
         effects = {} if pose.modifiers or not shader.attributes else self.modifier_effects(holders)
         return all(shader.attributes.isdisjoint(effect.attributes) for effect in effects.values())
-
-    @cached_property
-    def _witness(self) -> Any:
-        return witness_group()
 
     @cached_property
     def _distance(self) -> Distance:

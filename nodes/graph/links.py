@@ -59,7 +59,7 @@ def live_link(socket: Any) -> Any:
 
 
 def unlink(socket: Any) -> None:
-    for link in socket.links:
+    for link in socket.links if socket.is_linked else ():
         socket.id_data.links.remove(link)
 
 

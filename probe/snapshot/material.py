@@ -70,11 +70,14 @@ def _read_nodes(output: NestedNode) -> dict[NestedNode, Node]:
     nodes, queue = {output: _read_node(output)}, [output]
     feeders: dict[NestedNode, list[NestedNode]] = {}
     for nested in queue:
-        inputs, feeders[nested] = [], []
-        for index, socket in enumerate(nested.node.inputs):
-            if not socket.enabled or nodes[nested].kind == "Group":
+        node, inputs, feeders[nested] = nodes[nested], [], []
+        for index, socket in enumerate(() if node.kind == "Group" else nested.node.inputs):
+            if not socket.enabled:
                 continue
-            own = Input(nodes[nested], socket.name, index, socket.type, _default(socket))
+            inputs.append(own := Input(node, socket.name, index, socket.type, _default(socket)))
+            if not socket.is_linked:
+                own.constant, own.is_animated = own.default, _is_animated(socket)
+                continue
             way = _way_to(NestedSocket(socket, nested.groups))
             last = way[-1].socket
             if last.is_output:
@@ -85,10 +88,8 @@ def _read_nodes(output: NestedNode) -> dict[NestedNode, Node]:
                 feeders[nested].append(feeder)
                 own.source = Output(nodes[feeder], last.name, last.type)
             elif all(step.socket.type == last.type for step in way):
-                own.constant = own.default if last == socket else _default(last)
-                own.is_animated = _is_animated(last)
-            inputs.append(own)
-        nodes[nested].inputs = tuple(inputs)
+                own.constant, own.is_animated = _default(last), _is_animated(last)
+        node.inputs = tuple(inputs)
     return {nested: nodes[nested] for nested in TopologicalSorter(feeders).static_order()}
 
 

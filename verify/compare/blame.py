@@ -50,7 +50,9 @@ def inputs_of(field: str) -> set[str]:
 
 def distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """At each point, the largest difference between two values' components; 0 if it is rounding."""
-    gap = np.atleast_2d(np.abs(first - second)).max(axis=0)
+    gap = np.abs(first - second)
+    if gap.ndim > 1:
+        gap = gap.max(axis=0)
     return gap * (gap > _SAME)
 
 
@@ -64,11 +66,11 @@ def without_consequences(wanted: Parameters, held: Parameters) -> Parameters:
     values: dict[str, Any] = {}
     for field in COMPARED:
         if gate := PROPERTIES[field].gate:
-            is_on = _strength(wanted, gate) * _strength(held, gate) > 0
             mine, theirs = getattr(wanted, field), getattr(held, field)
-            if not is_on.all():
-                unused = np.where(_strength(held, gate) > 0, theirs, mine)
-                values[field] = unused if np.any(_strength(held, gate)) else mine
+            if not getattr(held, gate).any():
+                values[field] = mine
+            elif not (_strength(wanted, gate) * _strength(held, gate) > 0).all():
+                values[field] = np.where(_strength(held, gate) > 0, theirs, mine)
     return replace(held, **values)
 
 

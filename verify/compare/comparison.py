@@ -107,7 +107,7 @@ class Comparison:
             return Losses(np.zeros(0), self._shares)
         is_faint = all(fault.losses.worst <= VISIBLE / 2 for fault in self._foreign_faults)
         if self._is_exact or (self._main and is_faint):
-            return self._against_formulas(self._held)
+            return self._against_formulas([self._held])[0]
         held = self._held
         through = lighting.BACKDROP * (1 - held.alpha)
         return self._losses(self._by_cycles, self._exported() + lighting.unlit_part(held) + through)
@@ -128,12 +128,8 @@ class Comparison:
     def _losses(self, wanted: Vector, held: Vector) -> Losses:
         return Losses(self._pixels.losses(wanted, held), self._shares)
 
-    @cached_property
-    def _by_formulas(self) -> Vector:
-        return self._pixels.light(self._wanted)
-
-    def _against_formulas(self, other: Parameters) -> Losses:
-        return self._losses(self._by_formulas, self._pixels.light(other))
+    def _against_formulas(self, others: Sequence[Parameters]) -> list[Losses]:
+        return [Losses(values, self._shares) for values in self._pixels.formula_losses(others)]
 
     @cached_property
     def _unreflected(self) -> Vector:
@@ -170,11 +166,12 @@ class Comparison:
         def is_linked(name: str) -> bool:
             return node.input(name).source is not None
 
-        for swap in blame.swaps(wanted, held, main, is_linked):
-            losses = self._against_formulas(swap.parameters)
+        swaps = list(blame.swaps(wanted, held, main, is_linked))
+        prices = self._against_formulas([swap.parameters for swap in swaps])
+        for swap, losses in zip(swaps, prices, strict=True):
             if swap.field in blame.REFLECTANCE:
                 together = replace(wanted, **{f: getattr(held, f) for f in blame.REFLECTANCE})
-                losses = losses.capped(self._against_formulas(together))
+                losses = losses.capped(*self._against_formulas([together]))
             if outside := self._outside_cause(swap.field):
                 kind, leaf = outside
                 yield Fault(kind, SURFACE, leaf, losses)

@@ -5,6 +5,7 @@ Over a footprint only the missing one is. Blender's side bounds all that is forg
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ...brdf.algebra import Scalar, Vector, dot, normalize, saturate
-from ...brdf.parameters import Parameters, take
+from ...brdf.parameters import Parameters, in_a_row, take
 from . import lighting
 from .allowance import nudged
 from .footprint import OFFSETS, SIGMA, Footprints
@@ -39,7 +40,7 @@ _NORMALS = ("normal", "clearcoat_normal")
 def footprint_losses(footprints: Footprints, wanted: Parameters, held: Parameters) -> np.ndarray:
     """(F,): the loss of each footprint, with both sides shaded by glTF's formulas."""
     pixels = Pixels(footprints, wanted)
-    return pixels.losses(pixels.light(pixels.wanted), pixels.light(pixels.beside(held)))
+    return pixels.formula_losses([pixels.beside(held)])[0]
 
 
 class Pixels:
@@ -80,9 +81,28 @@ class Pixels:
         )
         return lighting.Lamp(*(np.hypot(lighting.LAMP_ALPHA, blur) for blur in blurs))
 
-    def light(self, p: Parameters) -> Vector:
+    def formula_losses(self, others: Sequence[Parameters]) -> Sequence[np.ndarray]:
+        """For each material in the frame, the loss of each footprint by glTF's formulas."""
+        if not self._are_points or not others:
+            return [self.losses(self._wanted_light, self._light(other)) for other in others]
+        # Points are few, and shading a few more costs far less than shading again.
+        count = len(self._footprints)
+        looks = appearance(self._light(in_a_row(others, count)))
+        looks = np.broadcast_to(looks, (*looks.shape[:2], len(others) * count))
+        looks = looks.reshape(*looks.shape[:2], len(others), count)
+        return list(difference(self._wanted_looks[:, :, None], looks))
+
+    def _light(self, p: Parameters) -> Vector:
         """(3, setups, F × K), for parameters that are in the frame."""
         return lighting.by_formulas(p, lamp=self.lamp)
+
+    @cached_property
+    def _wanted_light(self) -> Vector:
+        return self._light(self.wanted)
+
+    @cached_property
+    def _wanted_looks(self) -> Vector:
+        return appearance(self._wanted_light)
 
     def losses(self, wanted: Vector, held: Vector) -> np.ndarray:
         """(F,): the loss of each footprint, from the light at its points."""
