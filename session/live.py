@@ -6,9 +6,10 @@ from dataclasses import replace
 import bpy
 
 from ..errors import BrdfError
+from ..verify.options import VerifyOptions
 from . import commands, foreground, materials, results, settings, watch
 from .snapshot import of_family
-from .tasks import POLL_SECONDS, Run
+from .tasks import POLL_SECONDS, Run, Step, Task
 
 _SETTLE_SECONDS = 0.1
 _DRAGS = ("TRANSFORM_OT_", "PAINT_OT_", "SCULPT_OT_")
@@ -68,7 +69,20 @@ def _start() -> Run | None:
     if known and (known.options.pictures or known.result.pictures):
         return None
     options = settings.of(bpy.context.scene).verify_options(materials=materials.names_for(material))
-    return Run(commands.verify(replace(options, pictures=True), is_exact=False))
+    return Run(_check(options, entry))
+
+
+def _check(options: VerifyOptions, entry: results.Entry | None) -> Task[None]:
+    """The verdict comes first, since its pictures take several times as long."""
+    if entry:
+        entry.placeholder = entry.drawn
+    try:
+        yield from commands.verify(options, is_exact=False)
+        yield Step(0.0, "Drawing pictures", is_waiting=True)  # once the window has been redrawn
+        yield from commands.verify(replace(options, pictures=True), is_exact=False)
+    finally:
+        if entry:
+            entry.placeholder = None
 
 
 def _active_key() -> str | None:

@@ -39,6 +39,14 @@ class Entry:
     repaired_at_export: bool = False
     history: dict[int | None, Check] = field(default_factory=dict)
     """Its last few checks by fingerprint, so that Undo and Restore bring back the right one."""
+    placeholder: MaterialResult | None = None
+    """An earlier result, whose pictures stay on show while new ones are being drawn."""
+
+    @property
+    def drawn(self) -> MaterialResult:
+        """The result whose pictures and loss maps are shown."""
+        own = self.check.result
+        return own if own.pictures else self.placeholder or own
 
     def record(self, check: Check, state: int | None) -> None:
         self.check, self.stale = check, False

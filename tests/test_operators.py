@@ -174,11 +174,11 @@ def test_a_finding_on_the_file_can_be_shown_and_ignored(tmp_path):
 
 
 def test_live_follows_the_active_material():
-    def settle():
+    def settle(until=lambda: False):
         """As the window's timer would."""
         bpy.context.view_layer.update()
         time.sleep(0.15)
-        while live.tick() and live.is_busy():
+        while live.tick() and live.is_busy() and not until():
             time.sleep(0.01)
 
     add_plane("Other", x=3)
@@ -189,9 +189,11 @@ def test_live_follows_the_active_material():
     before = results.active().check.result.pictures
 
     link_base_color(material, "ShaderNodeTexChecker")
+    settle(until=lambda: listed() == [("Active", "fail")])
+    assert results.active().drawn.pictures is before  # The verdict does not wait for new ones.
     settle()
     assert listed() == [("Active", "fail")]
-    assert results.active().check.result.pictures.blender != before.blender
+    assert results.active().drawn.pictures.blender != before.blender
 
 
 def test_the_summary_promises_no_more_than_was_measured():

@@ -123,13 +123,14 @@ def follow_live() -> Step:
         link = tree.links.new(checker.outputs[0], tree.nodes["Principled BSDF"].inputs[0])
         start = time.monotonic()
         yield from until(lambda: key in failing(), seconds=60)
-        delays.append(f"{time.monotonic() - start:.2f} s")
-        assert results.active().check.result.pictures
+        verdict = time.monotonic() - start
+        yield from until(lambda: results.active().check.result.pictures, seconds=60)
+        delays.append(f"{verdict:.2f} s and {time.monotonic() - start:.2f} s")
         yield from screenshot("10-live")
         tree.links.remove(link)
-        yield from until(lambda: key not in failing(), seconds=60)
+        yield from until(lambda: not (key in failing() or live.is_busy()), seconds=60)
         yield 1
-    print(f"Live shows the new verdict after {', '.join(delays)}", flush=True)
+    print(f"Live shows the new verdict and its pictures after {', '.join(delays)}", flush=True)
     yield from click("live", 0.8)
 
 

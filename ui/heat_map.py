@@ -6,7 +6,7 @@ import bpy
 
 from ..imaging.scales import LOSS
 from ..session import results, settings
-from ..verify.result import LossMap
+from ..verify.result import LossMap, MaterialResult
 from .overlay import in_front
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ _CORNERS = 6
 _MAX_DISCS = 40_000
 
 _handler: Any = None
-_drawn: tuple[results.Check, Any] | None = None
+_drawn: tuple[MaterialResult, Any] | None = None
 
 
 def discs(maps: tuple[LossMap, ...], tolerance: float) -> tuple["np.ndarray", ...]:
@@ -53,18 +53,17 @@ def discs(maps: tuple[LossMap, ...], tolerance: float) -> tuple["np.ndarray", ..
 def _draw() -> None:
     global _drawn
     entry = settings.sidebar().show_heat_map and results.active()
-    if not entry or entry.stale or not entry.check.result.loss_maps:
+    if not entry or entry.stale or not entry.drawn.loss_maps:
         _drawn = None
         return
     import gpu
     from gpu_extras.batch import batch_for_shader
 
     shader = gpu.shader.from_builtin("SMOOTH_COLOR")
-    if not _drawn or _drawn[0] is not entry.check:
-        check = entry.check
-        corners, colours, triangles = discs(check.result.loss_maps, check.options.tolerance)
+    if not _drawn or _drawn[0] is not entry.drawn:
+        corners, colours, triangles = discs(entry.drawn.loss_maps, entry.check.options.tolerance)
         content = {"pos": corners, "color": colours}
-        _drawn = check, batch_for_shader(shader, "TRIS", content, indices=triangles)
+        _drawn = entry.drawn, batch_for_shader(shader, "TRIS", content, indices=triangles)
     with in_front():
         _drawn[1].draw(shader)
 

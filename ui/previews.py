@@ -11,19 +11,17 @@ _shown: Pictures | None = None
 
 
 def icons(pictures: Pictures) -> tuple[int, int]:
-    """The icon ids of Blender's picture and glTF's. Safe in `draw`: they are 0 until loaded."""
-    if _icons and pictures is _shown:
-        return _icons["blender"].icon_id, _icons["gltf"].icon_id
-    if not bpy.app.timers.is_registered(load):
+    """The icon ids of Blender's picture and glTF's. Safe in `draw`: new ones follow next time."""
+    if pictures is not _shown and not bpy.app.timers.is_registered(load):
         bpy.app.timers.register(load)
-    return 0, 0
+    return (_icons["blender"].icon_id, _icons["gltf"].icon_id) if _icons else (0, 0)
 
 
 def load() -> None:
     global _icons, _shown
     entry = results.active()
     _release()
-    if not (entry and (pictures := entry.check.result.pictures)):
+    if not (entry and (pictures := entry.drawn.pictures)):
         return
     _icons, _shown = bpy.utils.previews.new(), pictures
     for name, png in (("blender", pictures.blender), ("gltf", pictures.gltf)):

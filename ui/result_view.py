@@ -64,8 +64,8 @@ def _draw_material(context: Any, layout: Any, key: str, entry: results.Entry) ->
         box.operator("gltf_brdf.verify", text="Verify Again", icon="FILE_REFRESH").material = key
     else:
         paragraph(context, box, summary(entry))
-    if result.pictures:
-        _draw_pictures(context, box, result.pictures)
+    if entry.drawn.pictures:
+        _draw_pictures(context, box, entry.drawn.pictures)
 
     buttons = box.column(align=True)
     row = buttons.row(align=True)
@@ -77,7 +77,7 @@ def _draw_material(context: Any, layout: Any, key: str, entry: results.Entry) ->
         row.operator("gltf_brdf.restore").material = key
     row = buttons.row(align=True)
     row.operator("gltf_brdf.select_objects", text="Select")
-    if result.loss_maps:
+    if entry.drawn.loss_maps:
         row.prop(settings.sidebar(), "show_heat_map", toggle=True)
         if settings.sidebar().show_heat_map:
             paragraph(context, box, heat_map.LEGEND)
