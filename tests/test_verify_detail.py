@@ -171,11 +171,13 @@ def test_a_thing_one_per_cent_across_is_found(scene, tmp_path, kind):
     assert [result.verdict for result in results] == ["fail"] * 2
 
 
-def test_meshes_of_one_shape_are_no_copies_if_their_uvs_differ(scene, tmp_path):
+@pytest.mark.parametrize("uv_map", ["UVMap", "Second"])
+def test_meshes_of_one_shape_are_no_copies_if_their_uvs_differ(scene, tmp_path, uv_map):
     """Signs on an atlas, of which only the last has a dot."""
 
     def shader(g):
-        way = g.node("VectorMath", {0: g.coords("UV"), 1: (5.37, 0.61, 0)}, operation="DISTANCE")
+        uv = g.node("UVMap", uv_map=uv_map).outputs[0]
+        way = g.node("VectorMath", {0: uv, 1: (5.37, 0.61, 0)}, operation="DISTANCE")
         dot = g.math("LESS_THAN", way.outputs["Value"], 0.005)
         return g.bsdf(Base_Color=g.mix("MIX", dot, (1, 1, 1, 1), (0, 0, 0, 1)))
 
@@ -185,7 +187,8 @@ def test_meshes_of_one_shape_are_no_copies_if_their_uvs_differ(scene, tmp_path):
         bpy.ops.mesh.primitive_plane_add(location=(3 * number, 0, 0))
         mesh = bpy.context.object.data
         mesh.materials.append(material)
-        for loop in mesh.uv_layers[0].data:
+        mesh.uv_layers.new(name="Second")
+        for loop in mesh.uv_layers[uv_map].data:
             loop.uv.x += number
     (result,) = verify_blend(save(tmp_path / "a.blend"), VerifyOptions()).materials
     assert (errors(result), result.objects[0]) == (["Base Color"], "Plane.005")

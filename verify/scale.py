@@ -14,6 +14,7 @@ from .compare.footprint import default_detail, extent
 from .compare.search import SMALLEST
 from .match.surfaces import Surface
 
+_LAYERS = ("COLOR_0", *(f"TEXCOORD_{index}" for index in range(8)))  # Blender's most
 _SEARCHED_COPIES = 4
 
 
@@ -67,7 +68,7 @@ class Scales:
             return False
         primitive = instance.primitive
         # Meshes of one shape show other things if they are mapped or painted otherwise.
-        layers = filter(primitive.has, ("TEXCOORD_0", "COLOR_0")) if shader.attributes else ()
+        layers = filter(primitive.has, _LAYERS) if shader.attributes else ()
         painting = hash(tuple(primitive.attribute(name).tobytes() for name in layers))
         key = shader, len(primitive.triangles), primitive.bounds.tobytes(), painting
         self._copies[key] += 1
