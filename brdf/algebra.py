@@ -52,6 +52,13 @@ def saturate(x: Any) -> Any:
     return np.minimum(np.maximum(x, 0.0), 1.0)
 
 
+def pick(values: np.ndarray, points: np.ndarray | slice) -> np.ndarray:
+    """`values[..., points]`, which would interleave the components and slow all work on them."""
+    if isinstance(points, slice) or points.dtype == bool:
+        return values[..., points]
+    return values.take(points, axis=-1)
+
+
 def tangent_frame(normal: Vector) -> tuple[Vector, Vector]:
     """Two unit vectors that make a right-handed frame with `normal` (Duff et al. 2017)."""
     x, y, z = normal

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .algebra import Scalar, Vector, vector
+from .algebra import Scalar, Vector, pick, vector
 
 
 def _scalar(value: float) -> Any:
@@ -85,7 +85,7 @@ DIRECTIONS = ("normal", "clearcoat_normal", "anisotropy_direction")
 
 def take(value: np.ndarray, points: np.ndarray | slice) -> np.ndarray:
     """A scalar or vector at some of its points. A constant stays a constant."""
-    return value if value.shape[-1] == 1 else value[..., points]
+    return value if value.shape[-1] == 1 else pick(value, points)
 
 
 def in_a_row(materials: Sequence[Parameters], count: int) -> Parameters:

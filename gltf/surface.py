@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..brdf import algebra
-from ..brdf.algebra import Vector, cross, dot, normalize
+from ..brdf.algebra import Vector, cross, dot, normalize, pick
 from .scene import Instance
 
 _EDGE_MARGIN = 3e-4
@@ -32,7 +32,7 @@ class Points:
         return len(self.triangles)
 
     def take(self, indices: np.ndarray | slice) -> "Points":
-        return Points(self.instance, self.triangles[indices], self.weights[:, indices])
+        return Points(self.instance, self.triangles[indices], pick(self.weights, indices))
 
     @cached_property
     def position(self) -> Vector:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from ..brdf.algebra import pick
 from .closure import column
 from .instrument import WITNESS_AOVS, Instrumented
 from .leaves import Tap, is_normal
@@ -62,13 +63,12 @@ def _sample(
         if isinstance(tap, Input) and not _varies(tap):
             return column(tap.constant).repeat(len(indices), axis=-1)
         name, _ = instrumented.aov(tap)
-        rendered = passes[name] * (query.sides if is_normal(tap) else 1)
-        return np.nan_to_num(rendered[..., indices])
+        return pick(passes[name] * query.sides if is_normal(tap) else passes[name], indices)
 
     points = query.points if len(indices) == len(query.points) else query.points.take(indices)
     tapped = [values(tap) for tap in shader.taps]
     extra = {socket: values(socket) for socket in _extra(query, shader)}
-    return Sample(shader, indices, points, tapped, extra, uv[:, indices])
+    return Sample(shader, indices, points, tapped, extra, pick(uv, indices))
 
 
 def _extra(query: Query, shader: ShaderGraph) -> list[Input]:

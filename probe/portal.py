@@ -148,14 +148,16 @@ class Portal:
                     bpy.ops.render.render(write_still=True, scene=self.scene.name)
                 except RuntimeError as error:
                     raise BrdfError(f"Cycles could not render: {str(error).strip()}") from error
-            channels = _read_channels(path, count)
+            channels = _read_channels(path)
         bpy.data.batch_remove(images)
-        return {
-            name: channels[f"{name}.X"]
-            if kind == "VALUE"
-            else np.stack([channels[f"{name}.{channel}"] for channel in "RGB"])
-            for name, kind in {"Combined": "COLOR", **aovs}.items()
-        }
+
+        def gathered(name: str, kind: str) -> np.ndarray:
+            letters = "X" if kind == "VALUE" else "RGB"
+            planes = np.array([channels[f"{name}.{letter}"] for letter in letters])
+            values = np.nan_to_num(planes, copy=False).reshape(len(letters), -1)[:, :count]
+            return values[0] if kind == "VALUE" else values
+
+        return {name: gathered(name, kind) for name, kind in {"Combined": "COLOR", **aovs}.items()}
 
     def _frame(self, side: int, pixel: float, depth: float) -> None:
         """Puts the camera and its plane below everything else."""
@@ -168,15 +170,15 @@ class Portal:
         self._plane.scale = (side * pixel, side * pixel, 1)
 
 
-def _read_channels(path: Path, count: int) -> dict[str, np.ndarray]:
-    """The first `count` pixels of each "pass.channel". Blender 5 writes one part for each pass."""
+def _read_channels(path: Path) -> dict[str, np.ndarray]:
+    """Each "pass.channel", bottom row first. Blender 5 writes one part for each pass."""
     channels, part = {}, 0
     file = oiio.ImageInput.open(str(path))
     while file.seek_subimage(part, 0):
         names = file.spec().channelnames
         pixels = file.read_image(part, 0, 0, len(names), "float")[::-1]
         for index, name in enumerate(names):
-            channels[name.partition(".")[2]] = pixels[..., index].ravel()[:count]
+            channels[name.partition(".")[2]] = pixels[..., index]
         part += 1
     file.close()
     return channels

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from functools import cache, cached_property
-from typing import Any
 
 import bpy
 import numpy as np

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..brdf.algebra import Scalar, Vector, dot, tangent_frame
+from ..brdf.algebra import Scalar, Vector, dot, pick, tangent_frame
 from ..gltf.surface import Points
 from .closure import Closure
 from .owners import Owner
@@ -114,9 +114,9 @@ class Sample:
         return self.shader.closures(self.tapped, self.points.normal, volume=volume)
 
     def take(self, chosen: np.ndarray | slice) -> "Sample":
-        tapped = [values[..., chosen] for values in self.tapped]
-        extra = {socket: values[..., chosen] for socket, values in self.extra.items()}
-        uv = None if self.uv is None else self.uv[:, chosen]
+        tapped = [pick(values, chosen) for values in self.tapped]
+        extra = {socket: pick(values, chosen) for socket, values in self.extra.items()}
+        uv = None if self.uv is None else pick(self.uv, chosen)
         return Sample(
             self.shader, self.indices[chosen], self.points.take(chosen), tapped, extra, uv
         )

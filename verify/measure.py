@@ -177,4 +177,5 @@ def _readings(
             yield pose, found
         surfaces = list(best)
     for pose in poses:
-        yield pose, [(s, query, reading) for s, (p, query, reading) in best.items() if p is pose]
+        if rest := [(s, query, reading) for s, (p, query, reading) in best.items() if p is pose]:
+            yield pose, rest

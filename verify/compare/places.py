@@ -7,7 +7,6 @@ from typing import Protocol
 
 import numpy as np
 
-from ...brdf.algebra import dot
 from ...brdf.parameters import Parameters, take
 from ...gltf.materials import Material
 from ...gltf.properties import PROPERTIES
@@ -102,12 +101,19 @@ def _breadth(error: np.ndarray, points: Points) -> float:
     if error.shape[1] <= _SUSPECTS or not error.any():
         return 1.0
     suspects = largest(np.abs(error).max(axis=0), _SUSPECTS)
-    position = (points.position - points.position[:, :1]).astype(np.float32)
-    offsets = position[:, None] - position[:, suspects, None]
-    nearest = np.argpartition(dot(offsets, offsets), _NEIGHBOURS)[:, : _NEIGHBOURS + 1]
-    own = error[:, suspects]
-    beside = (error[:, nearest].sum(axis=2) - own) / _NEIGHBOURS
+    own, beside = error[:, suspects], error[:, _neighbours(points, suspects)].mean(axis=1)
     return float((own * beside).sum() / np.square(own).sum())
+
+
+def _neighbours(points: Points, chosen: np.ndarray) -> np.ndarray:
+    """(neighbours, chosen): the nearest other points. So few are found faster than by sorting."""
+    position = (points.position - points.position[:, :1]).astype(np.float32)
+    offsets = position[:, None] - position[:, chosen, None]
+    distances, found = np.einsum("icn,icn->cn", offsets, offsets), [chosen]
+    for _ in range(_NEIGHBOURS):
+        distances[np.arange(len(chosen)), found[-1]] = np.inf
+        found.append(distances.argmin(axis=1))
+    return np.array(found[1:])
 
 
 def is_smooth(p: Parameters, points: Points) -> bool:

@@ -11,7 +11,7 @@ from ..compare.metric import VISIBLE, severity_of
 from ..defects import Defect, DefectKind
 from ..measure import Measured, Measurement
 from ..result import Finding, Severity
-from .codes import finding
+from .codes import Cause, finding
 from .diagnosis import diagnose
 from .modifiers import UnappliedModifiers
 
@@ -48,7 +48,7 @@ def measured_findings(
         loss = max(loss, part.loss) if cause.is_whole else loss
         found = finding(cause.code, severity, cause.message, name, cause.node, loss, share)
         findings.setdefault((name, found.code, found.node_path), found)
-        defects += _defects(group, shader, unapplied, severity)
+        defects += _defects(group, cause, shader, unapplied, severity)
     return list(findings.values()), defects
 
 
@@ -87,15 +87,19 @@ def _area_above(group: list[_Occurrence], level: float) -> float:
 
 
 def _defects(
-    group: list[_Occurrence], shader: ShaderGraph, unapplied: UnappliedModifiers, severity: Severity
+    group: list[_Occurrence],
+    first_cause: Cause,
+    shader: ShaderGraph,
+    unapplied: UnappliedModifiers,
+    severity: Severity,
 ) -> Iterator[Defect]:
     """The causes that the repair must know of, for each primitive on which they are found."""
-    seen = set()
+    seen: set[object] = set()
     for each in group:
         surface = each.part.surface
         if (key := (specified(surface.material), surface.instance.primitive)) in seen:
             continue
+        cause = diagnose(each.fault, shader, each.part, unapplied) if seen else first_cause
         seen.add(key)
-        cause = diagnose(each.fault, shader, each.part, unapplied)
         if kind := DefectKind.__members__.get(cause.code):
             yield Defect(kind, key[0], key[1:], cause.message, severity, each.fault.field)
