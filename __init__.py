@@ -38,6 +38,11 @@ def _group_export() -> Any:
 
 
 def _validation() -> Any:
+    import bpy
+
+    # A worker has the exporter's hooks but no settings, so a check never triggers another.
+    if not hasattr(bpy.types.Scene, "gltf_brdf"):
+        return object()
     from .export_hook.validation import Validation
 
     return Validation()

@@ -21,9 +21,6 @@ class Validation:
 
     def __init__(self) -> None:
         self._export: Export | None = None
-        # A worker has the exporter's hooks but no settings, so a check never triggers another.
-        if not hasattr(bpy.types.Scene, "gltf_brdf"):
-            return
         chosen = settings.of(bpy.context.scene)
         if chosen.export_mode == "OFF" or not any(one.users for one in bpy.data.materials):
             return

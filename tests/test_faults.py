@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import pytest
 from shell_scenes import add_good_and_bad, save, workers_in
 
 from gltf_brdf import api, worker
+from gltf_brdf.api import halves
 from gltf_brdf.api.verify import verify_job
 from gltf_brdf.outputs import staged
 from gltf_brdf.session import background
@@ -43,16 +43,6 @@ def blend(scene, tmp_path):
     return save(tmp_path / "scene.blend")
 
 
-@pytest.fixture
-def temp(tmp_path, monkeypatch):
-    """The temporary folder of this process and its children."""
-    folder = tmp_path / "temp"
-    folder.mkdir()
-    monkeypatch.setenv("TMPDIR", str(folder))
-    monkeypatch.setattr(tempfile, "tempdir", str(folder))
-    return folder
-
-
 def wait_until(condition):
     deadline = time.monotonic() + 120
     while not condition():
@@ -73,6 +63,23 @@ def test_a_kill_on_one_file_does_not_stop_the_rest(blend, temp):
 
     assert "the background Blender" in first.error
     assert [material.verdict for material in rest.materials] == ["fail", "pass"]
+    assert not workers_in(temp)
+    assert not list(temp.iterdir())
+
+
+@pytest.mark.parametrize("victim", [0, 1])
+def test_half_a_shared_check_is_no_result(victim, blend, temp, monkeypatch):
+    monkeypatch.setattr(halves, "FEWEST_MATERIALS", 2)
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+
+    def kill(share, step):
+        if step == "Exporting":
+            sorted(workers_in(temp), key=lambda process: process.create_time())[victim].kill()
+
+    (file,) = api.verify(blend, progress=kill).files
+
+    assert "the background Blender" in file.error
+    assert not file.materials
     assert not workers_in(temp)
     assert not list(temp.iterdir())
 

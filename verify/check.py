@@ -89,9 +89,7 @@ def check_export(
     ignored = options.ignored_with(inventory.properties)
     checked = [conclude(key, own, around, options) for key, own in measurements.items()]
     checked = [with_unmeasured(c, absent, match.is_certain, ignored) for c in checked]
-    checked = [
-        c for c in checked if options.materials is None or c.result.name in options.materials
-    ]
+    checked = [c for c in checked if options.asks_for(c.result.name)]
     checked.sort(key=lambda c: c.result.rank)
     return CheckedFile(document, prober, checked, settled(findings, ignored), unapplied)
 
@@ -131,7 +129,8 @@ def poses_for(export_options: Mapping[str, Any], frame: int) -> list[Pose]:
 
 
 def _is_asked_for(surface: Surface, options: VerifyOptions) -> bool:
-    return options.materials is None or any(s.name in options.materials for s in surface.shaders)
+    names = [shader.name for shader in surface.shaders]
+    return any(map(options.asks_for, names)) if names else options.materials is None
 
 
 def _is_chosen(owner: Owner, options: VerifyOptions) -> bool:

@@ -1,7 +1,6 @@
 """Runs jobs in a background Blender."""
 
 import time
-import warnings
 from collections import deque
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -66,10 +65,8 @@ def run_each(
                     continue
                 del running[worker]
                 shares[index] = 1.0
-                for message in worker.warnings:
-                    warnings.warn(message, stacklevel=2)
                 try:
-                    results[index] = worker.result()
+                    results[index] = worker.wait()
                 except BrdfError as error:
                     results[index] = error
                 if waiting and worker.alive:

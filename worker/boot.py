@@ -13,6 +13,8 @@ from pathlib import Path
 
 
 def main(package: str, scratch: str) -> None:
+    # Blender's extension manager has no work here, and takes a sixth of the module's start-up.
+    sys.modules.setdefault("bl_pkg", None)  # type: ignore[arg-type]
     import bpy  # noqa: F401  It creates `bl_ext`.
 
     spec = importlib.util.spec_from_file_location(

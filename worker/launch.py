@@ -12,6 +12,9 @@ LOG_FILE = "log"
 DEBUG_VARIABLE = "GLTF_BRDF_DEBUG"
 """Set in the environment, it sends the background Blender's output to standard error."""
 
+# On Linux, a job otherwise spends a tenth of its time on the page faults of fresh memory.
+_LARGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=33554432"}
+
 
 def blender_version() -> str:
     if bpy := sys.modules.get("bpy"):
@@ -55,7 +58,7 @@ def _environment(scratch: Path) -> dict[str, str]:
     """
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("BLENDER_USER_")}
     names = ("TMPDIR", "TEMP", "TMP", "BLENDER_USER_RESOURCES")
-    return inherited | dict.fromkeys(names, str(scratch))
+    return _LARGE_PAGES | inherited | dict.fromkeys(names, str(scratch))
 
 
 def _wheel_folder() -> str:

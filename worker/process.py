@@ -6,9 +6,10 @@ import shutil
 import signal
 import tempfile
 import time
+import warnings
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from ..errors import BrdfError
 from ..progress import Progress, silent
@@ -16,6 +17,8 @@ from .channel import JOB_FILE, MESSAGE_FILE, receive
 from .child import IDLE_SECONDS
 from .job import Job
 from .launch import LOG_FILE, launch
+
+T = TypeVar("T")
 
 POLL_SECONDS = 0.01
 _FULL_DISK_BYTES = 1 << 20
@@ -110,6 +113,18 @@ class Worker:
         error = BrdfError(message)
         error.add_note(details)
         raise error
+
+    def wait(self, progress: Progress = silent) -> Any:
+        """Blocks until the job has ended, repeats its warnings here, and gives its `result`."""
+        while not self.poll(progress):
+            time.sleep(POLL_SECONDS)
+        for message in self.warnings:
+            warnings.warn(message, stacklevel=2)
+        return self.result()
+
+    def run(self, job: Job[T], progress: Progress = silent) -> T:
+        self.submit(job)
+        return self.wait(progress)
 
     def close(self) -> None:
         self._cleanup.close()

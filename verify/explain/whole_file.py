@@ -56,7 +56,8 @@ def dropped_faces(
     for each in in_scene() if names else ():
         shown[each.name] += each.instance.area if each.material else 0
     for surface in surfaces:
-        held[surface.owner.name] += 0 if surface.is_variant else surface.instance.area
+        if surface.owner.name in names and not surface.is_variant:
+            held[surface.owner.name] += surface.instance.area
     message = "faces of {} lie outside their image's UDIM tiles, and are missing from the file."
     lacking = (name for name in names if held[name] < 0.998 * shown[name])
     return _on_objects("FACES_DROPPED", "error", message, lacking)
