@@ -14,9 +14,11 @@ from ..brdf.parameters import Parameters
 from ..gltf.materials import Material
 from ..gltf.surface import Points
 from .engine import Engine
-from .loader import Misreads
+from .loader import Misreads, too_many_uv_sets
 from .normal_maps import guesses_tangents
 from .terms import RealTimeShading, kelemen_lobe, schlick
+
+_UV_SETS = 6
 
 
 def _floored(roughness: Scalar) -> Scalar:
@@ -93,10 +95,11 @@ ENGINE = Engine(
             _decode_coat,
         ),
         guesses_tangents("Babylon.js"),
+        too_many_uv_sets("Babylon.js refuses a file that needs a seventh UV map", _UV_SETS),
     ),
     coat_dims_emission=False,
     lacks=frozenset({"KHR_meshopt_compression"}),
-    uv_sets=6,
+    uv_sets=_UV_SETS,
     needs_tangents=True,
     compensate=_encode_coat,
 )

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from ..brdf.parameters import Parameters
 from ..gltf.materials import Material
 from ..gltf.primitive import Primitive
@@ -75,6 +77,22 @@ class Caveat(Departure):
 
     fields: tuple[str, ...]
     applies: Callable[[Material, Primitive], bool]
+
+
+def too_many_uv_sets(sentence: str, count: int) -> Misreads:
+    """Nothing is drawn of a material that has a texture on any but the first `count` sets."""
+
+    def applies(material: Material, primitive: Primitive) -> bool:
+        used = (texture.tex_coord for texture in material.textures.values())
+        return any(index >= count and primitive.has(f"TEXCOORD_{index}") for index in used)
+
+    return Misreads(
+        sentence,
+        ("alpha",),
+        applies,
+        lambda p, *_: replace(p, alpha=np.zeros(1, np.float32)),
+        advice="Remove the UV maps that the mesh does not use.",
+    )
 
 
 def fields_of(extension: str) -> tuple[str, ...]:

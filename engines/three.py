@@ -18,11 +18,13 @@ from .loader import (
     DIFFUSE_TRANSMISSION,
     Ignores,
     Misreads,
+    too_many_uv_sets,
 )
 from .normal_maps import from_tangent_space, guesses_tangents, screen_axes, tangent_space
 from .terms import COAT_F0, RealTimeShading
 
 _MIN_ROUGHNESS = 0.045
+_UV_SETS = 4
 
 
 def _schlick(f0: Any, cosine: Scalar, f90: Any = 1.0) -> Any:
@@ -110,7 +112,8 @@ ENGINE = Engine(
             advice="Give the base a normal map, even a flat one.",
         ),
         guesses_tangents("three.js"),
+        too_many_uv_sets("three.js cannot draw a material that needs a fifth UV map", _UV_SETS),
     ),
-    uv_sets=4,
+    uv_sets=_UV_SETS,
     needs_tangents=True,
 )

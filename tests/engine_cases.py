@@ -7,6 +7,12 @@ def second_uv_map(g):
     return g.bsdf(Base_Color=g.albedo(g.out("UVMap", uv_map=g.second_uv())))
 
 
+def seventh_uv_map(g):
+    for _ in range(6):
+        name = g.second_uv()
+    return g.bsdf(Base_Color=g.albedo(g.out("UVMap", uv_map=name)))
+
+
 def two_uv_maps(g):
     return g.bsdf(Base_Color=g.albedo(), Roughness=g.data(uv=g.out("UVMap", uv_map=g.second_uv())))
 

@@ -60,6 +60,16 @@ def test_a_second_uv_map(scene, tmp_path, target, verdict, code):
     assert "Godot reads only the first UV map" in finding.message
 
 
+@pytest.mark.parametrize(("target", "sets"), [("three", 4), ("babylon", 6)])
+def test_a_texture_is_moved_off_a_uv_map_that_the_engine_lacks(fix, target, sets):
+    result, _, materials = fix(target, [engine_cases.seventh_uv_map])
+    (before,), (after,) = result.before.materials, result.check.materials
+    assert (before.verdict, after.verdict) == ("fail", "pass")
+    assert "UV map" in before.findings[0].message
+    ((_, slot),) = slots(materials["seventh_uv_map"])
+    assert slot.get("texCoord", 0) < sets
+
+
 def test_godot_gets_one_uv_set_one_transform_and_one_sampler(fix):
     result, root, materials = fix("godot", (*PLACED, engine_cases.patchy_coat))
     assert sum(m.verdict == "fail" for m in result.before.materials) == len(PLACED)
