@@ -104,7 +104,7 @@ def _repair(
         if after.result.verdict == "fail":
             steps.append(_remainder(after, repaired.materials[name], tolerance))
     else:
-        steps = [_refusal(before, name in repaired.useless)]
+        steps = [_refusal(before, repaired.materials.get(name), name in repaired.useless)]
     textures = (value.texture for edit in edits for value in edit.values.values())
     images = {t.image for t in textures if t and isinstance(t.image, Image)}
     return MaterialRepair(
@@ -117,9 +117,12 @@ def _repair(
     )
 
 
-def _refusal(before: CheckedMaterial, is_useless: bool) -> str:
+def _refusal(before: CheckedMaterial, plan: MaterialPlan | None, is_useless: bool) -> str:
     if before.broken:
         return "Something that it needs is missing, and a bake would keep that. Mend it first."
+    options = plan.brief.options if plan and plan.brief.need.fields else None
+    if options and (size := options.size or options.max_size):
+        return f"No texture of size {size} measured better than the export. A larger one may."
     if is_useless:
         return "No texture or factor measured better than the export, which is left as it is."
     return "No texture or factor can hold this."

@@ -262,3 +262,15 @@ def test_fix_and_verify_give_a_file_the_same_loss(fixed):
     again = verify_blend(file.blend, VerifyOptions(against=file.path))
     losses = [[m.export_loss for m in one.materials] for one in (file.result.check, again)]
     assert losses[0] == pytest.approx(losses[1], abs=0.02)
+
+
+def test_a_size_that_is_too_small_to_help_is_named(fixed):
+    def shader(g):
+        height = g.node("TexVoronoi", {"Vector": g.coords("Object"), "Scale": 12}).outputs[0]
+        bump = g.node("Bump", {"Height": height, "Distance": 0.03}).outputs[0]
+        return g.bsdf(Base_Color=GOLD, Metallic=1.0, Roughness=0.3, Normal=bump)
+
+    slab(shader)
+    (repair,) = fixed(size=4, passes=False).result.repairs
+    assert not repair.applied
+    assert "size 4" in repair.steps[0]
