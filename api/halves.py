@@ -5,6 +5,7 @@ while the first exports, and then both check that one export.
 """
 
 import os
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -34,7 +35,8 @@ def verify_shared(path: Path, options: VerifyOptions, progress: Progress) -> Fil
             return first.run(Job(_verify, path, options, None), progress)
         half = tuple(names[::2])
         own, other = replace(options, left_out=frozenset(half)), replace(options, materials=half)
-        with Worker() as second:
+        # The export lies in the second's folder, and Windows removes no file that is open.
+        with Worker() as second, closing(first):
             second.submit(Job(_open, path))
             exported = first.run(Job(_export, path, options, second.scratch), progress)
             first.submit(Job(_verify, path, own, exported))

@@ -54,9 +54,8 @@ def saturate(x: Any) -> Any:
 
 def pick(values: np.ndarray, points: np.ndarray | slice) -> np.ndarray:
     """`values[..., points]`, which would interleave the components and slow all work on them."""
-    if isinstance(points, slice) or points.dtype == bool:
-        return values[..., points]
-    return values.take(points, axis=-1)
+    are_indices = isinstance(points, np.ndarray) and points.dtype != bool
+    return values.take(points, axis=-1) if are_indices else values[..., points]
 
 
 def tangent_frame(normal: Vector) -> tuple[Vector, Vector]:

@@ -12,9 +12,8 @@ from gltf_brdf.bake.slice import blend as slice_blend
 from gltf_brdf.brdf.slices import light_angles
 from gltf_brdf.cli import main
 from gltf_brdf.errors import BrdfError
-from gltf_brdf.imaging import text
 from gltf_brdf.imaging.canvas import paint
-from gltf_brdf.imaging.drawing import Drawing, Label, Line
+from gltf_brdf.imaging.drawing import Drawing, Line
 from gltf_brdf.imaging.plot import polar_plot, polar_svg
 from gltf_brdf.progress import silent
 
@@ -92,9 +91,16 @@ def test_a_painted_line_has_its_place_width_and_colour():
     assert np.array_equal(green.T, np.tile([1] * 6 + [0] * 4 + [1] * 6, (20, 1)))
 
 
-@pytest.mark.parametrize("letter", [text.with_openimageio, text.with_blender])
-def test_text_stands_on_its_baseline_at_its_anchor(scene, letter):
-    rows, columns = np.nonzero(letter([Label("HÉH", 50, 30, anchor=0.5, size=20)], 100, 40) > 0.5)
+@pytest.mark.parametrize("first", ["numpy", "bpy"])
+def test_text_stands_on_its_baseline_at_its_anchor(tmp_path, first):
+    """In a process of its own, since what letters it depends on whether Blender is loaded."""
+    script = f"""
+import {first}, numpy
+from gltf_brdf.imaging.text import Label, lettering
+numpy.save("text.npy", lettering([Label("H\\xc9H", 50, 30, anchor=0.5, size=20)], 1, 100, 40))
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    rows, columns = np.nonzero(np.load(tmp_path / "text.npy") > 0.5)
     assert rows.max() == pytest.approx(29.5, abs=1) and rows.min() < 14  # the accent
     assert (columns.min() + columns.max()) / 2 == pytest.approx(50, abs=2)
 
