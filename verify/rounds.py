@@ -1,12 +1,12 @@
 """Runs many measurements side by side, so that one render answers a question from each."""
 
-from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from typing import TypeAlias, TypeVar
 
 import numpy as np
 
+from ..batching import side_by_side
 from ..gltf.surface import Points
 from ..probe.query import Query, Reading, Sample
 from ..probe.shader import ShaderGraph
@@ -23,23 +23,11 @@ _MOST_POINTS = 1 << 19  # waiting at one time
 
 
 def run_together(jobs: Sequence[Steps[T]], read: Callable[[list[Query]], list[Reading]]) -> list[T]:
-    results: dict[Steps[T], T] = {}
-    ready: deque[tuple[Steps[T], Reading | None]] = deque((job, None) for job in jobs)
-    while ready:
-        waiting: dict[Steps[T], Query | None] = {}
-        points = 0
-        while ready and (points < _MOST_POINTS or ready[0][1]):
-            job, reading = ready.popleft()
-            try:
-                waiting[job] = query = job.send(reading)
-                points += len(query.points) if query else 0
-            except StopIteration as stop:
-                results[job] = stop.value
-        queries = [query for query in waiting.values() if query]
-        readings = iter(read(queries) if queries else ())
-        answers = [(job, next(readings) if query else None) for job, query in waiting.items()]
-        ready.extendleft(reversed(answers))
-    return [results[job] for job in jobs]
+    def answer(queries: list[Query | None]) -> list[Reading | None]:
+        readings = iter(read([query for query in queries if query]) if any(queries) else ())
+        return [next(readings) if query else None for query in queries]
+
+    return side_by_side(jobs, answer, lambda query: len(query.points) if query else 0, _MOST_POINTS)
 
 
 def sample_at(
