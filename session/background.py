@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
 from ..worker import Job, Worker
+from . import libraries
 from .tasks import Step, Task
 
 P = ParamSpec("P")
@@ -25,6 +26,8 @@ def on_open_file(
 ) -> Task[T]:
     """Runs a job whose first argument is the path of a copy of the open file."""
     from ..worker import working_copy
+
+    libraries.require_current()
 
     def prepare(folder: Path) -> Job[T]:
         copy = working_copy.save(folder)

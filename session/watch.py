@@ -8,6 +8,7 @@ import bpy
 from bpy.app.handlers import persistent
 
 from ..exporter.settings import options_for
+from . import libraries
 from .fingerprint import rna
 
 if TYPE_CHECKING:
@@ -72,12 +73,19 @@ def _on_load(*_: object) -> None:
         listener()
 
 
+@persistent
+def _on_link(*_: object) -> None:
+    libraries.note_loaded()
+
+
 _HANDLERS = (
     (bpy.app.handlers.depsgraph_update_post, _on_update),
     (bpy.app.handlers.frame_change_post, _on_jump),
     (bpy.app.handlers.undo_post, _on_jump),
     (bpy.app.handlers.redo_post, _on_jump),
     (bpy.app.handlers.load_post, _on_load),
+    (bpy.app.handlers.load_post, _on_link),
+    (bpy.app.handlers.blend_import_post, _on_link),
 )
 
 

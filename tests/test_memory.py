@@ -11,6 +11,7 @@ import pytest
 from shell_scenes import add_plane, link_base_color
 
 from gltf_brdf.api.verify import verify_job
+from gltf_brdf.errors import BrdfError
 from gltf_brdf.session import commands, settings
 from gltf_brdf.session.tasks import Run
 from gltf_brdf.worker import Job, Worker, working_copy
@@ -233,3 +234,56 @@ def test_only_what_changed_is_sent_and_measured(folder, jobs):
     third = {result.name: result for result in remembered().materials}
     assert [name for name in NAMES if third[name] is not second[name]] == ["Textured"]
     assert (second["Textured"].verdict, third["Textured"].verdict) == ("pass", "fail")
+
+
+def verdicts():
+    return {result.name: result.verdict for result in remembered().materials}
+
+
+def test_a_material_is_checked_again_when_another_takes_its_meshs_colours(scene):
+    materials = [add_plane("First"), add_plane("Second")]
+    bpy.data.batch_remove(bpy.data.objects)
+    bpy.ops.mesh.primitive_cube_add()
+    mesh, readers = bpy.context.object.data, []
+    for name, color in (("Red", (1, 0, 0, 1)), ("Blue", (0, 0, 1, 1))):
+        layer = mesh.color_attributes.new(name, "FLOAT_COLOR", "CORNER")
+        layer.data.foreach_set("color", color * len(layer.data))
+    for material in materials:
+        mesh.materials.append(material)
+        readers.append(link_base_color(material, "ShaderNodeVertexColor"))
+        readers[-1].layer_name = "Blue"
+    mesh.polygons[0].material_index = 1
+    assert verdicts()["Second"] == "pass"
+
+    readers[0].layer_name = "Red"
+    assert verdicts()["Second"] == "fail"
+
+
+def test_a_property_that_a_script_sets_reaches_the_material_that_it_drives(scene):
+    checker = link_base_color(add_plane("Driven"), "ShaderNodeTexChecker")
+    checker.inputs[1].default_value = checker.inputs[2].default_value = (1, 1, 1, 1)
+    scene["green"] = 1.0
+    driver = checker.inputs[1].driver_add("default_value", 1).driver
+    driver.type, target = "SUM", driver.variables.new().targets[0]
+    target.id_type, target.id, target.data_path = "SCENE", scene, '["green"]'
+    assert verdicts() == {"Driven": "pass"}
+
+    scene["green"] = 0.0
+    assert verdicts() == {"Driven": "fail"}
+
+
+def test_a_library_that_has_changed_on_disk_must_be_reloaded(scene, tmp_path):
+    library, material = str(tmp_path / "library.blend"), add_plane("Linked")
+    bpy.data.libraries.write(str(tmp_path / "plain.blend"), {material})
+    link_base_color(material, "ShaderNodeTexChecker")
+    bpy.data.libraries.write(library, {material})
+    bpy.data.materials.remove(material)
+    with bpy.data.libraries.load(library, link=True) as (_, linked):
+        linked.materials = ["Linked"]
+    bpy.data.objects["Linked"].data.materials[0] = linked.materials[0]
+
+    shutil.copyfile(tmp_path / "plain.blend", library)
+    with pytest.raises(BrdfError, match=r"library\.blend.*reload"):
+        remembered()
+    bpy.data.libraries[0].reload()
+    assert list(verdicts().values()) == ["pass"]

@@ -1,6 +1,7 @@
 """The fingerprint of one data-block, without those that it uses."""
 
 from collections.abc import Collection, Hashable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +26,8 @@ _MESH_LAYERS = tuple(  # Blender's own lists, which are all views of the attribu
     and p.identifier not in ("animation_data", "shape_keys", "texture_mesh")
 )
 _EDITING_LAYERS = (".select", ".hide", ".sculpt", ".uv_select", ".vs.", ".es.", ".pn.")
+_NODES_THAT_READ_ATTRIBUTES = ("ShaderNodeAttribute", "ShaderNodeVertexColor")
+_NODES_WITH_UNSEEN_INPUTS = ("ActiveCamera", "Import", "Script")
 _NODES_THAT_LOOK_AROUND = ("ShaderNodeAmbientOcclusion", "ShaderNodeRaycast")
 
 
@@ -36,6 +39,8 @@ class Fingerprint(NamedTuple):
     """It may be different in another frame."""
     looks_around: bool = False
     """Its shading depends on the rest of the scene."""
+    reads_attributes: bool = False
+    """Its nodes have a say in which colours and attributes a mesh is exported with."""
 
     @property
     def key(self) -> Hashable:
@@ -63,12 +68,27 @@ def fingerprint(block: Any, users: Collection[Any]) -> Fingerprint:
             own = Fingerprint(digest(settings(block, without=("all_objects",))), not is_open)
         case kind:
             own = Fingerprint(0, is_whole=kind in ("LIBRARY", "SCENE"))
-    library = block.library and _stamps(block.library)
+    library = block.library and stamps(block.library)
     reported = 0 if own.is_whole else edits[reference(block)]
     return own._replace(
-        value=digest(block.name_full, own.value, library, reported),
+        value=digest(block.name_full, own.value, library, reported, _driving(block)),
         is_timed=own.is_timed or bool(getattr(block, "animation_data", None)),
     )
+
+
+def _driving(block: Any) -> list[str]:
+    """The properties that its drivers read. A script may have set one, and told nobody."""
+    holders = block, getattr(block, "node_tree", None)
+    animations = filter(None, (getattr(holder, "animation_data", None) for holder in holders))
+    variables = (v for one in animations for curve in one.drivers for v in curve.driver.variables)
+    context = {"ACTIVE_SCENE": bpy.context.scene, "ACTIVE_VIEW_LAYER": bpy.context.view_layer}
+    values = []
+    for variable in variables:
+        target = variable.targets[0]
+        owner = context[target.context_property] if variable.type == "CONTEXT_PROP" else target.id
+        with suppress(ValueError):  # The path leads nowhere, and Blender marks the driver red.
+            values.append(repr(owner and owner.path_resolve(target.data_path)))
+    return values
 
 
 def _tree(tree: Any) -> Fingerprint:
@@ -84,10 +104,11 @@ def _tree(tree: Any) -> Fingerprint:
     ]
     return Fingerprint(
         digest(facts),
-        is_whole=not any("Import" in kind or "Script" in kind for kind in kinds),
+        is_whole=not any(word in kind for kind in kinds for word in _NODES_WITH_UNSEEN_INPUTS),
         is_timed=bool(tree.animation_data) or any(kind.endswith("SceneTime") for kind in kinds),
         looks_around=not kinds.isdisjoint(_NODES_THAT_LOOK_AROUND)
         or any(getattr(node, "attribute_type", "") == "VIEW_LAYER" for node in nodes),
+        reads_attributes=not kinds.isdisjoint(_NODES_THAT_READ_ATTRIBUTES),
     )
 
 
@@ -102,12 +123,12 @@ def _image(image: Any) -> Fingerprint:
         custom_properties(image),
     ]
     if not image.packed_files and image.source != "GENERATED":
-        facts.append(_stamps(image, image.source in ("SEQUENCE", "TILED")))
+        facts.append(stamps(image, image.source in ("SEQUENCE", "TILED")))
     is_timed = image.source in ("SEQUENCE", "MOVIE")
     return Fingerprint(digest(facts, image.is_dirty), not image.is_dirty, is_timed)
 
 
-def _stamps(block: Any, is_series: bool = False) -> list[tuple[str, int, int]]:
+def stamps(block: Any, is_series: bool = False) -> list[tuple[str, int, int]]:
     """When a file was last written. For a series, each file whose name starts like it."""
     path = Path(full_path(block))
     start = path.stem.partition("<")[0].rstrip("0123456789")

@@ -32,6 +32,7 @@ class SceneState:
         self.export_options = export_options
         self._known = known
         self._users = bpy.data.user_map()
+        self._deciding: dict[Any, set[Any]] = {}
         self._uses = defaultdict(set)
         for block, users in self._users.items():
             for user in users:
@@ -39,7 +40,9 @@ class SceneState:
 
     def of_material(self, material: Any) -> Fingerprint:
         """Its nodes and images, and the objects that wear it with all that shapes them."""
-        own = self._joined(self.needs([material, *self.wearers(material)]))
+        blocks = self.needs([material, *self.wearers(material)])
+        beside = {one for block in blocks if not _is_scene(block) for one in self._uses[block]}
+        own = self._joined(blocks.union(*(self._attribute_needs(one) for one in beside - blocks)))
         if not own.looks_around:
             return own
         # What it sees of other objects depends on their alpha and displacement too.
@@ -75,6 +78,15 @@ class SceneState:
         if reference(block) not in self._known:
             self._known[reference(block)] = fingerprint(block, self._users[block])
         return self._known[reference(block)]
+
+    def _attribute_needs(self, material: Any) -> set[Any]:
+        """A mesh has one set of exported colours, which all its materials decide between them."""
+        if material not in self._deciding:
+            blocks = self.needs([material])
+            trees = (block for block in blocks if block.id_type in ("MATERIAL", "NODETREE"))
+            readers = {tree for tree in trees if self.of_block(tree).reads_attributes}
+            self._deciding[material] = readers and readers | {material}
+        return self._deciding[material]
 
     def _joined(self, blocks: set[Any]) -> Fingerprint:
         parts = [self.of_block(block) for block in blocks]
