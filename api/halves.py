@@ -5,7 +5,6 @@ while the first exports, and then both check that one export.
 """
 
 import os
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -35,15 +34,14 @@ def verify_shared(path: Path, options: VerifyOptions, progress: Progress) -> Fil
             return first.run(Job(_verify, path, options, None), progress)
         half = tuple(names[::2])
         own, other = replace(options, left_out=frozenset(half)), replace(options, materials=half)
-        # The export lies in the second's folder, and Windows removes no file that is open.
-        with Worker() as second, closing(first):
+        with Worker() as second:
             second.submit(Job(_open, path))
-            exported = first.run(Job(_export, path, options, second.scratch), progress)
-            first.submit(Job(_verify, path, own, exported))
+            exported = first.run(Job(_export, path, options, first.scratch), progress)
             second.wait()
+            if not second.is_waiting:  # The export took so long that it has left.
+                return first.run(Job(_verify, path, options, exported), progress)
             second.submit(Job(_verify, path, other, exported))
-            found = first.wait(progress)
-            first.close()
+            found = first.run(Job(_verify, path, own, exported), progress)
             materials = (*found.materials, *second.wait().materials)
     return replace(found, materials=tuple(sorted(materials, key=lambda one: one.rank)))
 

@@ -11,6 +11,7 @@ from gltf_brdf import api
 from gltf_brdf.api import halves
 from gltf_brdf.verify.blend import verify_blend
 from gltf_brdf.verify.options import VerifyOptions
+from gltf_brdf.worker import process
 
 
 @pytest.fixture
@@ -60,3 +61,11 @@ def test_images_count_towards_the_size_that_is_not_held_twice(scene, tmp_path, v
     file, blenders = verify(path)
 
     assert (len(file.materials), blenders) == (2, 1)
+
+
+def test_the_first_blender_does_all_if_the_second_has_left(scene, tmp_path, verify, monkeypatch):
+    """As it does when the export takes longer than a worker waits."""
+    SCENES["several_materials"](material_of(procedural))
+    monkeypatch.setattr(process, "IDLE_SECONDS", 0)
+    file, _ = verify(save(tmp_path / "a.blend"))
+    assert [material.verdict for material in file.materials] == ["fail", "pass"]

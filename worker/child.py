@@ -6,6 +6,7 @@ import pickle
 import shutil
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from functools import partial
@@ -22,6 +23,7 @@ IDLE_SECONDS = 300.0
 """How long a worker waits for its next job before it leaves."""
 
 _BUSY_SECONDS = 10.0
+_REMOVALS = 20
 
 serving = False
 """Whether this process is a worker."""
@@ -116,6 +118,10 @@ def _leave(folders: list[Path], messages: BinaryIO) -> None:
     nowhere = os.open(os.devnull, os.O_WRONLY)
     for descriptor in (1, 2, messages.fileno()):  # Windows removes no file that is open.
         os.dup2(nowhere, descriptor)
-    for folder in folders:
-        shutil.rmtree(folder, ignore_errors=True)
+    for _ in range(_REMOVALS):  # The job is still running, and may have one open for a moment.
+        for folder in folders:
+            shutil.rmtree(folder, ignore_errors=True)
+        if not any(folder.exists() for folder in folders):
+            break
+        time.sleep(0.1)
     os._exit(1)

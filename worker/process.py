@@ -97,7 +97,8 @@ class Worker:
             else:
                 self._outcome = kind, value
         if not alive and not self._outcome:
-            log = (self.scratch / LOG_FILE).read_text(encoding="utf-8", errors="replace")
+            file = self.scratch / LOG_FILE  # One that leaves by itself takes its folder along.
+            log = file.read_text(encoding="utf-8", errors="replace") if file.exists() else ""
             self._outcome = "error", (_cause_of_death(self._process.returncode, log), log[-2000:])
         return self._outcome is not None
 
@@ -108,7 +109,7 @@ class Worker:
         if kind == "result":
             return value
         message, details = value
-        if shutil.disk_usage(self.scratch).free < _FULL_DISK_BYTES:
+        if shutil.disk_usage(self.scratch.parent).free < _FULL_DISK_BYTES:
             message = f"the disk that holds {self.scratch.parent} is full: {message}"
         error = BrdfError(message)
         error.add_note(details)
