@@ -26,8 +26,8 @@ def _set(owner: Any, name: str, value: Any) -> None:
         setattr(owner, name, value)
 
 
-def take_pose(pose: Pose, scene: Any) -> None:
-    """Poses every object for renders of `scene`, and lets the camera see them all."""
+def take_pose(pose: Pose, scene: Any, home: Any) -> None:
+    """Poses every object of `home` for renders of `scene`, and lets the camera see them all."""
     _set(scene, "frame_current", pose.frame)
     for collection in bpy.data.collections:
         _set(collection, "hide_render", False)
@@ -53,7 +53,7 @@ def take_pose(pose: Pose, scene: Any) -> None:
             _set(obj.data, "render_resolution_v", 0)
     for tree in bpy.data.node_groups:
         if pose.modifiers and tree.type == "GEOMETRY":
-            _answer_as_viewport(tree)
+            _answer_as_at_home(tree, home)
 
 
 def freeze_materials() -> None:
@@ -111,8 +111,12 @@ def _stop_animating_visibility(obj: Any) -> None:
             _set(curve, "mute", True)
 
 
-def _answer_as_viewport(tree: Any) -> None:
-    """The exporter takes the viewport's geometry, so Is Viewport nodes must say yes."""
-    for link in [k for k in tree.links if k.from_node.bl_idname == "GeometryNodeIsViewport"]:
-        yes = add_node(tree, "FunctionNodeInputBool", boolean=True)
-        tree.links.new(yes.outputs[0], link.to_socket)
+def _answer_as_at_home(tree: Any, home: Any) -> None:
+    """The exporter takes the geometry of the artist's viewport, and not of the probe's render."""
+    answers: dict[str, tuple[str, dict[str, Any]]] = {
+        "GeometryNodeIsViewport": ("FunctionNodeInputBool", {"boolean": True}),
+        "GeometryNodeInputActiveCamera": ("GeometryNodeInputObject", {"object": home.camera}),
+    }
+    for link in [link for link in tree.links if link.from_node.bl_idname in answers]:
+        kind, settings = answers[link.from_node.bl_idname]
+        tree.links.new(add_node(tree, kind, **settings).outputs[0], link.to_socket)

@@ -50,7 +50,7 @@ class Stage:
 
     def take(self, pose: Pose) -> None:
         if pose != self._pose:
-            take_pose(pose, self.portal.scene)
+            take_pose(pose, self.portal.scene, self.home)
             self._pose = pose
 
     def layer_with(self, names: Iterable[str], pose: Pose) -> Any:

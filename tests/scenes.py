@@ -143,6 +143,22 @@ def geometry_node_mesh(material):
 
 
 @kind
+def facing_the_active_camera(material):
+    def build(tree, mesh):
+        kinds = ("InputActiveCamera", "ObjectInfo", "Transform")
+        camera, info, turn = (tree.nodes.new(f"GeometryNode{kind}") for kind in kinds)
+        tree.links.new(camera.outputs[0], info.inputs[0])
+        tree.links.new(info.outputs["Rotation"], turn.inputs["Rotation"])
+        tree.links.new(mesh, turn.inputs[0])
+        return turn.outputs[0]
+
+    camera = bpy.context.scene.camera = link("Camera", bpy.data.cameras.new("Camera"))
+    camera.rotation_euler = (0.7, 0.3, 0.5)
+    geometry_nodes(dressed(material), build)
+    return {"export_apply": True}
+
+
+@kind
 def gpu_instances(material):
     parent, first = link("Parent", None), dressed(material)
     for obj in (first, link("Copy", first.data, (3, 0, 0)), link("Copy", first.data, (6, 0, 0))):

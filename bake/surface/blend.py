@@ -75,7 +75,7 @@ def _reveal(scene: Any, pose: Pose) -> None:
     """Makes Blender evaluate every object of the scene, however it was hidden."""
     for obj in set(scene.objects) - set(scene.collection.objects):
         scene.collection.objects.link(obj)
-    take_pose(pose, scene)
+    take_pose(pose, scene, scene)
     for balls in bpy.data.metaballs:
         balls.render_resolution = balls.resolution
     bpy.context.view_layer.update()
