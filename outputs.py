@@ -3,6 +3,7 @@
 import re
 import secrets
 import shutil
+import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -59,12 +60,18 @@ def files_under(folder: Path) -> list[Path]:
 
 
 def move_all(moves: dict[Path, Path]) -> None:
-    """Moves each file to its target, once it is known that none of those is a folder."""
+    """Moves each file to its target, once it is known that none of those is a folder.
+
+    As if it were written there, it goes through a link, and takes the rights of the old file.
+    """
+    moves = {file: target.resolve() for file, target in moves.items()}
     for target in moves.values():
         if target.is_dir():
             raise BrdfError(f"cannot write {target}: it is a folder")
         target.parent.mkdir(parents=True, exist_ok=True)
     for file, target in moves.items():
+        if target.is_file():
+            file.chmod(target.stat().st_mode | stat.S_IWUSR)
         if file.stat().st_dev == target.parent.stat().st_dev:
             file.replace(target)
         else:  # Such as a folder of textures that is a link to another disk.

@@ -73,6 +73,8 @@ class Export:
 
     def _to_repair(self, file: FileResult, fix: FixOptions) -> tuple[str, ...] | None:
         """The materials to repair, or None for the file as a whole."""
+        if self.options.export_options.get("export_image_format") == "NONE":
+            return ()  # A repair would add the images that the user has left out.
         failing = tuple(one.name for one in file.materials if one.verdict == "fail")
         if self.mode != "FIX":
             return tuple(name for name in failing if name in marked_materials())

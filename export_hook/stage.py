@@ -22,13 +22,19 @@ def normal(path: str | Path) -> Path:
     return Path(os.path.abspath(path))  # noqa: PTH100
 
 
+def as_opened(path: str) -> Path:
+    """Absolute and without "..", which after a link leads elsewhere than it does in a URI."""
+    whole = Path(path).absolute()
+    return whole.parent.resolve() / whole.name if ".." in whole.parts else whole
+
+
 class StagedExport:
-    """Closing it leaves nothing. So does dropping it, as an export that fails will."""
+    """Closing it leaves nothing. So do dropping it, and leaving Blender."""
 
     def __init__(self, target: Path) -> None:
         self.target = target
         stack = ExitStack()
-        self.scratch = stack.enter_context(stage_in(target.parent))
+        self.scratch = stack.enter_context(stage_in(target.parent.resolve()))
         self.close = weakref.finalize(self, stack.close)
         self.model = self.scratch / "export" / target.name
         self.repaired = self.scratch / "repaired" / target.name
@@ -38,9 +44,12 @@ class StagedExport:
     def divert(self, settings: dict[str, Any]) -> None:
         self._settings = settings
         self._real = {name: settings[name] for name in (*_PATHS, "gltf_use_gltfpack")}
-        self._real_textures = normal(settings["gltf_texturedirectory"])
-        if self._real_textures.is_relative_to(self.target.parent):
-            self._textures = self.model.parent / self._real_textures.relative_to(self.target.parent)
+        way = Path(
+            os.path.relpath(settings["gltf_texturedirectory"], settings["gltf_filedirectory"])
+        )
+        self._real_textures = self.target.parent / way
+        if ".." not in way.parts:
+            self._textures = self.model.parent / way
         paths = str(self.model), f"{self.model.parent}/", f"{self._textures}/"
         settings.update(zip(_PATHS, paths, strict=True), gltf_use_gltfpack=False)
 

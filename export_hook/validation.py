@@ -13,7 +13,15 @@ from ..session.snapshot import Snapshot
 from ..session.tasks import Run
 from . import caller
 from .modes import Export
-from .stage import StagedExport, normal
+from .stage import StagedExport, as_opened
+
+_unfinished: list[StagedExport] = []
+
+
+def _clear_away() -> None:
+    """No hook is told of an export that fails. A window finds out at once, and a script later."""
+    while _unfinished:
+        _unfinished.pop().close()
 
 
 class Validation:
@@ -21,13 +29,14 @@ class Validation:
 
     def __init__(self) -> None:
         self._export: Export | None = None
+        _clear_away()
         chosen = settings.of(bpy.context.scene)
         if chosen.export_mode == "OFF" or not any(one.users for one in bpy.data.materials):
             return
         if caller.operator().export_materials != "EXPORT":  # They are left out on purpose.
             return
         self._frame = bpy.context.scene.frame_current
-        target = normal(caller.operator().filepath)
+        target = as_opened(caller.operator().filepath)
         try:
             stage = (
                 StagedExport(target) if chosen.export_mode != "WARN" or marked_materials() else None
@@ -38,6 +47,9 @@ class Validation:
         checking = replace(checking, against=stage.model if stage else target, just_exported=True)
         commands.warm_up_for_a_first_check()
         self._export = Export(chosen.export_mode, target, checking, stage)
+        if stage:
+            _unfinished.append(stage)
+            bpy.app.timers.register(_clear_away)
 
     def pre_export_hook(self, export_settings: dict[str, Any]) -> None:
         if self._export and self._export.stage:
@@ -45,6 +57,7 @@ class Validation:
 
     def post_export_hook(self, export_settings: dict[str, Any]) -> None:
         export, self._export = self._export, None
+        _unfinished.clear()
         if not export:
             return
         try:

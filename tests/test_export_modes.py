@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import bpy
 import pytest
-from shell_scenes import add_good_and_bad, glb_json, link_base_color, scene_state
+from shell_scenes import add_good_and_bad, add_plane, glb_json, link_base_color, scene_state
 
 import gltf_brdf
 from gltf_brdf.repair.into_scene.marks import set_marked
@@ -38,6 +38,13 @@ def export(mode, path, **options):
         return bpy.ops.export_scene.gltf(filepath=str(path), **options)
     finally:
         assert scene_state() == before
+
+
+def saved_grid(beside):
+    image = bpy.data.images.new("Grid", 16, 16)
+    image.generated_type, image.filepath_raw = "COLOR_GRID", str(beside.with_name("grid.png"))
+    image.save()
+    return image
 
 
 def test_the_active_view_layer_decides_what_is_selected(model, scene):
@@ -113,7 +120,7 @@ def other_addon(monkeypatch):
     """One whose export extension paints every material green, once it is told to."""
 
     class Extension:
-        exports, paints = 0, False
+        exports, paints, drops_uvs = 0, False, False
 
         def __init__(self):
             Extension.exports += 1
@@ -122,6 +129,10 @@ def other_addon(monkeypatch):
             material.extras = {"by": "another add-on"}
             if self.paints:
                 material.pbr_metallic_roughness.base_color_factor = [0, 1, 0, 1]
+
+        def gather_mesh_hook(self, mesh, *_):
+            if self.drops_uvs:
+                del mesh.primitives[0].attributes["TEXCOORD_0"]
 
         def gather_gltf_extensions_hook(self, gltf, settings):
             Path(settings["gltf_filepath"]).with_suffix(".meta").write_text("meta")
@@ -139,6 +150,16 @@ def test_fix_keeps_the_work_of_other_addons(model, other_addon):
     assert {one["extras"]["by"] for one in glb_json(model)["materials"]} == {"another add-on"}
     assert len(glb_json(model)["images"]) == 1
     assert sorted(path.name for path in model.parent.iterdir()) == ["model.glb", "model.meta"]
+
+
+def test_another_addons_change_is_seen_beside_an_edit_elsewhere(model, other_addon):
+    bpy.data.objects.remove(bpy.data.objects["Bad"])
+    link_base_color(add_plane("Textured"), "ShaderNodeTexImage").image = saved_grid(model)
+    export("BLOCK", model)
+    other_addon.drops_uvs = True
+    bpy.data.materials["Good"].node_tree.nodes["Principled BSDF"].inputs[2].default_value = 0.7
+    with pytest.raises(RuntimeError, match=r"Textured \(Base Color\)"):
+        export("BLOCK", model)
 
 
 def test_the_file_that_is_written_is_the_one_that_is_checked(model, other_addon):
@@ -238,3 +259,60 @@ def test_a_blocked_collection_is_named_without_a_traceback(scene, tmp_path, capf
     assert "Traceback" not in printed
     assert "Exported 2" not in printed
     assert [path.name for path in tmp_path.iterdir()] == ["Good.glb"]
+
+
+def test_block_knows_that_a_modifier_which_only_moves_was_applied(model):
+    bpy.data.objects.remove(bpy.data.objects["Bad"])
+    bpy.data.objects["Good"].modifiers.new("Lift", "DISPLACE").direction = "Z"
+    with pytest.raises(RuntimeError, match="Apply Modifiers"):
+        export("BLOCK", model)
+    assert export("BLOCK", model, export_apply=True) == {"FINISHED"}
+
+
+def test_fix_adds_no_images_to_an_export_without_any(model):
+    export("FIX", model, export_image_format="NONE")
+    assert "images" not in glb_json(model)
+
+
+def test_the_next_export_clears_away_what_a_failed_one_left(model):
+    bpy.data.objects.remove(bpy.data.objects["Bad"])
+    texture = link_base_color(bpy.data.materials["Good"], "ShaderNodeTexImage")
+    texture.image = saved_grid(model)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("io_scene_gltf2.io.exp.export.save_gltf", lambda *_: 1 / 0)
+        with pytest.raises(RuntimeError, match="ZeroDivisionError"):
+            export("BLOCK", model)
+    export("OFF", model)
+    assert sorted(path.name for path in model.parent.iterdir()) == ["grid.png", "model.glb"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="making a link takes a privilege")
+@pytest.mark.parametrize("mode", ["BLOCK", "FIX"])
+def test_an_export_goes_through_a_link_and_keeps_the_files_rights(mode, model):
+    if mode == "BLOCK":
+        bpy.data.objects.remove(bpy.data.objects["Bad"])
+    link = model.with_name("link.glb")
+    link.symlink_to(model)
+    model.chmod(0o660)
+    export(mode, link)
+    assert link.is_symlink()
+    assert glb_json(model)["materials"]
+    assert model.stat().st_mode & 0o777 == 0o660
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="making a link takes a privilege")
+@pytest.mark.parametrize(
+    "options", [{"export_texture_dir": "../maps"}, {"export_keep_originals": True}]
+)
+def test_block_writes_into_a_linked_folder_as_the_exporter_does(options, model, tmp_path):
+    bpy.data.objects.remove(bpy.data.objects["Bad"])
+    link_base_color(bpy.data.materials["Good"], "ShaderNodeTexImage").image = saved_grid(model)
+    written = []
+    for mode in ("OFF", "BLOCK"):
+        folder = tmp_path / mode
+        (folder / "far" / "deep").mkdir(parents=True)
+        (folder / "link").symlink_to(folder / "far" / "deep")
+        export(mode, folder / "link" / "a.gltf", export_format="GLTF_SEPARATE", **options)
+        files = [path for path in (folder / "far").rglob("*") if path.is_file()]
+        written.append({path.relative_to(folder): path.read_bytes() for path in files})
+    assert written[0] == written[1]

@@ -60,11 +60,15 @@ def check_export(
     poses = poses_for(export_options, inventory.frame)
     if export_options.get("export_pointer_animation"):  # the file starts at that frame, and plays
         prober.go_to_frame(poses[0].frame)
-    if options.against:
+    if options.against and not options.just_exported:
         match, unapplied, poses = _delivered(document, prober, export_options, options)
     else:
         unapplied = unapplied_modifiers(document, prober, export_options, options)
-        match = match_fresh(document, poses[0], prober)
+        match = (
+            match_delivered(document, poses, prober, export_options)  # add-ons may rename and move
+            if options.against
+            else match_fresh(document, poses[0], prober)
+        )
     surfaces = match.surfaces
     around = Surroundings(inventory, unapplied, _meshes(surfaces))
     unclad = [o for o in _unclad(document, poses[0], surfaces, inventory) if _is_chosen(o, options)]
