@@ -44,9 +44,8 @@ class StagedExport:
     def divert(self, settings: dict[str, Any]) -> None:
         self._settings = settings
         self._real = {name: settings[name] for name in (*_PATHS, "gltf_use_gltfpack")}
-        way = Path(
-            os.path.relpath(settings["gltf_texturedirectory"], settings["gltf_filedirectory"])
-        )
+        folder, textures = settings["gltf_filedirectory"], settings["gltf_texturedirectory"]
+        way = Path(os.path.relpath(textures, folder))
         self._real_textures = self.target.parent / way
         if ".." not in way.parts:
             self._textures = self.model.parent / way

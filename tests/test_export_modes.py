@@ -276,14 +276,13 @@ def test_fix_adds_no_images_to_an_export_without_any(model):
 
 def test_the_next_export_clears_away_what_a_failed_one_left(model):
     bpy.data.objects.remove(bpy.data.objects["Bad"])
-    texture = link_base_color(bpy.data.materials["Good"], "ShaderNodeTexImage")
-    texture.image = saved_grid(model)
+    bpy.context.scene.frame_set(0)  # where the exporter leaves it when it fails
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("io_scene_gltf2.io.exp.export.save_gltf", lambda *_: 1 / 0)
         with pytest.raises(RuntimeError, match="ZeroDivisionError"):
             export("BLOCK", model)
     export("OFF", model)
-    assert sorted(path.name for path in model.parent.iterdir()) == ["grid.png", "model.glb"]
+    assert list(model.parent.iterdir()) == [model]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="making a link takes a privilege")
