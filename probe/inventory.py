@@ -34,6 +34,8 @@ class ObjectInfo:
     """Those that a shader finds on it, UV maps among them. None if that is not known."""
     missing_library: str | None = None
     """Where it, its mesh, its collection or its Geometry Nodes should have come from."""
+    is_moved: bool = False
+    """It may stand elsewhere in another frame."""
 
     @property
     def is_instancer(self) -> bool:

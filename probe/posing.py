@@ -59,12 +59,18 @@ def take_pose(pose: Pose, scene: Any, home: Any) -> None:
 def freeze_materials() -> None:
     """Keeps every material as it is now, whichever frame is rendered."""
     trees = [material.node_tree for material in bpy.data.materials if material.node_tree]
+    read_of_objects = {"color", "pass_index"}
     for tree in (*trees, *(group for group in bpy.data.node_groups if group.type == "SHADER")):
         for curve in animation_curves(tree):
             curve.mute = True
         for node in tree.nodes:
             if getattr(node, "image", None) and node.image.source in ("SEQUENCE", "MOVIE"):
                 hold_frame(node)
+            elif node.type == "ATTRIBUTE" and node.attribute_type in ("OBJECT", "INSTANCER"):
+                read_of_objects.add(f'["{bpy.utils.escape_identifier(node.attribute_name)}"]')
+    for curve in (curve for obj in bpy.data.objects for curve in animation_curves(obj)):
+        if getattr(curve, "data_path", "") in read_of_objects:
+            curve.mute = True
 
 
 @contextmanager
@@ -102,6 +108,11 @@ def animation_curves(block: Any) -> list[Any]:
     for layer in animation.action.layers if animation.action else ():
         curves += [c for strip in layer.strips for bag in strip.channelbags for c in bag.fcurves]
     return curves
+
+
+def is_moved(obj: Any) -> bool:
+    """Whether it, or a parent, has animation or a constraint."""
+    return bool(obj) and bool(animation_curves(obj) or obj.constraints or is_moved(obj.parent))
 
 
 def _stop_animating_visibility(obj: Any) -> None:

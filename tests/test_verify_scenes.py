@@ -116,3 +116,36 @@ def test_other_peoples_files_are_checked_whole(shared, tmp_path):
     assert "unchecked" not in verdicts.values()
     assert verdicts["17_ior", "ior_2_no_transmission"] == "fail"
     assert verdicts["ClearCoatCarPaint", "Clear Coat Car Paint"] == "pass"
+
+
+def by_height(g):
+    """White from a height of 3, and darker below."""
+    position = g.node("NewGeometry").outputs["Position"]
+    height = g.node("SeparateXYZ", {0: position}).outputs["Z"]
+    return g.bsdf(Base_Color=g.out("MapRange", {0: height, 2: 3.0}))
+
+
+@pytest.mark.parametrize(
+    ("shader", "path", "white", "other"),
+    [
+        (by_height, "location", (0, 0, 5), (0, 0, 0)),
+        (
+            lambda g: g.bsdf(Base_Color=g.node("ObjectInfo").outputs["Color"]),
+            "color",
+            (1,) * 4,
+            RED,
+        ),
+    ],
+    ids=["place", "colour"],
+)
+@pytest.mark.parametrize(("frame", "verdict"), [(1, "pass"), (20, "fail")])
+def test_an_animated_object_is_judged_at_the_artists_frame(
+    scene, tmp_path, shader, path, white, other, frame, verdict
+):
+    """The exporter writes white for both materials, and the object as it is at frame 0."""
+    obj = dressed(material_of(shader))
+    for key, value in ((1, white), (20, other)):
+        setattr(obj, path, value)
+        obj.keyframe_insert(path, frame=key)
+    scene.frame_set(frame)
+    assert [m.verdict for m in verify(save(tmp_path / "a.blend"))] == [verdict]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -28,6 +28,7 @@ ENOUGH = 0.9
 """The share of a surface that must be found in Blender for its material to pass."""
 
 _BATCH = 256
+_Batch = tuple[Pose, list[tuple[Surface, Query, Reading]]]
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ def measure(
 
     stand_in, done = prober.stand_in, 0
     scales = Scales(document, poses[0].y_up, detail)
-    for pose, batch in _readings(document, solid, poses, prober):
+    for pose, batch in _at_their_frames(document, solid, poses, prober):
         examinations = []
         gaps: dict[ShaderGraph, Callable[[], float]] = {}
         for surface, query, reading in batch:
@@ -153,9 +154,27 @@ def _note_missed(
             measurements[key].surfaces.append(surface)
 
 
+def _at_their_frames(
+    document: Document, surfaces: list[Surface], poses: list[Pose], prober: "Prober"
+) -> Iterator[_Batch]:
+    """An object whose look depends on where it stands is read where the artist sees it.
+
+    The file has it where its animation starts.
+    """
+    objects, by_frame = prober.inventory.objects, defaultdict(list)
+    for surface in surfaces:
+        is_moved = any(objects[name].is_moved for name in surface.owner.holders)
+        frames = (s.material.frame for s in surface.shaders if is_moved and s.depends_on_position)
+        by_frame[next(frames, poses[0].frame)].append(surface)
+    for frame, some in by_frame.items():
+        seen = replace(poses[0], frame=frame, placement="scene")
+        tried = poses if frame == poses[0].frame else [seen, *poses]
+        yield from _readings(document, some, tried, prober)
+
+
 def _readings(
     document: Document, surfaces: list[Surface], poses: list[Pose], prober: "Prober"
-) -> Iterator[tuple[Pose, list[tuple[Surface, Query, Reading]]]]:
+) -> Iterator[_Batch]:
     """Batches of readings. A surface that one pose lacks is looked for in the next."""
     best: dict[Surface, tuple[Pose, Query, Reading]] = {}
     for pose in poses:

@@ -8,6 +8,7 @@ import bpy
 
 from ...blendfile import full_path
 from ..inventory import SCATTERERS, Inventory, ObjectInfo, ViewSettings
+from ..posing import is_moved
 from ..traits import DEFAULT_COLOR, DEFAULT_UV
 
 
@@ -45,6 +46,11 @@ def attribute_names(mesh: Any) -> dict[str, str]:
     return names
 
 
+def shown_modifiers(obj: Any) -> list[Any]:
+    """Those that the viewport applies, but for armatures, which the file carries as skins."""
+    return [m for m in obj.modifiers if m.show_viewport and m.type != "ARMATURE"]
+
+
 def missing_library(block: Any) -> str | None:
     """The path of the library that should have held a linked data-block and does not."""
     linked = block and (block.override_library.reference if block.override_library else block)
@@ -72,7 +78,7 @@ class _Evaluated:
 
 
 def _read_object(obj: Any, in_scene: bool, is_hidden: bool, evaluated: _Evaluated) -> ObjectInfo:
-    active = [m for m in obj.modifiers if m.show_viewport and m.type != "ARMATURE"]
+    active = shown_modifiers(obj)
     attributes = evaluated.attributes.get(obj)
     if attributes is None and obj.type == "MESH" and not active:
         attributes = set(attribute_names(obj.data))
@@ -103,6 +109,7 @@ def _read_object(obj: Any, in_scene: bool, is_hidden: bool, evaluated: _Evaluate
         if attributes is None
         else frozenset((*attributes, *obj.vertex_groups.keys())),
         missing_library=next(filter(None, map(missing_library, linked)), None),
+        is_moved=is_moved(obj),
     )
 
 
