@@ -4,8 +4,9 @@ import bpy
 import numpy as np
 import pytest
 from cases import CASES, RED, material_of
+from mathutils import Matrix
 from scene_parts import fix_scene, give_variants, inventory, planned, reopen, without_uvs
-from scenes import SCENES, dressed, link, procedural, save
+from scenes import SCENES, dressed, geometry_nodes, link, other_material, procedural, save
 
 from gltf_brdf.errors import BrdfError
 from gltf_brdf.exporter.variants import material_pointers
@@ -125,6 +126,82 @@ def animated(material):
     shader.inputs["Roughness"].keyframe_insert("default_value")
 
 
+def object_space(g):
+    return g.bsdf(
+        Base_Color=g.out("TexNoise", {"Vector": g.coords("Object"), "Scale": 1.5, "Detail": 0.0})
+    )
+
+
+def object_color(g):
+    return g.bsdf(Base_Color=g.node("ObjectInfo").outputs["Color"])
+
+
+def inverted_colors(g):
+    return g.bsdf(Base_Color=g.out("Invert", {1: g.out("VertexColor", layer_name="Dirt")}))
+
+
+def even_checker(g):
+    return g.bsdf(Base_Color=g.out("TexChecker", {1: RED, 2: RED}))
+
+
+def posed(material):
+    SCENES["posed_rig"](material)
+    bpy.data.objects.remove(bpy.data.objects["Prop"])
+
+
+def changing_color(material):
+    obj = dressed(material)
+    obj.color = RED
+    obj.keyframe_insert("color")
+
+
+def mirrored_but_not_in_the_export(material):
+    obj = dressed(material)
+    obj.data.transform(Matrix.Translation((1.5, 0, 0)))
+    obj.modifiers.new("Mirror", "MIRROR")
+
+
+def chosen_by_geometry_nodes(material):
+    def build(tree, mesh):
+        choose = tree.nodes.new("GeometryNodeMaterialSelection")
+        keep = tree.nodes.new("GeometryNodeSeparateGeometry")
+        choose.inputs[0].default_value, keep.domain = material, "FACE"
+        tree.links.new(mesh, keep.inputs[0])
+        tree.links.new(choose.outputs[0], keep.inputs["Selection"])
+        return keep.outputs[0]
+
+    geometry_nodes(dressed(material), build)
+
+
+def cut_by_a_hidden_object(material):
+    """The cut faces take the first slot, unless the wall has the cutter's very material."""
+    for place in ((0.7, 0.7, 0.7), (0, 0, 0)):
+        bpy.ops.mesh.primitive_cube_add(location=place)
+    cutter, wall = bpy.data.objects
+    cutter.data.materials.append(material)
+    cutter.hide_set(True)
+    for one in (other_material(), material):
+        wall.data.materials.append(one)
+    wall.data.polygons[0].material_index = 1
+    wall.modifiers.new("Cut", "BOOLEAN").object = cutter
+    return {"use_visible": True, "export_apply": True}
+
+
+def beside_other_vertex_colors(material):
+    mesh = dressed(material).data
+    mesh.materials.append(
+        material_of(
+            lambda g: g.bsdf(Base_Color=g.out("VertexColor", layer_name="Tint")), name="Plain"
+        )
+    )
+    for face in mesh.polygons[:12]:
+        face.material_index = 1
+    for name, blue in (("Tint", 0.8), ("Dirt", 0.2)):
+        layer = mesh.color_attributes.new(name, "FLOAT_COLOR", "POINT")
+        for item, vertex in zip(layer.data, mesh.vertices, strict=True):
+            item.color = (0.5 + 0.4 * vertex.co.x, 0.3, blue, 1)
+
+
 @pytest.mark.parametrize(
     ("build", "shader", "reason"),
     [
@@ -132,6 +209,12 @@ def animated(material):
         (modified("ARRAY"), procedural, "only the export of"),
         (SCENES["collection_instances"], world_space, "several materials"),
         (animated, procedural, "animation"),
+        (changing_color, object_color, "animation"),
+        (posed, object_space, "animation"),
+        (mirrored_but_not_in_the_export, object_space, "look the same in Blender"),
+        (chosen_by_geometry_nodes, procedural, "tells it from a copy"),
+        (cut_by_a_hidden_object, even_checker, "tells it from a copy"),
+        (beside_other_vertex_colors, inverted_colors, "vertex colours"),
     ],
 )
 def test_what_cannot_be_carried_is_marked(scene, tmp_path, build, shader, reason):
@@ -243,3 +326,12 @@ def test_relative_images_survive_saving_elsewhere(scene, tmp_path):
     bpy.data.images[0].unpack(method="WRITE_LOCAL")
     fix_into_copy(save(path), output, VerifyOptions(), FixOptions())
     assert verdicts(verify_blend(output, VerifyOptions())) == {"pass"}
+
+
+def test_restore_hands_the_roles_of_its_uv_map_on(scene, tmp_path):
+    without_uvs(dressed(material_of(procedural)))
+    fix_scene(tmp_path)
+    maps = bpy.data.objects["Object"].data.uv_layers
+    maps.new(name="Mine")
+    restore(bpy.data.materials)
+    assert [(one.name, one.active, one.active_render) for one in maps] == [("Mine", True, True)]

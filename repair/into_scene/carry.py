@@ -16,8 +16,11 @@ from .additions import Assignment, Layer, MaterialCopy, NotCarriedError
 from .corners import CornerValues
 from .marks import by_name, is_animated, is_local
 from .shader import own_shader
+from .side_effects import colors_read, follows_animation
 from .trace import Trace
 from .values import values_of
+
+_ONE_SET_OF_COLORS = "another material of its mesh needs the exported vertex colours"
 
 
 def carry(
@@ -41,7 +44,25 @@ def carry(
             reasons.setdefault(edit.original, str(error))
     contested = {place for place, claimants in claims.items() if len(claimants) > 1}
     reasons |= {original: "one slot would need several materials" for *_, original in contested}
-    return [one for one, place in found if place not in contested], reasons
+    assignments = [one for one, place in found if place not in contested]
+    while crowded := _crowding_colors(assignments):
+        reasons |= dict.fromkeys((one.material.original for one in crowded), _ONE_SET_OF_COLORS)
+        assignments = [one for one in assignments if one not in crowded]
+    return assignments, reasons
+
+
+def _crowding_colors(assignments: list[Assignment]) -> set[Assignment]:
+    """Those whose new vertex colours would be exported in place of another material's."""
+    objects, repaired = by_name(bpy.data.objects), {(one.object, one.slot) for one in assignments}
+
+    def crowds(one: Assignment) -> bool:
+        obj, own = objects[one.object], one.material.color_attribute
+        others = (s for i, s in enumerate(obj.material_slots) if (one.object, i) not in repaired)
+        return any(layer.name == own for layer in one.layers) and any(
+            colors_read(slot.material, obj.data) - {own} for slot in others if slot.material
+        )
+
+    return set(filter(crowds, assignments))
 
 
 class _Carrier:
@@ -70,7 +91,7 @@ class _Carrier:
         original = self._materials[edit.original]
         if not is_local(obj) or original.override_library:
             raise NotCarriedError(f'"{obj.name}" comes from a library')
-        if is_animated(original):
+        if is_animated(original) or follows_animation(original, obj):
             raise NotCarriedError("a repaired copy would lose its animation")
         traces = self._traces.get(obj.name_full, [])
         trace = traces[surface.address[1]] if surface.address[1] < len(traces) else None

@@ -27,7 +27,7 @@ from .additions import Additions
 from .applying import apply_at_once
 from .carry import carry
 from .earlier import earlier_repairs
-from .proof import prove
+from .proof import keeping_shapes, prove
 from .restoring import restore
 from .results import as_carried, with_better
 from .trace import Trace, trace_objects
@@ -71,14 +71,14 @@ def fix_scene_job(
         progress(0.75, "Checking the repaired scene")
         reopen_unrepaired()
         assignments, reasons = carry(stock.document, repaired.plan, traces)
-        proved = {}
+        tried, reshaping = keeping_shapes(Additions(tuple(assignments), superseded(result)), path)
+        assignments, proved = list(tried.assignments), {}
+        reasons |= reshaping
         if assignments:
-            open_blend(path)
             is_partial = any(one.material.original in reasons for one in assignments)
             carriers = tuple({one.object for one in assignments})
             scope = replace(options, objects=carriers) if is_partial else options
-            tried = Additions(tuple(assignments), superseded(result))
-            proved = prove(tried, result.check, scope, scratch, reopen_unrepaired)
+            proved = prove(path, tried, result.check, scope, scratch, reopen_unrepaired)
         originals = {one.material.original for one in assignments}
         reasons |= dict.fromkeys(originals - proved.keys(), _NOT_PROVED)
 

@@ -149,3 +149,12 @@ def _remove(mesh: Any, name: str) -> None:
     for attribute in (_TWIN + name, name):
         if attribute in mesh.attributes:
             mesh.attributes.remove(mesh.attributes[attribute])
+    # Blender does not always hand on the roles of a layer that is removed.
+    maps, colors = mesh.uv_layers, mesh.color_attributes
+    if maps and not maps.active:
+        maps.active = maps[0]
+    if maps and not any(layer.active_render for layer in maps):
+        maps[0].active_render = True
+    for role in ("active_color_name", "default_color_name"):
+        if getattr(colors, role) not in colors:
+            setattr(colors, role, colors[0].name if colors else "")

@@ -7,8 +7,10 @@ from pathlib import Path
 
 import bpy
 
+from ...blendfile import open_blend
 from ...gltf.document import Document, load
 from ...probe.prober import Prober
+from ...probe.snapshot.scene import shown_modifiers
 from ...verify.check import check_export
 from ...verify.options import VerifyOptions
 from ...verify.result import FileResult, MaterialResult
@@ -16,9 +18,60 @@ from ..stock import export_open_file
 from .additions import Additions
 from .applying import apply_at_once
 from .marks import by_name
+from .side_effects import choosy_objects, reshaping, shapes
+
+
+def keeping_shapes(additions: Additions, path: Path) -> tuple[Additions, dict[str, str]]:
+    """Leaves out the repairs that would change what a modifier makes, as by Material Selection.
+
+    Also gives the reason for each such material.
+    """
+    left_out: dict[str, str] = {}
+    while additions.assignments and choosy_objects():
+        open_blend(path)
+        before = shapes()
+        apply_at_once(additions)
+        blamed = dict(reshaping(before, shapes()))
+        dropped = {one.material.original for one in additions.assignments} & blamed.keys()
+        if not dropped:
+            break
+        left_out |= {m: f'a modifier of "{blamed[m]}" tells it from a copy' for m in dropped}
+        kept = (one for one in additions.assignments if one.material.original not in dropped)
+        additions = replace(additions, assignments=tuple(kept))
+    return additions, left_out
 
 
 def prove(
+    path: Path,
+    additions: Additions,
+    planned: FileResult,
+    options: VerifyOptions,
+    scratch: Path,
+    reopen_unrepaired: Callable[[], None],
+) -> dict[str, MaterialResult]:
+    """The results of the originals whose repairs do in the file at `path` what was planned.
+
+    The artist sees modifiers even if the export lacks them. So a bake that was made without them
+    must also be right with them.
+    """
+    open_blend(path)
+    objects = by_name(bpy.data.objects)
+    modified = [one for one in additions.assignments if shown_modifiers(objects[one.object])]
+    proved = _borne_out(additions, planned, options, scratch, reopen_unrepaired)
+    if modified and not options.export_options.get("export_apply"):
+        open_blend(path)
+        applied = replace(
+            options,
+            export_options={**options.export_options, "export_apply": True},
+            objects=tuple({one.object for one in modified}),
+        )
+        alike = _borne_out(additions, planned, applied, scratch, reopen_unrepaired)
+        unlike = {one.material.original for one in modified} - alike.keys()
+        proved = {name: result for name, result in proved.items() if name not in unlike}
+    return proved
+
+
+def _borne_out(
     additions: Additions,
     planned: FileResult,
     options: VerifyOptions,
