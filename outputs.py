@@ -1,5 +1,6 @@
 """Output files that appear whole or not at all."""
 
+import os
 import re
 import secrets
 import shutil
@@ -64,13 +65,13 @@ def move_all(moves: dict[Path, Path]) -> None:
 
     As if it were written there, it goes through a link, and takes the rights of the old file.
     """
-    moves = {file: target.resolve() for file, target in moves.items()}
+    moves = {file: Path(os.path.realpath(target)) for file, target in moves.items()}
     for target in moves.values():
         if target.is_dir():
             raise BrdfError(f"cannot write {target}: it is a folder")
         target.parent.mkdir(parents=True, exist_ok=True)
     for file, target in moves.items():
-        if target.is_file():
+        with suppress(OSError):  # There is no old file, or the disk has no such rights.
             file.chmod(target.stat().st_mode | stat.S_IWUSR)
         if file.stat().st_dev == target.parent.stat().st_dev:
             file.replace(target)

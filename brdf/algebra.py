@@ -54,8 +54,9 @@ def saturate(x: Any) -> Any:
 
 def pick(values: np.ndarray, points: np.ndarray | slice) -> np.ndarray:
     """`values[..., points]`, which would interleave the components and slow all work on them."""
-    are_indices = isinstance(points, np.ndarray) and points.dtype != bool
-    return values.take(points, axis=-1) if are_indices else values[..., points]
+    if isinstance(points, np.ndarray) and points.dtype != bool:
+        return values.take(points, axis=-1)
+    return values[..., points]
 
 
 def tangent_frame(normal: Vector) -> tuple[Vector, Vector]:

@@ -41,7 +41,7 @@ and shape keys are no loss, because the file carries them.
 | Attributes and UVs | Where modifiers set them and the surface stays in place, the loss is measured. Otherwise it is an error with no figure. |
 | Missing things | A surface that needs one is not measured, so its export loss is unknown. A number attribute that other objects have counts as 0, as a mask does. |
 | Sides | Cycles draws both sides of a face, and EEVEE follows Backface Culling. The scene's render engine decides which is the reference. |
-| Animation | A material is judged at the current frame, or at the exported one if Animation Pointer is on. Objects stand where the exporter puts them. |
+| Animation | A material is judged at the current frame, or at the exported one if Animation Pointer is on. That includes what it reads of its object, such as its place and colour. Armatures are posed as the exporter poses them. |
 
 ## Codes
 

@@ -15,10 +15,10 @@ _POINTERS = {
     "bufferView": "bufferViews",
     "index": "textures",
     "indices": "accessors",
-    "material": "materials",
     "sampler": "samplers",
     "source": "images",
 }
+_UNSEEN = ("extras", "material")
 
 _MOST_KNOWN = 64
 _known: dict[int, dict[str, int]] = {}
@@ -66,7 +66,7 @@ def _by_material(document: "Document", files: dict[str, int]) -> dict[str, int]:
         if key == "attributes" and isinstance(value, dict):
             return [(name, resolved(index, "indices")) for name, index in value.items()]
         if isinstance(value, dict):
-            return [(name, resolved(one, name)) for name, one in value.items() if name != "extras"]
+            return [(k, resolved(one, k)) for k, one in value.items() if k not in _UNSEEN]
         if isinstance(value, list):
             return [resolved(one) for one in value]
         if type(value) is int and 0 <= value < document.count(_POINTERS.get(key, "")):
@@ -79,7 +79,7 @@ def _by_material(document: "Document", files: dict[str, int]) -> dict[str, int]:
     for node in document.json.get("nodes", ()):
         place = [node.get(key) for key in ("name", "translation", "rotation", "scale", "matrix")]
         for part in document.get("meshes", node["mesh"])["primitives"] if "mesh" in node else ():
-            for index in {wearer.get("material") for wearer in wearers(part)} - {None}:
-                name = document.get("materials", index).get("name", "")
+            for worn in (wearer["material"] for wearer in wearers(part) if "material" in wearer):
+                name = document.get("materials", worn).get("name", "")
                 facts[name].append(digest(place, resolved(part)))
     return {name: digest(found) for name, found in facts.items()}
