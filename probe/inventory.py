@@ -36,6 +36,10 @@ class ObjectInfo:
     """Where it, its mesh, its collection or its Geometry Nodes should have come from."""
     is_moved: bool = False
     """It may stand elsewhere in another frame."""
+    has_hair: bool = False
+    """From a particle system."""
+    is_meshless: bool = False
+    """It shows hair curves, metaballs or points, and no meshes that its modifiers make of them."""
 
     @property
     def is_instancer(self) -> bool:

@@ -75,3 +75,29 @@ def test_each_variant_of_a_modified_mesh_is_checked(scene, tmp_path, applied):
     assert verdicts == {"Rust": "fail", "New": "pass", "Material": "pass"}
     is_dropped = "VARIANTS_DROPPED" in [finding.code for finding in file.findings]
     assert is_dropped == (applied and bpy.app.version >= (5, 0))
+
+
+def add_particle_hair():
+    add("cube").modifiers.new("Hair", "PARTICLE_SYSTEM").particle_system.settings.type = "HAIR"
+
+
+@pytest.mark.parametrize(
+    "add_it",
+    [
+        add_particle_hair,
+        lambda: bpy.ops.object.metaball_add(),
+        lambda: bpy.ops.object.curves_random_add(),
+    ],
+    ids=["particle hair", "metaball", "hair curves"],
+)
+def test_what_is_no_mesh_is_missed_unless_it_is_hidden(scene, tmp_path, add_it):
+    dressed(material_of(textured), location=(5, 0, 0))
+    add_it()
+    name = bpy.context.object.name
+    path = save(tmp_path / "a.blend")
+    errors = [f for f in verify_blend(path, VerifyOptions()).findings if f.severity == "error"]
+    assert [(one.code, one.objects) for one in errors] == [("NOT_A_MESH", (name,))]
+
+    bpy.ops.wm.revert_mainfile()
+    bpy.data.objects[name].hide_set(True)
+    assert exit_status(tmp_path) == 0

@@ -19,7 +19,7 @@ from .explain.engine import refusals
 from .explain.findings import CheckedMaterial, Surroundings, conclude
 from .explain.modifiers import UnappliedModifiers, find_unapplied
 from .explain.unmeasured import with_unmeasured
-from .explain.whole_file import dropped_faces, file_findings
+from .explain.whole_file import dropped_faces, dropped_objects, file_findings
 from .match.matching import Match, match_delivered, match_fresh
 from .match.surfaces import Surface, posed_instances, without_twins
 from .measure import Measurement, measure
@@ -74,6 +74,7 @@ def check_export(
     unclad = [o for o in _unclad(document, poses[0], surfaces, inventory) if _is_chosen(o, options)]
     surfaces = [surface for surface in surfaces if _is_chosen(surface.owner, options)]
     findings = [*file_findings(document, surfaces, unclad, inventory), *unapplied.findings()]
+    findings += dropped_objects(document, inventory, options.objects)
     findings += refusals(document, options)
     findings += dropped_faces(surfaces, partial(prober.geometry, poses[0]))
 

@@ -11,6 +11,8 @@ from ..inventory import SCATTERERS, Inventory, ObjectInfo, ViewSettings
 from ..posing import is_moved
 from ..traits import DEFAULT_COLOR, DEFAULT_UV
 
+_MESHLESS = {"CURVES": "points", "META": "elements", "POINTCLOUD": "points"}
+
 
 def read_inventory() -> Inventory:
     scene, evaluated = bpy.context.scene, _Evaluated()
@@ -49,6 +51,14 @@ def attribute_names(mesh: Any) -> dict[str, str]:
 def shown_modifiers(obj: Any) -> list[Any]:
     """Those that the viewport applies, but for armatures, which the file carries as skins."""
     return [m for m in obj.modifiers if m.show_viewport and m.type != "ARMATURE"]
+
+
+def has_hair(obj: Any) -> bool:
+    """Whether it shows the strands of a particle system."""
+    systems = (
+        m.particle_system.settings for m in shown_modifiers(obj) if m.type == "PARTICLE_SYSTEM"
+    )
+    return any((one.type, one.render_type) == ("HAIR", "PATH") and one.count for one in systems)
 
 
 def missing_library(block: Any) -> str | None:
@@ -90,6 +100,7 @@ def _read_object(obj: Any, in_scene: bool, is_hidden: bool, evaluated: _Evaluate
     )
     scatters = any(modifier.type in SCATTERERS for modifier in active)
     own = obj.type != "MESH"  # a curve's own mesh comes as an instance
+    is_meshless = obj.type in _MESHLESS and bool(getattr(obj.data, _MESHLESS[obj.type]))
     return ObjectInfo(
         obj.name,
         obj.type,
@@ -110,6 +121,8 @@ def _read_object(obj: Any, in_scene: bool, is_hidden: bool, evaluated: _Evaluate
         else frozenset((*attributes, *obj.vertex_groups.keys())),
         missing_library=next(filter(None, map(missing_library, linked)), None),
         is_moved=is_moved(obj),
+        has_hair=has_hair(obj),
+        is_meshless=is_meshless and not (scatters and evaluated.instances[obj]),
     )
 
 

@@ -307,6 +307,10 @@ CODES = {
         "The exporter leaves out faces whose UVs lie in no tile of a UDIM image.",
         "Move their UVs into a tile, or add the tiles that they need.",
     ),
+    "NOT_A_MESH": Code(
+        "The exporter leaves out hair, metaballs and point clouds.",
+        "Convert them to meshes, or leave them out of the export.",
+    ),
     "HIDDEN_OBJECT": Code(
         "An object that is hidden in Blender is exported, and viewers show it.",
         "Under Include in the export dialog, limit it to Visible and Renderable Objects.",

@@ -49,7 +49,11 @@ def image_cause(fault: Fault, socket: Input, part: Measured) -> Cause | None:
     if _has_wrong_uvs(texture, fault, part):
         message = f"some faces are exported with other UVs than {name} is read by in Blender."
         return Cause("WRONG_UVS", texture, message)
-    if cause := _misreading(texture, row, fault) or copy_cause(fault.field, texture, part):
+    misread = _misreading(texture, row, fault)
+    if texture.settings["extension"] == "CLIP" and not (misread and misread.code == "COLOR_SPACE"):
+        message = f"{name} is set to Clip, which is exported as Extend and smears the image's edge."
+        return Cause("TEXTURE_COORDINATES", texture, message)
+    if cause := misread or copy_cause(fault.field, texture, part):
         return cause
     for step in steps:
         if step.kind != "SeparateColor" and (step.kind != "NormalMap" or _setting(step, 0) is None):
@@ -67,9 +71,6 @@ def _misplacing(texture: Node, steps: list[Node]) -> Cause | None:
     if culprit := _misplacer(texture):
         message = f"{culprit.title} places the image in a way that glTF cannot."
         return Cause("TEXTURE_COORDINATES", culprit, message)
-    if texture.settings["extension"] == "CLIP":
-        message = f"{name} is set to Clip, which is exported as Extend and smears the image's edge."
-        return Cause("TEXTURE_COORDINATES", texture, message)
     for step in steps:
         if step.kind == "NormalMap" and step.settings["uv_map"] != _uv_map(texture):
             message = f"{step.title} takes its tangents from another UV map than {name} uses."

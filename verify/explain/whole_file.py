@@ -63,6 +63,22 @@ def dropped_faces(
     return _on_objects("FACES_DROPPED", "error", message, lacking)
 
 
+def dropped_objects(
+    document: Document, inventory: Inventory, only: Collection[str] | None
+) -> Iterator[Finding]:
+    """What is no mesh is exported as an empty node."""
+    nodes = {node.get("name"): node for node in document.json.get("nodes", ())}
+    exported = {
+        name: obj
+        for name, obj in inventory.objects.items()
+        if obj.name in nodes and not obj.is_hidden and (only is None or name in only)
+    }
+    empty = (n for n, o in exported.items() if o.is_meshless and "mesh" not in nodes[o.name])
+    message = "the hair, metaballs or points of {} are missing from the file."
+    hairy = (name for name, obj in exported.items() if obj.has_hair)
+    return _on_objects("NOT_A_MESH", "error", message, (*empty, *hairy))
+
+
 def dropped_variants(objects: Iterable[str]) -> Iterator[Finding]:
     message = "the material variants of {} are missing from the file."
     return _on_objects("VARIANTS_DROPPED", "error", message, objects)
