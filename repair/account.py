@@ -210,9 +210,10 @@ def _remainder(after: CheckedMaterial, plan: MaterialPlan, tolerance: float) -> 
     if DefectKind.VIEW_DEPENDENT in kinds:
         return "No texture can change with the view, so this is the best from one middling angle."
     size = max((max(some.texture.chosen.size) for some in plan.maps if some.texture), default=0)
-    if not (size or plan.kept) or plan.loss() < 0.5 * min(
-        after.result.export_loss or 0, 2 * tolerance
-    ):
+    # A loss that the forecast did not see is none of the textures', unless they could not grow.
+    is_unforeseen = plan.loss() < 0.5 * min(after.result.export_loss or 0, 2 * tolerance)
+    is_capped = size == (options.size or options.max_size) and not plan.brief.need.leaves_loss
+    if not (size or plan.kept) or (is_unforeseen and not is_capped):
         label = plan.brief.need.engine.label
         return f"This is the nearest {label} material. The final check shows what it still lacks."
     if options.budget:

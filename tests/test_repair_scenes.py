@@ -144,6 +144,40 @@ def even_checker(g):
     return g.bsdf(Base_Color=g.out("TexChecker", {1: RED, 2: RED}))
 
 
+def shadowless(g):
+    is_shadow = g.node("LightPath").outputs["Is Shadow Ray"]
+    return g.out("MixShader", {0: is_shadow, 1: procedural(g), 2: g.out("BsdfTransparent")})
+
+
+def plain(material):
+    dressed(material)
+
+
+def displaced(material):
+    tree = dressed(material).active_material.node_tree
+    noise, relief = (tree.nodes.new(f"ShaderNode{kind}") for kind in ("TexNoise", "Displacement"))
+    noise.inputs["Detail"].default_value, relief.inputs["Scale"].default_value = 0, 0.1
+    tree.links.new(noise.outputs[0], relief.inputs["Height"])
+    tree.links.new(relief.outputs[0], tree.get_output_node("ALL").inputs["Displacement"])
+    material.displacement_method = "DISPLACEMENT"
+
+
+def copied_beyond_the_export(as_instance):
+    def build(material):
+        source = dressed(material)
+        source.select_set(True)
+
+        def fetch(tree, _):
+            info = tree.nodes.new("GeometryNodeObjectInfo")
+            info.inputs[0].default_value, info.inputs[1].default_value = source, as_instance
+            return info.outputs["Geometry"]
+
+        geometry_nodes(link("Forest", bpy.data.meshes.new("Forest"), (5, 0, 0)), fetch)
+        return {"use_selection": True}
+
+    return build
+
+
 def posed(material):
     SCENES["posed_rig"](material)
     bpy.data.objects.remove(bpy.data.objects["Prop"])
@@ -207,8 +241,12 @@ def beside_other_vertex_colors(material):
     [
         (overridden, procedural, "comes from a library"),
         (modified("ARRAY"), procedural, "only the export of"),
-        (SCENES["collection_instances"], world_space, "several materials"),
+        (SCENES["collection_instances"], world_space, "their own looks"),
         (animated, procedural, "animation"),
+        (plain, shadowless, "Light Path"),
+        (displaced, procedural, "displacement twice"),
+        (copied_beyond_the_export(as_instance=True), world_space, "instances"),
+        (copied_beyond_the_export(as_instance=False), object_space, "Geometry Nodes meshes"),
         (changing_color, object_color, "animation"),
         (posed, object_space, "animation"),
         (mirrored_but_not_in_the_export, object_space, "look the same in Blender"),

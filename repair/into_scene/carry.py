@@ -14,9 +14,9 @@ from ..edits import MaterialEdit, Plan, SurfaceEdit
 from . import layers, slots
 from .additions import Assignment, Layer, MaterialCopy, NotCarriedError
 from .corners import CornerValues
-from .marks import by_name, is_animated, is_local
+from .looks import Looks, colors_read
+from .marks import by_name, is_local
 from .shader import own_shader
-from .side_effects import colors_read, follows_animation
 from .trace import Trace
 from .values import values_of
 
@@ -71,6 +71,7 @@ class _Carrier:
         self._objects, self._materials = by_name(bpy.data.objects), by_name(bpy.data.materials)
         self._users = slots.users_of_data()
         self._corners = CornerValues(self._users)
+        self._looks = Looks()
         self._copies: dict[tuple, MaterialCopy] = {}
 
     def assignments(self, surface: SurfaceEdit, edit: MaterialEdit) -> list[Assignment]:
@@ -91,8 +92,8 @@ class _Carrier:
         original = self._materials[edit.original]
         if not is_local(obj) or original.override_library:
             raise NotCarriedError(f'"{obj.name}" comes from a library')
-        if is_animated(original) or follows_animation(original, obj):
-            raise NotCarriedError("a repaired copy would lose its animation")
+        if loss := self._looks.loss(original, obj, edit.values):
+            raise NotCarriedError(loss)
         traces = self._traces.get(obj.name_full, [])
         trace = traces[surface.address[1]] if surface.address[1] < len(traces) else None
         indices = list(self._slots(obj, original, trace))

@@ -18,7 +18,7 @@ from ..stock import export_open_file
 from .additions import Additions
 from .applying import apply_at_once
 from .marks import by_name
-from .side_effects import choosy_objects, reshaping, shapes
+from .shapes import choosy_objects, reshaping, shapes
 
 
 def keeping_shapes(additions: Additions, path: Path) -> tuple[Additions, dict[str, str]]:

@@ -23,6 +23,11 @@ def variant_pointers(data: Any, slot: int) -> list[tuple[Any, str]]:
     return [(entry, key) for entry, key in pointers if entry.get("material_slot_index", 0) == slot]
 
 
+def worn_by(obj: Any) -> list[Any]:
+    """The material in each slot of an object, or of an evaluated one."""
+    return [slot.material and slot.material.original for slot in obj.material_slots]
+
+
 def worn_in(data: Any, users: list[Any], slot: int) -> set[Any]:
     """Every material that the faces of one slot can have, on any object and in any variant."""
     own = [data.materials[slot], *(obj.material_slots[slot].material for obj in users)]

@@ -1,4 +1,4 @@
-"""What else would change in the scene if a copy took a material's place."""
+"""Tells whether modifiers make the same faces with a repair as with its original."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -6,45 +6,13 @@ from typing import Any
 
 import bpy
 
-from ...probe.posing import is_moved
-from ...probe.shader import ShaderGraph
-from ...probe.snapshot.material import read_material
-from ...probe.traits import DEFAULT_COLOR, depends_on_placement
 from .marks import original_of
+from .slots import worn_by
 
 _CHOOSY = ("BOOLEAN", "NODES")
 
 Shapes = dict[str, Counter[str | None]]
 """For each object, how many faces of each material its modifiers make, with their instances."""
-
-
-def follows_animation(material: Any, obj: Any) -> bool:
-    """Whether the object's animation or pose changes what the material shows. A bake stays put."""
-    is_deformed = any(m.type == "ARMATURE" and _is_posed(m.object) for m in obj.modifiers) or (
-        (keys := getattr(obj.data, "shape_keys", None)) and keys.animation_data
-    )
-    if not (is_deformed or is_moved(obj)):
-        return False
-    for output in ShaderGraph(read_material(material)).sources:
-        if output.name == "Random" or output.node.kind in ("Bump", "Displacement"):
-            continue
-        if depends_on_placement(output) or (is_deformed and output.name == "Object"):
-            return True
-    return False
-
-
-def _is_posed(armature: Any) -> bool:
-    bones = armature.pose.bones if armature and armature.pose else ()
-    moved = (bone.constraints or not bone.matrix_basis.is_identity for bone in bones)
-    return bool(bones) and bool(armature.animation_data or any(moved))
-
-
-def colors_read(material: Any, mesh: Any) -> set[str]:
-    """The colour attributes of the mesh that a material reads."""
-    colors = mesh.color_attributes
-    names = ShaderGraph(read_material(material)).attributes
-    named = {colors.default_color_name if name == DEFAULT_COLOR else name for name in names}
-    return named & set(colors.keys())
 
 
 def choosy_objects() -> list[Any]:
@@ -66,8 +34,7 @@ def shapes() -> Shapes:
 
 
 def _faces(obj: Any) -> Counter[str | None]:
-    worn = [slot.material and slot.material.original for slot in obj.material_slots] or [None]
-    names = [one and (original_of(one) or one).name_full for one in worn]
+    names = [one and (original_of(one) or one).name_full for one in worn_by(obj) or [None]]
     indices = [0] * len(obj.data.polygons)
     obj.data.polygons.foreach_get("material_index", indices)
     faces: Counter[str | None] = Counter()
