@@ -13,7 +13,11 @@ DEBUG_VARIABLE = "GLTF_BRDF_DEBUG"
 """Set in the environment, it sends the background Blender's output to standard error."""
 
 # On Linux, a job otherwise spends a tenth of its time on the page faults of fresh memory.
-_LARGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=33554432"}
+_MALLOC = {"hugetlb": 1, "top_pad": 32 << 20, "mmap_threshold": 32 << 20, "trim_threshold": 1 << 27}
+_TUNING = {
+    "GLIBC_TUNABLES": ":".join(f"glibc.malloc.{name}={value}" for name, value in _MALLOC.items()),
+    "OPENBLAS_THREAD_TIMEOUT": "16",  # Its idle threads would spin on the cores that Cycles needs.
+}
 
 
 def blender_version() -> str:
@@ -58,7 +62,7 @@ def _environment(scratch: Path) -> dict[str, str]:
     """
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("BLENDER_USER_")}
     names = ("TMPDIR", "TEMP", "TMP", "BLENDER_USER_RESOURCES")
-    return _LARGE_PAGES | inherited | dict.fromkeys(names, str(scratch))
+    return _TUNING | inherited | dict.fromkeys(names, str(scratch))
 
 
 def _wheel_folder() -> str:
