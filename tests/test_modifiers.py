@@ -77,10 +77,23 @@ def one_warped_copy():
     modify(link("Copy", mesh, (3, 0, 0)), "UV_WARP", offset=(0.3, 0))
 
 
+def transformed(**inputs):
+    def build(tree, mesh):
+        transform = tree.nodes.new("GeometryNodeTransform")
+        for name, value in inputs.items():
+            transform.inputs[name].default_value = value
+        tree.links.new(mesh, transform.inputs[0])
+        return transform.outputs[0]
+
+    geometry_nodes(add("cube", paint()), build)
+
+
 SHAPE, LOOK = "MODIFIER_SHAPE", "MODIFIER_LOOK"
 LOSSES = {
     "array": (lambda: modify(ball(paint()), "ARRAY", count=50), [SHAPE]),
     "subdivided cube": (lambda: modify(add("cube", paint()), "SUBSURF", levels=2), [SHAPE]),
+    "shifted": (lambda: transformed(Translation=(0.5, 0, 0)), [SHAPE]),
+    "turned": (lambda: transformed(Rotation=(0, 0, 0.6)), [SHAPE]),
     "hole": (with_hole, [SHAPE]),
     "text": (text_in_a_row, [SHAPE]),
     "from nothing": (from_nothing, [SHAPE]),

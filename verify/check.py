@@ -110,7 +110,7 @@ def _delivered(
     match = match_delivered(document, poses, prober, export_options)
     placed = cache(lambda: match.as_exported(posed_instances(document, poses[0])))
     unapplied = find_unapplied(
-        document, placed, inventory, prober.modifier_effects, None, options.objects
+        document, placed, inventory, prober.modifier_effects, None, options.objects, match.modified
     )
     if unapplied.effects and not unapplied.are_in_file:
         poses = poses_for({**export_options, "export_apply": False}, inventory.frame)

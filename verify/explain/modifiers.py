@@ -113,10 +113,11 @@ def find_unapplied(
     effects_of: Callable[[Iterable[str]], Mapping[str, ModifierEffect]],
     applied: bool | None,
     only: Collection[str] | None = None,
+    in_place: Collection[str] = (),
 ) -> UnappliedModifiers:
     """`applied` is the export's Apply Modifiers, or None if only the file itself can tell.
 
-    `only` limits the search to some objects.
+    `only` limits the search to some objects. Those `in_place` lie where their modifiers put them.
     """
     nodes = document.json.get("nodes", ())
     in_file = {node.get("name") for node in nodes}
@@ -146,7 +147,8 @@ def find_unapplied(
     effects = {
         name: effect
         for name, effect in changed.items()
-        if applied is False or _is_bare(own[modified[name].name], effect, document)
+        if applied is False
+        or _is_bare(own[modified[name].name], effect, document, name in in_place)
     }
     scatterers = [n for n, obj in modified.items() if obj.scatters and obj.name not in carriers]
     has_morphs = any("weights" in mesh for mesh in document.json.get("meshes", ()))
@@ -172,7 +174,9 @@ def _loses_anything(effect: ModifierEffect) -> bool:
     return bool(changes) or effect.moved > _NOTICEABLE
 
 
-def _is_bare(copies: list[Instance], effect: ModifierEffect, document: Document) -> bool:
+def _is_bare(
+    copies: list[Instance], effect: ModifierEffect, document: Document, is_in_place: bool
+) -> bool:
     """Whether the file's copies of an object are more like it without its modifiers."""
     if not copies:
         return not effect.bare.triangles
@@ -187,6 +191,8 @@ def _is_bare(copies: list[Instance], effect: ModifierEffect, document: Document)
     lead = held.distance(effect.modified) - held.distance(effect.bare)
     if abs(lead) > 1e-4:
         return lead > 0
+    if effect.moved > _NOTICEABLE:  # moved or turned as a whole, which no outline shows
+        return not is_in_place
     indices = {part.primitive.material for part in parts}
     names = {document.get("materials", index).get("name") for index in indices if index is not None}
     return not effect.materials or any(shown not in names for _, shown in effect.materials)

@@ -17,6 +17,7 @@ from .surfaces import Surface, posed_instances
 
 @dataclass(frozen=True, eq=False)
 class PosedScene:
+    pose: Pose
     surfaces: list[SceneSurface]
 
     @cached_property
@@ -45,6 +46,8 @@ class Placement:
     """What the scene has and the file was not found to."""
     is_ambiguous: bool
     """Some of that lies in the very place of something that was found."""
+    modified: frozenset[str]
+    """The objects that were found where their modifiers put them."""
 
 
 def match_by_place(
@@ -70,7 +73,8 @@ def match_by_place(
     pairs = zip(first.named, first.surfaces, strict=True)
     expected = {named: each for named, each in pairs if scenes.get(each.name, first) is first}
     lacked, is_ambiguous = lacking(expected, found)
-    return Placement(surfaces, [expected[named] for named in lacked], is_ambiguous)
+    modified = frozenset(name for name, scene in scenes.items() if scene.pose.modifiers)
+    return Placement(surfaces, [expected[named] for named in lacked], is_ambiguous, modified)
 
 
 def _place(
@@ -80,7 +84,7 @@ def _place(
     placed, scenes = {}, []
     strays = {i: 1.0 for i, each in enumerate(posed_instances(document, poses[0])) if each.area}
     for pose in dict.fromkeys(replace(p, placement="file") for p in poses):
-        scenes.append(scene := PosedScene(geometry(pose)))
+        scenes.append(scene := PosedScene(pose, geometry(pose)))
         posed = posed_instances(document, pose)
         waiting = [position for position in strays if posed[position].area]
         drawn = [Named.of(document, posed[position]) for position in waiting]

@@ -28,6 +28,8 @@ class Match:
     """For each Blender material, the objects that should show it in the file and do not."""
     is_certain: bool = True
     """Otherwise the absent ones may be among surfaces that could not be matched."""
+    modified: frozenset[str] = frozenset()
+    """The objects that were found by place, where their modifiers put them."""
 
     def absent_among(self, objects: Collection[str] | None) -> Mapping[str, list[str]]:
         if objects is None:
@@ -68,7 +70,8 @@ def match_delivered(
     is_subset = any(map(export_options.get, _SUBSETS))
     absent = _absent(placed.lacking, placed.surfaces, prober.inventory, is_subset)
     has_strangers = any(not s.owner.holders and s.area for s in placed.surfaces)
-    return Match(placed.surfaces, absent, not (has_strangers or placed.is_ambiguous))
+    is_certain = not (has_strangers or placed.is_ambiguous)
+    return Match(placed.surfaces, absent, is_certain, placed.modified)
 
 
 def _absent(

@@ -79,7 +79,7 @@ def _reach(instance: Instance) -> float:
 
 
 def _unchanged(drawn: Sequence[Named], originals: Originals) -> Iterator[tuple[int, int]]:
-    """Pairs with the same triangle count, area and centre, which spares a fresh export the rest."""
+    """Pairs alike in triangle count, area, centre and box, which spares a fresh export the rest."""
     centres = np.array([each.instance.centre for each in drawn]).reshape(-1, 3).T
     reaches = np.array([each.instance.area**0.5 for each in drawn]) * 1e-6
     reaches += np.abs(centres).max(axis=0) * _FLOAT_ERROR / 8
@@ -92,11 +92,13 @@ def _unchanged(drawn: Sequence[Named], originals: Originals) -> Iterator[tuple[i
 
 
 def _is_same(instance: Instance, original: Instance, reach: float) -> bool:
+    box = original.bounds()  # it tells what was turned about its centre
     return (
         not instance.grid
         and len(instance.primitive.triangles) == len(original.primitive.triangles)
         and abs(instance.area - original.area) <= 1e-5 * original.area
         and np.abs(instance.centre - original.centre).max() <= reach
+        and np.abs(instance.bounds() - box).max() <= reach + _ROUNDED_ERROR * np.abs(box).max()
     )
 
 
