@@ -39,7 +39,7 @@ class ObjectInfo:
     has_hair: bool = False
     """From a particle system."""
     is_meshless: bool = False
-    """It shows hair curves, metaballs or points, and no meshes that its modifiers make of them."""
+    """It shows something that is no mesh, such as hair, and no meshes that modifiers make of it."""
 
     @property
     def is_instancer(self) -> bool:

@@ -70,6 +70,11 @@ class ShaderGraph:
     def has_bump(self) -> bool:
         return bool(self.displacement) or self.uses("Bump")
 
+    @property
+    def moves_vertices(self) -> bool:
+        """Whether its displacement is true, and not only bump."""
+        return bool(self.displacement) and self.material.displacement_method != "BUMP"
+
     @cached_property
     def has_interior(self) -> bool:
         """Whether light goes below the surface, so that an object's size and shape matter."""

@@ -110,6 +110,7 @@ class MaterialInfo:
     diffuse_color: tuple[float, ...] = (0.8, 0.8, 0.8, 1.0)
     """The colour of Solid view."""
     use_backface_culling: bool = False
+    displacement_method: str = "BUMP"
     output_is_skipped: bool = False
     """The exporter reads another Material Output than Cycles does, or none."""
     first_principled: Node | None = field(default=None, repr=False)

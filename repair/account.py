@@ -146,7 +146,7 @@ def _done(plan: MaterialPlan, edits: Sequence[MaterialEdit]) -> Iterator[str]:
         yield f"Its back faces are now {'shown' if first.double_sided else 'culled'}."
     if plan.brief.need.relief:
         yield "Relief too fine for a texture has gone into the roughness."
-    if "normal" in maps and plan.brief.shader.displacement:
+    if "normal" in maps and plan.brief.shader.moves_vertices:
         yield "The normal map keeps the shading of the displacement, but not its outline."
     if (count := len(edits)) > len({edit.base for edit in edits}):
         shared = ", which share their textures" if plan.maps else ""

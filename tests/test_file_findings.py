@@ -81,14 +81,23 @@ def add_particle_hair():
     add("cube").modifiers.new("Hair", "PARTICLE_SYSTEM").particle_system.settings.type = "HAIR"
 
 
+def add_cloud():
+    shape = add("cube")
+    shape.hide_set(True)
+    bpy.ops.object.volume_add()
+    bpy.context.object.modifiers.new("Cloud", "MESH_TO_VOLUME").object = shape
+
+
 @pytest.mark.parametrize(
     "add_it",
     [
         add_particle_hair,
         lambda: bpy.ops.object.metaball_add(),
         lambda: bpy.ops.object.curves_random_add(),
+        lambda: bpy.ops.object.grease_pencil_add(type="STROKE"),
+        add_cloud,
     ],
-    ids=["particle hair", "metaball", "hair curves"],
+    ids=["particle hair", "metaball", "hair curves", "grease pencil", "volume"],
 )
 def test_what_is_no_mesh_is_missed_unless_it_is_hidden(scene, tmp_path, add_it):
     dressed(material_of(textured), location=(5, 0, 0))
@@ -101,3 +110,10 @@ def test_what_is_no_mesh_is_missed_unless_it_is_hidden(scene, tmp_path, add_it):
     bpy.ops.wm.revert_mainfile()
     bpy.data.objects[name].hide_set(True)
     assert exit_status(tmp_path) == 0
+
+
+def test_a_blank_drawing_and_an_empty_volume_are_not_missed(scene):
+    dressed(material_of(textured))
+    bpy.ops.object.grease_pencil_add(type="EMPTY")
+    bpy.ops.object.volume_add()
+    assert codes(check()) == []

@@ -64,6 +64,18 @@ def test_a_node_inside_a_group_is_named_past_a_harmless_one(check):
     assert finding.node_path == ("Group", "Culprit")
 
 
+@pytest.mark.parametrize("method", ["BUMP", "DISPLACEMENT", "BOTH"])
+def test_a_lost_outline_is_told_where_the_shading_is_right(check, method):
+    def inflated(g):
+        offset = g.out("Displacement", {"Height": 1.0})
+        g.tree.links.new(offset, g.tree.nodes["Output"].inputs["Displacement"])
+        return g.bsdf(Base_Color=RED)
+
+    dressed(material_of(inflated)).active_material.displacement_method = method
+    found = [(finding.severity, finding.code) for finding in check().findings]
+    assert found == [("warning", "TRUE_DISPLACEMENT")] * (method != "BUMP")
+
+
 def volume(g, kind, **inputs):
     g.tree.links.new(g.out(kind, inputs), g.tree.nodes["Output"].inputs["Volume"])
 

@@ -29,6 +29,7 @@ def read_material(material: Any) -> MaterialInfo:
         use_nodes,
         tuple(material.diffuse_color),
         material.use_backface_culling,
+        material.displacement_method,
         output_is_skipped=output is not None and _is_skipped(output),
         to_rec709=to_rec709(),
         first_principled=_first_principled(nodes) if bpy.app.version < (5, 0) else None,

@@ -11,8 +11,6 @@ from ..inventory import SCATTERERS, Inventory, ObjectInfo, ViewSettings
 from ..posing import is_moved
 from ..traits import DEFAULT_COLOR, DEFAULT_UV
 
-_MESHLESS = {"CURVES": "points", "META": "elements", "POINTCLOUD": "points"}
-
 
 def read_inventory() -> Inventory:
     scene, evaluated = bpy.context.scene, _Evaluated()
@@ -100,7 +98,6 @@ def _read_object(obj: Any, in_scene: bool, is_hidden: bool, evaluated: _Evaluate
     )
     scatters = any(modifier.type in SCATTERERS for modifier in active)
     own = obj.type != "MESH"  # a curve's own mesh comes as an instance
-    is_meshless = obj.type in _MESHLESS and bool(getattr(obj.data, _MESHLESS[obj.type]))
     return ObjectInfo(
         obj.name,
         obj.type,
@@ -122,8 +119,22 @@ def _read_object(obj: Any, in_scene: bool, is_hidden: bool, evaluated: _Evaluate
         missing_library=next(filter(None, map(missing_library, linked)), None),
         is_moved=is_moved(obj),
         has_hair=has_hair(obj),
-        is_meshless=is_meshless and not (scatters and evaluated.instances[obj]),
+        is_meshless=_is_meshless(obj) and not (scatters and evaluated.instances[obj]),
     )
+
+
+def _is_meshless(obj: Any) -> bool:
+    match obj.type:
+        case "CURVES" | "POINTCLOUD":
+            return bool(obj.data.points)
+        case "META":
+            return bool(obj.data.elements)
+        case "VOLUME":
+            return bool(obj.data.filepath or shown_modifiers(obj))
+        case "GREASEPENCIL":
+            frames = (layer.current_frame() for layer in obj.data.layers if not layer.hide)
+            return any(frame and frame.drawing.strokes for frame in frames)
+    return False
 
 
 def _shown_objects() -> Iterator[Any]:

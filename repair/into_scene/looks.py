@@ -28,7 +28,7 @@ class Looks:
             return "a repaired copy would lose its animation"
         if any(node.kind == "LightPath" for node in shader.material.nodes):
             return "a repaired copy would lose what its Light Path node does"
-        if "normal" in fields and shader.displacement and material.displacement_method != "BUMP":
+        if "normal" in fields and shader.moves_vertices:
             return "Blender would show its displacement twice, beside the normal map"
         instanced, merged = self._drawn_elsewhere
         if obj in instanced and shader.depends_on_position:

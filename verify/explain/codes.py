@@ -140,10 +140,10 @@ CODES = {
         "A normal map is in object or world space. glTF's are in tangent space.",
         *_NORMAL_MAP,
     ),
-    "DISPLACEMENT": Code(
-        "The Material Output's Displacement is not exported.",
+    "DISPLACEMENT": Code("The Material Output's Displacement is not exported.", *_NORMAL_MAP),
+    "TRUE_DISPLACEMENT": Code(
+        "The material moves the surface. Its shading is checked, but not the outline that is lost.",
         "To keep the outline, use a Displace modifier.",
-        "Fix bakes the relief to a normal map.",
     ),
     "VIEW_DEPENDENT": Code(
         "An input changes with the direction of view, which no texture can hold.",
@@ -308,7 +308,7 @@ CODES = {
         "Move their UVs into a tile, or add the tiles that they need.",
     ),
     "NOT_A_MESH": Code(
-        "The exporter leaves out hair, metaballs and point clouds.",
+        "The exporter leaves out hair, metaballs, point clouds, volumes and Grease Pencil.",
         "Convert them to meshes, or leave them out of the export.",
     ),
     "HIDDEN_OBJECT": Code(

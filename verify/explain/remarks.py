@@ -18,6 +18,10 @@ def remarks(shader: ShaderGraph, known: Sequence[Finding]) -> Iterator[Finding]:
     if shader.material.is_animated and not any(found.code == "ANIMATED" for found in known):
         message = "it is animated, and was checked at one frame."
         yield finding("ANIMATED", "note", message, fixable=False)
+    if shader.displacement and shader.moves_vertices:
+        node = shader.displacement.node
+        message = f"{node.title} moves the surface in Blender, and the file holds it unmoved."
+        yield finding("TRUE_DISPLACEMENT", "warning", message, "Displacement", node)
     grey = MaterialInfo.diffuse_color
     is_untouched = len(shader.leaves) == 1 and _is_set_to(shader, "Base Color", grey)
     if is_untouched and not np.allclose(shader.material.diffuse_color[:3], grey[:3], atol=0.02):

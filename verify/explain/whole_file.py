@@ -74,7 +74,7 @@ def dropped_objects(
         if obj.name in nodes and not obj.is_hidden and (only is None or name in only)
     }
     empty = (n for n, o in exported.items() if o.is_meshless and "mesh" not in nodes[o.name])
-    message = "the hair, metaballs or points of {} are missing from the file."
+    message = "the hair, metaballs, points, volume or strokes of {} are missing from the file."
     hairy = (name for name, obj in exported.items() if obj.has_hair)
     return _on_objects("NOT_A_MESH", "error", message, (*empty, *hairy))
 
