@@ -12,12 +12,8 @@ LOG_FILE = "log"
 DEBUG_VARIABLE = "GLTF_BRDF_DEBUG"
 """Set in the environment, it sends the background Blender's output to standard error."""
 
-# On Linux, a job otherwise spends a tenth of its time on the page faults of fresh memory.
-_MALLOC = {"hugetlb": 1, "top_pad": 32 << 20, "mmap_threshold": 32 << 20, "trim_threshold": 1 << 27}
-_TUNING = {
-    "GLIBC_TUNABLES": ":".join(f"glibc.malloc.{name}={value}" for name, value in _MALLOC.items()),
-    "OPENBLAS_THREAD_TIMEOUT": "16",  # Its idle threads would spin on the cores that Cycles needs.
-}
+_QUIET_BLAS = {"OPENBLAS_THREAD_TIMEOUT": "16"}
+"""Its idle threads would otherwise spin on the cores that Cycles needs."""
 
 
 def blender_version() -> str:
@@ -62,7 +58,7 @@ def _environment(scratch: Path) -> dict[str, str]:
     """
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("BLENDER_USER_")}
     names = ("TMPDIR", "TEMP", "TMP", "BLENDER_USER_RESOURCES")
-    return _TUNING | inherited | dict.fromkeys(names, str(scratch))
+    return _QUIET_BLAS | inherited | dict.fromkeys(names, str(scratch))
 
 
 def _wheel_folder() -> str:
