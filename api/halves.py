@@ -35,7 +35,7 @@ def verify_shared(path: Path, options: VerifyOptions, progress: Progress) -> Fil
         half = tuple(names[::2])
         own, other = replace(options, left_out=frozenset(half)), replace(options, materials=half)
         with Worker() as second:
-            second.submit(Job(_open, path))
+            second.submit(Job(_get_ready, path))
             exported = first.run(Job(_export, path, options, first.scratch), progress)
             second.wait()
             if not second.is_waiting:  # The export took so long that it has left.
@@ -52,7 +52,6 @@ def _open(path: Path, progress: Progress = silent) -> tuple[list[str], int]:
 
     from ..exporter import variants
     from ..exporter.sources import source_files
-    from ..verify import blend  # noqa: F401  The second Blender has time for it now.
 
     progress(0.0, "Opening the file")
     _ensure_open(path)
@@ -60,6 +59,12 @@ def _open(path: Path, progress: Progress = silent) -> tuple[list[str], int]:
         return [], 0
     names = [material.name_full for material in bpy.data.materials if material.users]
     return names, sum(file.stat().st_size for file in filter(os.path.isfile, source_files()))
+
+
+def _get_ready(path: Path, progress: Progress = silent) -> None:
+    from ..verify import blend  # noqa: F401  The second Blender has time for it now.
+
+    _ensure_open(path)
 
 
 def _export(path: Path, options: VerifyOptions, folder: Path, progress: Progress = silent) -> Path:
