@@ -14,8 +14,15 @@ def cube():
 
 
 def ball():
+    import bmesh
+
     bpy.ops.mesh.primitive_uv_sphere_add(radius=WIDTH / 2, segments=64, ring_count=32)
-    bpy.context.object.data.shade_smooth()
+    data, mesh = bpy.context.object.data, bmesh.new()
+    mesh.from_mesh(data)
+    # Blender orders them differently each time, so that no seed would give the same spot twice.
+    mesh.faces.sort(key=lambda face: face.calc_center_median().dot((1, 3**0.5, 1000)))
+    mesh.to_mesh(data)
+    data.shade_smooth()
     return bpy.context.object
 
 
