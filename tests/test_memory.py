@@ -164,11 +164,15 @@ def set_tolerance(rng, folder):
     bpy.context.scene.gltf_brdf.tolerance = rng.choice([1, 20, 90])
 
 
+def add_drawing(rng, folder):
+    bpy.ops.object.grease_pencil_add(type="STROKE")
+
+
 EDITS = (
     *(set_input, move_ramp, edit_group, toggle_uv_map, paint_vertices, move_vertex_in_edit_mode),
     *(move_object, move_parent, edit_modifier, rewrite_image, toggle_image_file, swap_material),
     *(toggle_color_space, animate_and_change_frame, toggle_hidden, duplicate, ignore_finding),
-    *(set_exposure, set_tolerance),
+    *(set_exposure, set_tolerance, add_drawing),
 )
 
 
@@ -287,3 +291,17 @@ def test_a_library_that_has_changed_on_disk_must_be_reloaded(scene, tmp_path):
         remembered()
     bpy.data.libraries[0].reload()
     assert list(verdicts().values()) == ["pass"]
+
+
+def test_a_volume_is_missed_only_while_it_is_there_to_be_seen(folder):
+    def is_missed():
+        return "NOT_A_MESH" in [finding.code for finding in remembered().findings]
+
+    bpy.ops.mesh.primitive_cube_add(location=(0, 0, 9))  # No material's key leads to this one.
+    bpy.ops.object.volume_add()
+    cloud = bpy.context.object
+    assert not is_missed()
+    cloud.modifiers.new("Cloud", "MESH_TO_VOLUME").object = bpy.data.objects["Cube"]
+    assert is_missed()
+    cloud.hide_render = True
+    assert not is_missed()

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -119,18 +120,20 @@ def _read_object(obj: Any, in_scene: bool, is_hidden: bool, evaluated: _Evaluate
         missing_library=next(filter(None, map(missing_library, linked)), None),
         is_moved=is_moved(obj),
         has_hair=has_hair(obj),
-        is_meshless=_is_meshless(obj) and not (scatters and evaluated.instances[obj]),
+        is_meshless=is_meshless(obj) and not (scatters and evaluated.instances[obj]),
     )
 
 
-def _is_meshless(obj: Any) -> bool:
+def is_meshless(obj: Any) -> bool:
+    """Whether it shows something that the exporter cannot write as a mesh."""
     match obj.type:
         case "CURVES" | "POINTCLOUD":
             return bool(obj.data.points)
         case "META":
             return bool(obj.data.elements)
         case "VOLUME":
-            return bool(obj.data.filepath or shown_modifiers(obj))
+            is_on_disk = Path(full_path(obj.data)).is_file()  # saving makes a folder of no path
+            return bool(is_on_disk or obj.data.packed_file or shown_modifiers(obj))
         case "GREASEPENCIL":
             frames = (layer.current_frame() for layer in obj.data.layers if not layer.hide)
             return any(frame and frame.drawing.strokes for frame in frames)

@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 from mathutils import Color
 
+from ...probe.snapshot.scene import is_meshless
 from ...verify.options import IGNORE_PROPERTY
 from .blocks import Fingerprint, fingerprint
 from .rna import custom_properties, digest, reference, settings
@@ -55,7 +56,8 @@ class SceneState:
     def of_layout(self) -> Fingerprint:
         """All that an export depends on, but for what is inside the materials."""
         seen = [obj for obj in self._objects if obj.type not in _UNSEEN_OBJECTS]
-        own = self._joined(self.needs(seen))
+        missed = set(filter(is_meshless, self._objects))  # It counts only that they are there.
+        own = self._joined(self.needs(seen) | missed)
         names = sorted((reference(one), one.name_full) for one in bpy.data.materials)
         view = [bpy.context.scene.path_resolve(path) for path in VIEW_SETTINGS]
         return own._replace(value=digest(own.value, names, view))
