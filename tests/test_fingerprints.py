@@ -7,6 +7,7 @@ import pytest
 from shell_scenes import add_plane, link_base_color
 
 from gltf_brdf.session import watch
+from gltf_brdf.session.fingerprint import rna
 
 
 def fingerprint(material):
@@ -127,3 +128,22 @@ def test_ambient_occlusion_makes_it_follow_the_neighbours(parts):
     before = fingerprint(parts.material)
     bpy.data.objects["Other"].location.z = 3
     assert fingerprint(parts.material) != before
+
+
+def test_a_type_is_not_taken_for_one_that_had_its_address(scene):
+    """Blender frees the types of a disabled add-on, and 5.2 makes new ones for each node group."""
+    tree = bpy.data.node_groups.new("Custom", "ShaderNodeTree")
+    kinds = [type(f"Gone{n}", (bpy.types.Node,), {"bl_label": "Gone"}) for n in range(200)]
+    for kind in kinds:
+        bpy.utils.register_class(kind)
+        rna.settings(tree.nodes.new(kind.__name__))
+    bpy.data.node_groups.remove(tree)
+    for kind in kinds:
+        bpy.utils.unregister_class(kind)
+
+    for number in range(20):
+        material = add_plane(f"Worn {number}")
+        set_input = add_geometry_nodes(bpy.context.object)
+        before = fingerprint(material)
+        set_input(2.0)
+        assert fingerprint(material) != before

@@ -40,7 +40,7 @@ def reference(block: Any) -> int:
 
 def settings(struct: Any, without: tuple[str, ...] = (), depth: int = 0) -> tuple[Any, ...]:
     facts: list[Any] = [custom_properties(struct)]
-    for name, kind in _properties(struct.bl_rna):
+    for name, kind in _properties(struct.__class__):
         if name in without:
             continue
         value = getattr(struct, name)
@@ -64,7 +64,7 @@ def elements(collection: Any, depth: int = 0) -> Any:
     first = collection[0]
     if first is None or isinstance(first, bpy.types.ID):
         return [block and reference(block) for block in collection]
-    if columns := _columns(first.bl_rna):
+    if columns := _columns(first.__class__):
         return [column(collection, *one) for one in columns]
     return [settings(item, depth=depth) for item in collection]
 
@@ -114,14 +114,15 @@ def _target(struct: Any, depth: int) -> Any:
 
 
 @cache
-def _properties(rna: Any) -> tuple[tuple[str, str], ...]:
-    return tuple((p.identifier, _kind(p)) for p in rna.properties if _matters(p))
+def _properties(kind: Any) -> tuple[tuple[str, str], ...]:
+    """Cached by class, since a `bl_rna` equals any that Blender later makes at the same address."""
+    return tuple((p.identifier, _kind(p)) for p in kind.bl_rna.properties if _matters(p))
 
 
 @cache
-def _columns(rna: Any) -> list[tuple[str, int, str]] | None:
+def _columns(kind: Any) -> list[tuple[str, int, str]] | None:
     """For a type that is only numbers, as points and keyframes are: how to read many at once."""
-    found = [p for p in rna.properties if _matters(p)]
+    found = [p for p in kind.bl_rna.properties if _matters(p)]
     if any(p.type not in _DTYPES or _kind(p) == "FLAGS" for p in found):
         return None
     return [(p.identifier, getattr(p, "array_length", 0) or 1, _DTYPES[p.type]) for p in found]
