@@ -3,10 +3,7 @@
 import ast
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
-
-import pytest
 
 import gltf_brdf
 
@@ -60,6 +57,7 @@ def packages_under(folder):
 
 PACKAGES = list(packages_under(ROOT))
 SOURCES = [path.relative_to(ROOT) for folder in PACKAGES for path in (ROOT / folder).glob("*.py")]
+SOURCES = [source for source in SOURCES if source != Path("setup.py")]
 
 
 def dotted(path):
@@ -82,13 +80,6 @@ def test_imports_run_one_way():
     }
     assert any(len(source.parts) > 2 for source in SOURCES)
     assert not upward
-
-
-def test_every_package_is_shipped():
-    if not (project := ROOT / "pyproject.toml").exists():
-        pytest.skip("the package is installed, without its pyproject.toml")
-    listed = tomllib.loads(project.read_text(encoding="utf-8"))["tool"]["setuptools"]["packages"]
-    assert sorted(listed) == sorted(map(dotted, PACKAGES))
 
 
 def test_the_parts_that_work_on_plain_data_import_without_bpy():

@@ -37,13 +37,16 @@ PLATFORMS = {
 
 
 def source_files() -> Iterator[Path]:
-    """What the wheel holds, by the same lists in pyproject.toml."""
-    setuptools = PROJECT["tool"]["setuptools"]
+    """What the wheel holds."""
     yield ROOT / "LICENSE"
-    for package in setuptools["packages"]:
-        folder = ROOT.joinpath(*package.split(".")[1:])
-        for pattern in ("*.py", *setuptools["package-data"].get(package, ())):
-            yield from sorted(folder.glob(pattern))
+    yield from (path for path in package_files(ROOT) if path != ROOT / "setup.py")
+
+
+def package_files(folder: Path) -> Iterator[Path]:
+    for pattern in ("*.py", *PROJECT["tool"]["setuptools"]["package-data"]["*"]):
+        yield from sorted(folder.glob(pattern))
+    for marker in sorted(folder.glob("*/__init__.py")):
+        yield from package_files(marker.parent)
 
 
 def download(folder: Path, requirements: Iterable[str], platform: str, python: str) -> list[Path]:

@@ -17,7 +17,7 @@ from gltf_brdf.brdf.parameters import Parameters
 from gltf_brdf.cli import main
 from gltf_brdf.errors import BrdfError
 
-REFERENCE = json.loads(Path(__file__).with_name("dfg_reference.json").read_text())["values"]
+REFERENCE = json.loads((Path(__file__).parents[1] / "dfg_reference.json").read_text())["values"]
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from cases import BLUE, RED, material_of
 from export_diff import differences
+from exporter.test_exporter import variants_in
 from scene_parts import give_variants, without_uvs
 from scenes import SCENES, dressed, link, procedural, save
-from test_exporter import variants_in
 
 from gltf_brdf.exporter.run import export
 from gltf_brdf.gltf.document import load

@@ -6,11 +6,11 @@ import sys
 
 import numpy as np
 import pytest
+from gltf.test_gltf_faults import NUMBERS, OTHERS, SOUND, changed, places
 from gltf_files import QUAD, File, grid, material, png, sphere
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from optimiser import optimised
-from test_gltf_faults import NUMBERS, OTHERS, SOUND, changed, places
 
 from gltf_brdf import api
 from gltf_brdf.errors import BrdfError

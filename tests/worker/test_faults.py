@@ -133,7 +133,8 @@ def write_for_ever(folder, progress):
 
 
 def test_a_kill_while_writing_leaves_nothing(temp, tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
+    tests = Path(__file__).parents[1]
+    monkeypatch.setenv("PYTHONPATH", f"{tests / 'worker'}{os.pathsep}{tests}", prepend=os.pathsep)
     (tmp_path / "out").mkdir()
     with pytest.raises(api.BrdfError, match="the background Blender"):
         worker.run(Job(write_for_ever, tmp_path / "out"), lambda *_: workers_in(temp)[0].kill())

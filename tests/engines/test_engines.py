@@ -20,7 +20,7 @@ from gltf_brdf.repair.fold import folding
 from gltf_brdf.verify.files.alone import verify_alone
 from gltf_brdf.verify.options import VerifyOptions
 
-REFERENCE = json.loads(Path(__file__).with_name("engine_reference.json").read_text())
+REFERENCE = json.loads((Path(__file__).parents[1] / "engine_reference.json").read_text())
 ENGINES = list(TARGETS)[1:]
 RED, EYE = (0.6, 0.15, 0.1), vector(0, 0, 1)
 COLORS = png(np.random.default_rng(1).integers(20, 235, (4, 4, 3)))

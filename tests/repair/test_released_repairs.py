@@ -9,7 +9,7 @@ import pytest
 from gltf_brdf.nodes import identity
 from gltf_brdf.repair.into_scene.restoring import restore
 
-REPAIRED = Path(__file__).parent / "data" / "0.1.0" / "repaired.blend"
+REPAIRED = Path(__file__).parents[1] / "data" / "0.1.0" / "repaired.blend"
 
 OBJECTS = {
     *("Accepted", "Group", "Instance 0", "Instance 1", "Mirrored"),

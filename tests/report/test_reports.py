@@ -29,7 +29,7 @@ from gltf_brdf.verify.result import (
     TextureSize,
 )
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 
 SKIPPED = Finding(
     "NODE_SKIPPED", "error", "Base Color", ("Wear", "Ramp"), 21.437, 0.9312, "it is lost.", "Bake."

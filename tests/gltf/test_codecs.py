@@ -18,7 +18,7 @@ from gltf_brdf.gltf import document, images, scene
 from gltf_brdf.gltf.codecs import draco, meshopt, plain
 from gltf_brdf.gltf.codecs.library import CodecError
 
-DATA = Path(__file__).parent / "data"
+DATA = Path(__file__).parents[1] / "data"
 
 
 def with_image(data, extension="KHR_texture_basisu"):

@@ -50,7 +50,7 @@ def summed_over_lights(parameters, cosine, formulas):
 
 
 def test_split_sum_matches_the_reference_values():
-    rows = json.loads(Path(__file__).with_name("dfg_reference.json").read_text())["values"]
+    rows = json.loads((Path(__file__).parents[1] / "dfg_reference.json").read_text())["values"]
     columns = {key: np.array([row[key] for row in rows]) for key in rows[0]}
     found = split_sum(columns["n_dot_v"], columns["roughness"])
     assert np.abs(found - [columns["scale"], columns["bias"]]).max() < 1e-7

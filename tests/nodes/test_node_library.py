@@ -12,7 +12,7 @@ import gltf_brdf
 from gltf_brdf.errors import BrdfError
 from gltf_brdf.nodes import GROUPS, PBR, ensure_group, identity
 
-RELEASED = Path(__file__).parent / "data" / "0.1.0" / "repaired.blend"
+RELEASED = Path(__file__).parents[1] / "data" / "0.1.0" / "repaired.blend"
 
 pytestmark = pytest.mark.usefixtures("scene")
 
