@@ -10,7 +10,7 @@ from pathlib import Path
 import bpy
 from harness import GLTF_BRDF, print_ratios, race
 
-from gltf_brdf.probe.portal import new_material
+from gltf_brdf.probe.cycles.portal import new_material
 
 
 def build(path: Path, count: int) -> None:

@@ -16,8 +16,8 @@ from gltf_brdf.brdf.color import cielab, delta_e, tone_map
 from gltf_brdf.brdf.material import Shading
 from gltf_brdf.brdf.parameters import Parameters
 from gltf_brdf.brdf.principled import SHEEN_ROUGHNESSES
-from gltf_brdf.probe.closure import PRINCIPLED, Closure, column
-from gltf_brdf.probe.standin import StandIn
+from gltf_brdf.probe.cycles.standin import StandIn
+from gltf_brdf.probe.material.closure import PRINCIPLED, Closure, column
 
 COUNT = 2000
 UP = vector(0, 0, 1)

@@ -12,7 +12,7 @@ from mathutils import Matrix, Vector
 
 from ..nodes.graph.build import add_node
 from ..outputs import staged
-from ..probe.portal import new_material
+from ..probe.cycles.portal import new_material
 from ..progress import Progress, silent
 from . import materials
 from .materials import ramp

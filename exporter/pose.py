@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..probe.pose import Pose
+from ..probe.scene.pose import Pose
 
 
 def exported_pose(options: Mapping[str, Any], current_frame: int) -> Pose:

@@ -10,7 +10,7 @@ import OpenImageIO as oiio
 from ..blendfile import full_path
 from ..errors import BrdfError
 from ..nodes.color_spaces import encoding_of, space_of
-from .tree import ImageInfo
+from .material.tree import ImageInfo
 
 
 def image_info(node: Any) -> ImageInfo:

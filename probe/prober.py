@@ -9,23 +9,23 @@ import bpy
 import numpy as np
 
 from ..batching import batches
-from .distance import Distance
-from .hits import reading_of, taps_for
+from .cycles.distance import Distance
+from .cycles.hits import reading_of, taps_for
+from .cycles.instrument import WITNESS_AOVS, Instrumented, witness_group
+from .cycles.overlaps import disjoint_groups
+from .cycles.stage import Stage
+from .cycles.standin import StandIn
 from .images import image_file
-from .instrument import WITNESS_AOVS, Instrumented, witness_group
-from .modifiers import ModifierEffect
-from .overlaps import disjoint_groups
-from .owners import SceneSurface
-from .pose import Pose
+from .material.references import broken_references
+from .material.shader import ShaderGraph
 from .query import Query, Reading, Sample
-from .references import broken_references
-from .shader import ShaderGraph
+from .scene.modifiers import ModifierEffect
+from .scene.owners import SceneSurface
+from .scene.pose import Pose
 from .snapshot.geometry import read_geometry
 from .snapshot.material import read_material
 from .snapshot.modifiers import read_effects
 from .snapshot.scene import read_inventory
-from .stage import Stage
-from .standin import StandIn
 
 _MAX_PIXELS = 1 << 20
 _MAX_AOVS = 24  # many more overflow the shader stack of Cycles 4.5, which then writes zeros

@@ -9,10 +9,10 @@ import numpy as np
 
 from ..brdf.algebra import Scalar, Vector, dot, pick, tangent_frame
 from ..gltf.surface import Points
-from .closure import Closure
-from .owners import Owner
-from .shader import ShaderGraph
-from .tree import Input, Node
+from .material.closure import Closure
+from .material.shader import ShaderGraph
+from .material.tree import Input, Node
+from .scene.owners import Owner
 
 MEAN_VIEW_COSINE = 2 / 3  # over a surface seen from every side
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from ..brdf.parameters import take
 from ..gltf.surface import Points
-from .pose import Pose
 from .query import Query, Reading, Sample
+from .scene.pose import Pose
 
 _EDGE_MARGINS = (1e-4, 3e-2)
 """A ray aimed at an edge may meet the face beside it. Then it is aimed further in."""

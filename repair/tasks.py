@@ -7,8 +7,8 @@ from collections.abc import Generator, Sequence
 from typing import TypeVar
 
 from ..batching import side_by_side
-from ..probe.pose import Pose
 from ..probe.query import Query, Sample
+from ..probe.scene.pose import Pose
 from ..probe.texels import QueryReader, read_texels
 from ..progress import Progress, silent
 

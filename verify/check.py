@@ -10,9 +10,9 @@ from ..engines import engine_of, formulas_for
 from ..exporter.pose import exported_pose
 from ..gltf.document import Document
 from ..gltf.primitive import Primitive
-from ..probe.inventory import Inventory
-from ..probe.owners import Owner, Owners
-from ..probe.pose import Pose
+from ..probe.scene.inventory import Inventory
+from ..probe.scene.owners import Owner, Owners
+from ..probe.scene.pose import Pose
 from ..progress import Progress, silent
 from .explain.codes import settled
 from .explain.engine import refusals

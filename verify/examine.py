@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from ..probe.closure import Reflector
+from ..probe.material.closure import Reflector
 from ..probe.query import Query, Sample
 from .compare import search
 from .compare.comparison import Comparison, Outcome

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from ..brdf.formulas import Formulas
 from ..gltf.document import Document
-from ..probe.pose import Pose
+from ..probe.material.shader import ShaderGraph
 from ..probe.query import Query, Reading, Sample
-from ..probe.shader import ShaderGraph
+from ..probe.scene.pose import Pose
 from ..progress import Progress
 from .compare.comparison import Outcome
 from .compare.faults import Fault

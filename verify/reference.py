@@ -13,7 +13,7 @@ import numpy as np
 
 from ..brdf.parameters import Parameters
 from ..gltf.surface import Points, scatter
-from ..probe.fit import nearest_parameters
+from ..probe.meaning.fit import nearest_parameters
 from ..probe.query import Sample
 from .compare import blame, search
 from .compare.allowance import forgiven

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..batching import side_by_side
 from ..gltf.surface import Points
+from ..probe.material.shader import ShaderGraph
 from ..probe.query import Query, Reading, Sample
-from ..probe.shader import ShaderGraph
 from .compare import footprint
 from .compare.footprint import Footprints
 from .compare.places import Places

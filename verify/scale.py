@@ -8,8 +8,8 @@ from functools import cached_property
 
 from ..gltf.document import Document
 from ..gltf.scene import Instance, instances
-from ..probe.shader import ShaderGraph
-from ..probe.traits import depends_on_placement
+from ..probe.material.shader import ShaderGraph
+from ..probe.material.traits import depends_on_placement
 from .compare.footprint import default_detail, extent
 from .compare.search import SMALLEST
 from .match.surfaces import Surface

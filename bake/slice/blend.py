@@ -18,13 +18,13 @@ from ...exporter.pose import exported_pose
 from ...gltf.document import load
 from ...gltf.scene import instances
 from ...gltf.surface import scatter
-from ...probe.fit import nearest_parameters
-from ...probe.owners import Owners
-from ...probe.portal import UNIT_QUAD, quads
+from ...probe.cycles.portal import UNIT_QUAD, quads
+from ...probe.cycles.standin import StandIn
+from ...probe.material.references import require_whole
+from ...probe.meaning.fit import nearest_parameters
 from ...probe.prober import Prober
 from ...probe.query import Query, Sample
-from ...probe.references import require_whole
-from ...probe.standin import StandIn
+from ...probe.scene.owners import Owners
 from ...progress import Progress
 from ..environment.world import panorama_in_scene
 from ..lighting import sky

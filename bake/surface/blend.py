@@ -14,13 +14,13 @@ from ...brdf.parameters import Parameters
 from ...errors import BrdfError
 from ...gltf.surface import Points, scatter
 from ...imaging.raster import BATCH
-from ...probe.fit import nearest_parameters
-from ...probe.owners import Owner
-from ...probe.pose import Pose
-from ...probe.posing import take_pose
+from ...probe.cycles.posing import take_pose
+from ...probe.material.references import require_whole
+from ...probe.meaning.fit import nearest_parameters
 from ...probe.prober import Prober
 from ...probe.query import Query
-from ...probe.references import require_whole
+from ...probe.scene.owners import Owner
+from ...probe.scene.pose import Pose
 from ...probe.texels import read_texels
 from ...progress import Progress, part
 from ..options import SurfaceOptions

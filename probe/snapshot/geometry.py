@@ -11,8 +11,8 @@ import numpy as np
 from ...blendfile import values
 from ...gltf.primitive import Primitive, Subset
 from ...gltf.scene import Instance
-from ..owners import SceneSurface
-from ..posing import changing
+from ..cycles.posing import changing
+from ..scene.owners import SceneSurface
 
 
 def read_geometry(layer: Any, objects: Container[str]) -> list[SceneSurface]:

@@ -9,10 +9,10 @@ import bpy
 from ...nodes.color_spaces import to_rec709
 from ...nodes.graph.links import NestedNode, NestedSocket, live_link, source, trail
 from ...nodes.identity import is_gltf_pbr
-from ..closure import GLTF_PBR, PRINCIPLED
+from ..cycles.posing import animation_curves
 from ..images import image_info, problem, shown_frame
-from ..posing import animation_curves
-from ..tree import Input, MaterialInfo, Node, Output
+from ..material.closure import GLTF_PBR, PRINCIPLED
+from ..material.tree import Input, MaterialInfo, Node, Output
 from .scene import missing_library, text_properties
 
 

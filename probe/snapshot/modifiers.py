@@ -15,8 +15,8 @@ from ...brdf.algebra import cross, dot
 from ...gltf.primitive import Primitive
 from ...gltf.scene import Instance
 from ...gltf.surface import Points, scatter
-from ..modifiers import ModifierEffect, Outline
-from ..posing import changing
+from ..cycles.posing import changing
+from ..scene.modifiers import ModifierEffect, Outline
 from .scene import attribute_names
 
 _POINTS = 512

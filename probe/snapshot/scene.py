@@ -8,9 +8,9 @@ from typing import Any
 import bpy
 
 from ...blendfile import full_path
-from ..inventory import SCATTERERS, Inventory, ObjectInfo, ViewSettings
-from ..posing import is_moved
-from ..traits import DEFAULT_COLOR, DEFAULT_UV
+from ..cycles.posing import is_moved
+from ..material.traits import DEFAULT_COLOR, DEFAULT_UV
+from ..scene.inventory import SCATTERERS, Inventory, ObjectInfo, ViewSettings
 
 
 def read_inventory() -> Inventory:

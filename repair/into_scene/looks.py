@@ -6,11 +6,11 @@ from typing import Any
 
 import bpy
 
-from ...probe.posing import is_moved
-from ...probe.shader import ShaderGraph
+from ...probe.cycles.posing import is_moved
+from ...probe.material.shader import ShaderGraph
+from ...probe.material.traits import DEFAULT_COLOR, depends_on_placement
 from ...probe.snapshot.material import read_material
 from ...probe.snapshot.scene import has_hair
-from ...probe.traits import DEFAULT_COLOR, depends_on_placement
 from .marks import is_animated
 from .slots import worn_by
 

@@ -15,7 +15,7 @@ from ...gltf.properties import PROPERTIES
 from ...gltf.textures import Sampler
 from ...gltf.thickness import thickness_of
 from ...imaging.formats import PNG, encode
-from ...probe.volume import nearest_volume
+from ...probe.meaning.volume import nearest_volume
 from ..edits import AlphaMode, Image, MaterialEdit, Plan, SurfaceEdit, TextureInfo, Value
 from ..textures.files import TextureFile
 from ..textures.packing import pack_of

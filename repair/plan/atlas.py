@@ -9,8 +9,8 @@ from ...gltf.surface import Points
 from ...imaging import uv
 from ...imaging.raster import Hits
 from ...imaging.unwrap import unwrap
-from ...probe.pose import Pose
 from ...probe.query import Query, Sample
+from ...probe.scene.pose import Pose
 from ..tasks import Task
 from ..textures import baker
 from ..textures.baker import Chart

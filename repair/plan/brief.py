@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...gltf.properties import PROPERTIES
-from ...probe.shader import ShaderGraph
+from ...probe.material.shader import ShaderGraph
 from ..options import FixOptions
 from ..textures.baker import Size
 from ..textures.files import TextureFile, Version

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...brdf.parameters import Parameters
-from ...probe.translate import plain_emission
+from ...probe.meaning.translate import plain_emission
 from ...verify.reference import Reference
 from ..textures.packing import pack_of
 from .maps import KeptMap, Map

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from ...gltf.properties import PROPERTIES
-from ...probe.closure import GLTF_PBR, NORMAL_INPUTS, PRINCIPLED
-from ...probe.shader import ShaderGraph
-from ...probe.traits import varies_over_surface
-from ...probe.tree import Input, Node, Output, upstream
+from ...probe.material.closure import GLTF_PBR, NORMAL_INPUTS, PRINCIPLED
+from ...probe.material.shader import ShaderGraph
+from ...probe.material.traits import varies_over_surface
+from ...probe.material.tree import Input, Node, Output, upstream
 
 _FURTHER_SOCKETS = {
     "base_color": ("Coat Tint", "Color"),

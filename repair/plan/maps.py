@@ -12,7 +12,7 @@ from ...brdf.parameters import Parameters
 from ...gltf.properties import PROPERTIES
 from ...gltf.surface import Points
 from ...gltf.textures import Sampler, Texture, Transform
-from ...probe.translate import plain_emission
+from ...probe.meaning.translate import plain_emission
 from ..textures.files import TextureFile
 from ..textures.packing import pack_of
 from .division import VertexColors

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...brdf.parameters import DIRECTIONS
 from ...gltf.properties import PROPERTIES
-from ...probe.traits import depends_on_view
+from ...probe.material.traits import depends_on_view
 from ...verify.compare.blame import REFLECTANCE
 from ..tasks import Task
 from ..textures.packing import pack_of

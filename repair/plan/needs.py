@@ -13,11 +13,11 @@ from ...engines.engine import Engine
 from ...engines.loader import specified
 from ...gltf.materials import Material
 from ...gltf.properties import PROPERTIES
-from ...probe.closure import column
-from ...probe.fit import nearest_parameters
+from ...probe.material.closure import column
+from ...probe.material.traits import is_distance
+from ...probe.meaning.fit import nearest_parameters
+from ...probe.meaning.translate import reflectors
 from ...probe.query import Sample
-from ...probe.traits import is_distance
-from ...probe.translate import reflectors
 from ...verify.compare import blame
 from ...verify.compare.faults import FaultKind
 from ...verify.defects import Defect, DefectKind

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ...probe.material.traits import depends_on_view
 from ...probe.query import Sample
-from ...probe.traits import depends_on_view
 from ..tasks import Task
 from ..textures import prefilter
 from ..textures.baker import BakedImage, Chart, bake

@@ -6,7 +6,7 @@ from ...gltf import images
 from ...gltf.codecs import plain
 from ...gltf.document import Document
 from ...gltf.properties import PROPERTIES
-from ...probe.tree import ImageInfo
+from ...probe.material.tree import ImageInfo
 from ..edits import Image
 from ..textures.files import TextureFile, Version
 

@@ -14,8 +14,8 @@ from ...gltf.materials import Material
 from ...gltf.properties import PROPERTIES
 from ...gltf.scene import Instance
 from ...gltf.surface import Points, scatter
-from ...probe.pose import Pose
 from ...probe.query import Query, Sample
+from ...probe.scene.pose import Pose
 from ...verify.measure import Measured
 from ..tasks import Task
 from ..textures.packing import channel_count

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...gltf.nodes import Y_UP_TO_Z_UP
 from ...gltf.textures import Transform
-from ...probe.tree import Node
+from ...probe.material.tree import Node
 from .layouts import uv_corners, uv_sets
 from .parts import Part
 

@@ -10,8 +10,8 @@ from ...brdf.algebra import dot, tangent_frame
 from ...brdf.parameters import DIRECTIONS
 from ...imaging.raster import Hits
 from ...imaging.uv import uv_areas
-from ...probe.pose import Pose
 from ...probe.query import Query, Sample
+from ...probe.scene.pose import Pose
 from ..textures.baker import Chart
 from .needs import Need
 from .parts import Part

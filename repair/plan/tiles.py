@@ -9,7 +9,7 @@ import pygltflib
 from ...brdf.parameters import DIRECTIONS
 from ...gltf.textures import Sampler, Transform
 from ...imaging.uv import uv_areas
-from ...probe.tree import Node
+from ...probe.material.tree import Node
 from ..textures.baker import Size
 from .layouts import Layout, NewUVs, OwnUVs
 from .needs import Need

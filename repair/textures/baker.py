@@ -9,8 +9,8 @@ import numpy as np
 
 from ...batching import batches
 from ...imaging import raster
-from ...probe.pose import Pose
 from ...probe.query import Query, Sample
+from ...probe.scene.pose import Pose
 from ..tasks import POINTS_PER_RENDER, Task
 from . import interpolation
 

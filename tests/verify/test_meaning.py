@@ -22,12 +22,12 @@ from gltf_brdf.gltf.scene import Instance
 from gltf_brdf.gltf.surface import scatter
 from gltf_brdf.gltf.thickness import thickness_of
 from gltf_brdf.nodes import PBR, ensure_group
-from gltf_brdf.probe.fit import nearest_parameters
+from gltf_brdf.probe.cycles.standin import StandIn
+from gltf_brdf.probe.material.shader import ShaderGraph
+from gltf_brdf.probe.meaning.fit import nearest_parameters
+from gltf_brdf.probe.meaning.volume import nearest_volume
 from gltf_brdf.probe.query import Sample
-from gltf_brdf.probe.shader import ShaderGraph
 from gltf_brdf.probe.snapshot.material import read_material
-from gltf_brdf.probe.standin import StandIn
-from gltf_brdf.probe.volume import nearest_volume
 from gltf_brdf.verify.blend import verify_blend
 from gltf_brdf.verify.options import VerifyOptions
 

@@ -8,7 +8,7 @@ from reports import build
 from scenes import dressed, link, save, textured
 
 from gltf_brdf.errors import BrdfError
-from gltf_brdf.probe.references import require_whole
+from gltf_brdf.probe.material.references import require_whole
 from gltf_brdf.verify.blend import verify_blend
 from gltf_brdf.verify.options import VerifyOptions
 

@@ -12,10 +12,10 @@ from ...brdf.parameters import DIRECTIONS, Parameters
 from ...gltf.materials import Material
 from ...gltf.properties import PROPERTIES
 from ...gltf.surface import Points
-from ...probe.closure import column
-from ...probe.leaves import TEST_NORMAL
+from ...probe.material.closure import column
+from ...probe.material.leaves import TEST_NORMAL
+from ...probe.meaning.translate import plain_emission
 from ...probe.query import Sample
-from ...probe.translate import plain_emission
 
 ROUNDING = math.radians(0.4)
 """How far 8 bits may turn a normal. They cannot even hold "straight up"."""

@@ -9,7 +9,7 @@ import numpy as np
 from ...brdf.algebra import Vector, dot, max3
 from ...brdf.parameters import Parameters
 from ...gltf.properties import PROPERTIES
-from ...probe.closure import GLTF_PBR, Closure, socket_for
+from ...probe.material.closure import GLTF_PBR, Closure, socket_for
 from .faults import SURFACE
 
 REFLECTANCE = ("ior", "specular", "specular_color")

@@ -9,8 +9,8 @@ import numpy as np
 from ...brdf.algebra import Vector
 from ...brdf.parameters import Parameters
 from ...gltf.surface import Points
-from ...probe.closure import EMISSION, TRANSPARENT, Closure, Reflector
-from ...probe.translate import (
+from ...probe.material.closure import EMISSION, TRANSPARENT, Closure, Reflector
+from ...probe.meaning.translate import (
     FOREIGN_INPUTS,
     as_principled,
     reflectors,

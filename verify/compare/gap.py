@@ -7,16 +7,16 @@ import numpy as np
 
 from ...brdf.algebra import saturate
 from ...brdf.formulas import Formulas
-from ...probe.closure import PRINCIPLED, Closure, Reflector, column
-from ...probe.fit import assemble, nearest_parameters
-from ...probe.query import Sample
-from ...probe.translate import (
+from ...probe.material.closure import PRINCIPLED, Closure, Reflector, column
+from ...probe.meaning.fit import assemble, nearest_parameters
+from ...probe.meaning.translate import (
     FOREIGN_INPUTS,
     as_principled,
     parameters_of,
     reflectors,
     without_edge_tint,
 )
+from ...probe.query import Sample
 from . import lighting
 from .metric import appearance, difference
 from .sides import is_plain_mask, main_closure

@@ -8,9 +8,9 @@ import numpy as np
 from ...brdf.algebra import Scalar, Vector, saturate
 from ...brdf.parameters import Parameters
 from ...gltf.thickness import Thickness, thickness_of
-from ...probe.closure import GLTF_PBR, PRINCIPLED, Closure, scatters
+from ...probe.material.closure import GLTF_PBR, PRINCIPLED, Closure, scatters
+from ...probe.meaning.volume import Medium, medium_of, refracts
 from ...probe.query import Sample
-from ...probe.volume import Medium, medium_of, refracts
 from .faults import SURFACE, Fault, FaultKind
 from .metric import Losses, appearance, difference
 
@@ -46,7 +46,7 @@ def interior_faults(sample: Sample, wanted: Parameters, held: Parameters) -> Ite
 
 def _subsurface(closure: Closure, radius: float) -> Fault:
     """Measured where it scatters most, and scaled down elsewhere."""
-    from ...probe.subsurface import ball_radiance  # which alone here needs Blender
+    from ...probe.cycles.subsurface import ball_radiance  # which alone here needs Blender
 
     is_principled = closure.kind == PRINCIPLED
     strength = closure.weight

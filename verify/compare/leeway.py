@@ -10,7 +10,7 @@ import numpy as np
 from ...brdf.algebra import dot, mix, saturate
 from ...brdf.parameters import Parameters
 from ...brdf.principled import sheen_slack
-from ...probe.closure import Closure
+from ...probe.material.closure import Closure
 
 
 def with_leeway(wanted: Parameters, held: Parameters, principled: Closure) -> Parameters:

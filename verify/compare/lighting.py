@@ -15,8 +15,8 @@ from ...brdf.algebra import Scalar, Vector, cross, dot, normalize, tangent_frame
 from ...brdf.formulas import SPEC, Formulas
 from ...brdf.material import Shading, emission
 from ...brdf.parameters import DIRECTIONS, Parameters
-from ...probe.anisotropy import with_gltf_roughness
-from ...probe.closure import DIRECTION_INPUTS, Closure, Reflector
+from ...probe.material.closure import DIRECTION_INPUTS, Closure, Reflector
+from ...probe.meaning.anisotropy import with_gltf_roughness
 
 LAMP_ALPHA = 0.04
 """Lamps are about 5° across, which blurs a highlight as this much GGX α would. It gives a mirror a

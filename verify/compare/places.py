@@ -11,7 +11,7 @@ from ...brdf.parameters import Parameters, take
 from ...gltf.materials import Material
 from ...gltf.properties import PROPERTIES
 from ...gltf.surface import Points
-from ...probe.translate import plain_emission
+from ...probe.meaning.translate import plain_emission
 from .blame import COMPARED, distance, perceived
 from .footprint import around
 from .metric import PLAIN, Shortlist, largest

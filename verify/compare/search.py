@@ -13,10 +13,10 @@ from ...gltf.properties import PROPERTIES
 from ...gltf.scene import Instance
 from ...gltf.surface import Points, inset
 from ...imaging import raster
-from ...probe.closure import PRINCIPLED
-from ...probe.shader import ShaderGraph
-from ...probe.traits import varies_over_surface
-from ...probe.tree import Input, Node, upstream, upstream_nodes
+from ...probe.material.closure import PRINCIPLED
+from ...probe.material.shader import ShaderGraph
+from ...probe.material.traits import varies_over_surface
+from ...probe.material.tree import Input, Node, upstream, upstream_nodes
 
 SMALLEST = 0.01
 """The width of the smallest thing that is sure to be found, as a share of its object's."""

@@ -8,11 +8,11 @@ import numpy as np
 from ...brdf.algebra import saturate
 from ...brdf.parameters import Parameters
 from ...gltf.materials import Material
-from ...probe.closure import GLTF_PBR, PRINCIPLED, Closure, column
-from ...probe.fit import assemble, is_masked, nearest_parameters
+from ...probe.material.closure import GLTF_PBR, PRINCIPLED, Closure, column
+from ...probe.material.shader import ShaderGraph
+from ...probe.meaning.fit import assemble, is_masked, nearest_parameters
+from ...probe.meaning.translate import FOREIGN_INPUTS, parameters_of, reflectors, transparency
 from ...probe.query import Sample
-from ...probe.shader import ShaderGraph
-from ...probe.translate import FOREIGN_INPUTS, parameters_of, reflectors, transparency
 from . import blame
 from .allowance import closest_reading
 from .leeway import with_leeway

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from ...probe.tree import Node
+from ...probe.material.tree import Node
 from ..result import NO_MATERIALS, Finding, Severity
 
 

@@ -7,7 +7,7 @@ from ...gltf.properties import PROPERTIES
 from ...gltf.rounding import unexplained
 from ...gltf.surface import Points
 from ...gltf.textures import Texture
-from ...probe.tree import Node
+from ...probe.material.tree import Node
 from ..compare.blame import perceived
 from ..compare.faults import Fault, FaultKind
 from ..compare.places import Compared

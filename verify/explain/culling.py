@@ -10,7 +10,7 @@ from ...gltf.materials import Material
 from ...gltf.mikktspace import weld
 from ...gltf.primitive import Primitive
 from ...imaging.unwrap import connected
-from ...probe.shader import ShaderGraph
+from ...probe.material.shader import ShaderGraph
 from ..defects import Defect, DefectKind
 from ..result import Severity
 

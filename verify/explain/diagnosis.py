@@ -2,11 +2,16 @@
 
 import numpy as np
 
-from ...probe.closure import EMISSION, GLTF_PBR, PRINCIPLED, TRANSPARENT
-from ...probe.leaves import Leaf
-from ...probe.shader import ShaderGraph
-from ...probe.traits import attribute_behind, depends_on_view, is_distance, varies_over_surface
-from ...probe.tree import Input, Node, Output, upstream, upstream_nodes
+from ...probe.material.closure import EMISSION, GLTF_PBR, PRINCIPLED, TRANSPARENT
+from ...probe.material.leaves import Leaf
+from ...probe.material.shader import ShaderGraph
+from ...probe.material.traits import (
+    attribute_behind,
+    depends_on_view,
+    is_distance,
+    varies_over_surface,
+)
+from ...probe.material.tree import Input, Node, Output, upstream, upstream_nodes
 from ..compare.faults import Fault, FaultKind
 from ..match.surfaces import Surface
 from ..measure import Measured

@@ -8,11 +8,11 @@ from functools import partial
 from ...engines.loader import specified
 from ...gltf.materials import Material
 from ...gltf.primitive import Primitive
-from ...probe.closure import socket_for
-from ...probe.inventory import Inventory
-from ...probe.references import BrokenReference, Missing, broken_references
-from ...probe.shader import ShaderGraph
-from ...probe.tree import Node, upstream_nodes
+from ...probe.material.closure import socket_for
+from ...probe.material.references import BrokenReference, Missing, broken_references
+from ...probe.material.shader import ShaderGraph
+from ...probe.material.tree import Node, upstream_nodes
+from ...probe.scene.inventory import Inventory
 from ..compare.faults import SURFACE
 from ..defects import Defect, DefectKind
 from ..match.surfaces import Surface

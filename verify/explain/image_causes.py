@@ -6,8 +6,8 @@ import numpy as np
 
 from ...gltf.properties import PROPERTIES, Property
 from ...gltf.textures import Transform
-from ...probe.closure import socket_for
-from ...probe.tree import Input, Node, upstream, upstream_nodes
+from ...probe.material.closure import socket_for
+from ...probe.material.tree import Input, Node, upstream, upstream_nodes
 from ..compare.faults import Fault
 from ..measure import Measured
 from .codes import Cause

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ...gltf.properties import PROPERTIES
-from ...probe.closure import PRINCIPLED
-from ...probe.leaves import Leaf
-from ...probe.shader import ShaderGraph
+from ...probe.material.closure import PRINCIPLED
+from ...probe.material.leaves import Leaf
+from ...probe.material.shader import ShaderGraph
 from ..compare.faults import Fault
 
 

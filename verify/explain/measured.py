@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...engines.loader import specified
-from ...probe.shader import ShaderGraph
+from ...probe.material.shader import ShaderGraph
 from ..compare.faults import SURFACE, Fault, FaultKind
 from ..compare.metric import VISIBLE, severity_of
 from ..defects import Defect, DefectKind

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from ...gltf.document import Document
 from ...gltf.scene import Instance
-from ...probe.inventory import Inventory
-from ...probe.modifiers import ModifierEffect, Outline
-from ...probe.shader import ShaderGraph
-from ...probe.traits import DEFAULT_COLOR, DEFAULT_UV
+from ...probe.material.shader import ShaderGraph
+from ...probe.material.traits import DEFAULT_COLOR, DEFAULT_UV
+from ...probe.scene.inventory import Inventory
+from ...probe.scene.modifiers import ModifierEffect, Outline
 from ..result import Finding, Severity
 from .codes import finding, listed
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ...probe.closure import PRINCIPLED
-from ...probe.shader import ShaderGraph
-from ...probe.tree import MaterialInfo
+from ...probe.material.closure import PRINCIPLED
+from ...probe.material.shader import ShaderGraph
+from ...probe.material.tree import MaterialInfo
 from ..result import Finding
 from .codes import finding
 

@@ -6,8 +6,8 @@ from functools import cache
 
 from ...gltf.document import Document
 from ...gltf.properties import PROPERTIES
-from ...probe.inventory import Inventory, ViewSettings
-from ...probe.owners import Owner, SceneSurface
+from ...probe.scene.inventory import Inventory, ViewSettings
+from ...probe.scene.owners import Owner, SceneSurface
 from ..match.surfaces import Surface
 from ..result import NO_MATERIALS, Finding, Severity
 from .codes import finding, listed

@@ -12,7 +12,7 @@ from ...gltf.materials import Material
 from ...gltf.properties import PROPERTIES
 from ...gltf.scene import Instance
 from ...gltf.surface import Points
-from ...probe.translate import plain_emission
+from ...probe.meaning.translate import plain_emission
 from ..compare import blame
 from ..compare.allowance import TANGENT_SLACK, forgiven
 from ..match.nearest import Geometry

@@ -9,9 +9,9 @@ from dataclasses import replace
 from ...gltf import materials
 from ...gltf.document import Document
 from ...gltf.scene import Instance
-from ...probe.inventory import Inventory
-from ...probe.owners import Owner, Owners
-from ...probe.shader import ShaderGraph
+from ...probe.material.shader import ShaderGraph
+from ...probe.scene.inventory import Inventory
+from ...probe.scene.owners import Owner, Owners
 from .surfaces import Surface
 
 _SUFFIX = re.compile(r"\.1\d{3}$| \(")

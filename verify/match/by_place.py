@@ -7,8 +7,8 @@ from functools import cached_property
 
 from ...gltf.document import Document
 from ...gltf.scene import Instance
-from ...probe.owners import SceneSurface
-from ...probe.pose import Pose
+from ...probe.scene.owners import SceneSurface
+from ...probe.scene.pose import Pose
 from .by_name import NameMatcher
 from .originals import NOWHERE, Named, Originals, lacking
 from .pieces import Piece, cut, cut_loosely, stray_share

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from ...gltf.document import Document
 from ...gltf.scene import Instance
-from ...probe.inventory import Inventory
-from ...probe.owners import SceneSurface
-from ...probe.pose import Pose
+from ...probe.scene.inventory import Inventory
+from ...probe.scene.owners import SceneSurface
+from ...probe.scene.pose import Pose
 from .by_name import NameMatcher
 from .by_place import match_by_place
 from .surfaces import Surface, posed_instances

@@ -11,11 +11,11 @@ from ...gltf import materials
 from ...gltf.document import Document
 from ...gltf.scene import Instance, instances
 from ...gltf.surface import scatter
-from ...probe.inventory import Inventory
-from ...probe.owners import Owner
-from ...probe.pose import Pose
+from ...probe.material.shader import ShaderGraph
 from ...probe.query import Query
-from ...probe.shader import ShaderGraph
+from ...probe.scene.inventory import Inventory
+from ...probe.scene.owners import Owner
+from ...probe.scene.pose import Pose
 from ..compare.search import sharp_inputs
 
 POINTS = 2048

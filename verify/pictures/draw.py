@@ -10,10 +10,10 @@ import numpy as np
 from ...brdf.algebra import Vector
 from ...brdf.parameters import typical_point
 from ...engines import formulas_for
-from ...probe.fit import nearest_parameters
+from ...probe.cycles.standin import StandIn
+from ...probe.meaning.fit import nearest_parameters
 from ...probe.prober import Prober
 from ...probe.query import Sample
-from ...probe.standin import StandIn
 from ...progress import Progress, silent
 from ..check import CheckedFile
 from ..measure import Measured

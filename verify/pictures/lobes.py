@@ -12,7 +12,7 @@ from ...brdf.formulas import Formulas
 from ...brdf.material import Shading
 from ...brdf.parameters import Parameters
 from ...imaging.plot import HEIGHT, WIDTH, polar_svg
-from ...probe.closure import GLTF_PBR, PRINCIPLED, Closure, Reflector, socket_for
+from ...probe.material.closure import GLTF_PBR, PRINCIPLED, Closure, Reflector, socket_for
 from ..compare.lighting import UP, Lamp
 
 _VIEW_ANGLE = 40.0

@@ -5,7 +5,7 @@ import numpy as np
 from ...brdf.algebra import Scalar, dot, saturate
 from ...brdf.parameters import Parameters
 from ...gltf.surface import Points
-from ...probe.closure import Closure
+from ...probe.material.closure import Closure
 from ...probe.query import Sample
 from ..compare import blame
 from ..compare.comparison import formula_losses

@@ -8,7 +8,7 @@ from itertools import chain, islice
 import numpy as np
 
 from ...gltf.surface import Points, scatter
-from ...probe.owners import Owner
+from ...probe.scene.owners import Owner
 from ..match.surfaces import POINTS
 from ..measure import Measured
 from ..result import LossMap

@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from ...brdf.algebra import Vector, dot
-from ...probe.pose import Pose
 from ...probe.prober import Prober
 from ...probe.query import Query, Reading
+from ...probe.scene.pose import Pose
 from ..compare.lighting import raised
 from ..match.surfaces import Surface
 from .view import View

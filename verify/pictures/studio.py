@@ -12,8 +12,8 @@ from ...brdf.formulas import Formulas
 from ...brdf.material import Shading, emission
 from ...brdf.parameters import Parameters
 from ...gltf.surface import Points
-from ...probe.closure import Closure, Reflector
-from ...probe.translate import transparency
+from ...probe.material.closure import Closure, Reflector
+from ...probe.meaning.translate import transparency
 from ..compare.lighting import Lamp, raised
 from .view import View
 

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..brdf.algebra import pick
-from .closure import column
+from ...brdf.algebra import pick
+from ..material.closure import column
+from ..material.leaves import Tap, is_normal
+from ..material.shader import ShaderGraph
+from ..material.tree import Input
+from ..query import Query, Reading, Sample
 from .instrument import WITNESS_AOVS, Instrumented
-from .leaves import Tap, is_normal
 from .overlaps import on_own_triangle
-from .query import Query, Reading, Sample
-from .shader import ShaderGraph
-from .tree import Input
 
 Passes = Mapping[str, np.ndarray]
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ..brdf.algebra import Scalar, Vector, max3, normalize, saturate
-from ..brdf.color import luminance
-from ..brdf.material import dielectric_f0
-from ..brdf.microfacet import f0_of
-from ..brdf.parameters import DIRECTIONS, Parameters
-from ..gltf.properties import PROPERTIES
-from .closure import column
+from ...brdf.algebra import Scalar, Vector, max3, normalize, saturate
+from ...brdf.color import luminance
+from ...brdf.material import dielectric_f0
+from ...brdf.microfacet import f0_of
+from ...brdf.parameters import DIRECTIONS, Parameters
+from ...gltf.properties import PROPERTIES
+from ..material.closure import column
 
 _SMALL = 1e-6
 _GATES = ("clearcoat", "sheen_color", "anisotropy", "iridescence")

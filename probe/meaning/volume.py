@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..brdf.algebra import Vector, saturate
-from ..gltf.thickness import thickness_of
-from .closure import EMISSION, GLTF_PBR, PRINCIPLED, Closure, column
-from .query import Sample
+from ...brdf.algebra import Vector, saturate
+from ...gltf.thickness import thickness_of
+from ..material.closure import EMISSION, GLTF_PBR, PRINCIPLED, Closure, column
+from ..query import Sample
 
 _NOTHING, _WHITE = column((0, 0, 0)), column((1, 1, 1))
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..brdf.algebra import Scalar, Vector, dot, normalize, saturate
+from ...brdf.algebra import Scalar, Vector, dot, normalize, saturate
 from .closure import EMISSION, GLTF_PBR, NORMAL_INPUTS, PRINCIPLED, Closure, column
 from .leaves import Decomposition, Leaf, Operand, TestNormal, TestUVs
 from .traits import attribute_behind, depends_on_placement, depends_on_view

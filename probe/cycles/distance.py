@@ -5,8 +5,8 @@ from typing import Any
 
 import bpy
 
-from ..nodes.graph.build import add_node
-from .query import MEAN_VIEW_COSINE
+from ...nodes.graph.build import add_node
+from ..query import MEAN_VIEW_COSINE
 
 _MIDDLING = 3.0
 _DECADES = 5.5  # over the views' cosines, from 0.26 to 1, this spans 2 cm to 200 m

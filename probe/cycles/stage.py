@@ -9,15 +9,15 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..gltf.nodes import Y_UP_TO_Z_UP
-from ..gltf.surface import Points
+from ...gltf.nodes import Y_UP_TO_Z_UP
+from ...gltf.surface import Points
+from ..query import Query
+from ..scene.inventory import Inventory
+from ..scene.owners import Owner, bystanders
+from ..scene.pose import Pose
 from .instrument import OBJECT_NUMBER
-from .inventory import Inventory
-from .owners import Owner, bystanders
 from .portal import Portal
-from .pose import Pose
 from .posing import changing, freeze_materials, held_at, take_pose
-from .query import Query
 
 
 class Stage:

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from ..errors import BrdfError
-from .inventory import Inventory
+from ...errors import BrdfError
+from ..scene.inventory import Inventory
 from .shader import ShaderGraph
 from .traits import DEFAULT_COLOR, DEFAULT_UV, attribute_behind
 from .tree import Node, Output

@@ -6,9 +6,9 @@ from typing import Protocol
 
 import numpy as np
 
-from ..brdf.algebra import Scalar, Vector
-from ..brdf.parameters import take
-from ..gltf.properties import PROPERTIES
+from ...brdf.algebra import Scalar, Vector
+from ...brdf.parameters import take
+from ...gltf.properties import PROPERTIES
 
 PRINCIPLED = "BsdfPrincipled"
 GLTF_PBR = "glTF PBR"

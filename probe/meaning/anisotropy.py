@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..brdf.algebra import Scalar, cross, normalize, saturate
-from ..brdf.principled import anisotropy_from_gltf, stretch_of, stretch_to_gltf
-from .closure import GLOSSY, GLTF_PBR, PRINCIPLED, Closure, column
+from ...brdf.algebra import Scalar, cross, normalize, saturate
+from ...brdf.principled import anisotropy_from_gltf, stretch_of, stretch_to_gltf
+from ..material.closure import GLOSSY, GLTF_PBR, PRINCIPLED, Closure, column
 
 
 def lobe_of(closure: Closure) -> dict[str, Any]:

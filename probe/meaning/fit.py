@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ..brdf.algebra import Scalar, Vector, max3, mix, saturate
-from ..brdf.material import dielectric_f0
-from ..brdf.microfacet import f0_of
-from ..brdf.parameters import Parameters
-from .closure import EMISSION, GLOSSY, PRINCIPLED, TRANSPARENT, Closure
+from ...brdf.algebra import Scalar, Vector, max3, mix, saturate
+from ...brdf.material import dielectric_f0
+from ...brdf.microfacet import f0_of
+from ...brdf.parameters import Parameters
+from ..material.closure import EMISSION, GLOSSY, PRINCIPLED, TRANSPARENT, Closure
+from ..material.shader import ShaderGraph
+from ..query import Sample
 from .mixture import Mixture
-from .query import Sample
-from .shader import ShaderGraph
 from .translate import glow, mean3, parameters_of, reflectors, transparency
 
 _PLAIN_F0 = 0.04

@@ -6,10 +6,10 @@ from itertools import count, takewhile
 import numpy as np
 from mathutils.bvhtree import BVHTree
 
-from ..brdf.algebra import Scalar
-from ..gltf.rounding import unexplained
-from ..gltf.surface import Points
-from .query import Query
+from ...brdf.algebra import Scalar
+from ...gltf.rounding import unexplained
+from ...gltf.surface import Points
+from ..query import Query
 
 _FEW = 16
 _AGREEING = 0.2

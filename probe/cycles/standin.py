@@ -14,11 +14,11 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .. import nodes
-from ..batching import batches
-from ..brdf.algebra import Vector, cross, dot, normalize, tangent_frame
-from ..nodes.graph.build import add_node, set_input
-from .closure import DIRECTION_INPUTS, GLTF_PBR, TRANSPARENT, Closure
+from ... import nodes
+from ...batching import batches
+from ...brdf.algebra import Vector, cross, dot, normalize, tangent_frame
+from ...nodes.graph.build import add_node, set_input
+from ..material.closure import DIRECTION_INPUTS, GLTF_PBR, TRANSPARENT, Closure
 from .portal import UNIT_QUAD, Portal, data_image, lookup_node, new_material, quads, square_side
 
 _TILTS = np.radians(np.arange(180) + 0.5)

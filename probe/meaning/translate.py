@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from ..brdf.algebra import Scalar, Vector, dot, max3, saturate
-from ..brdf.color import luminance
-from ..brdf.parameters import Parameters
-from ..brdf.principled import anisotropy_from_gltf, sheen_from_gltf, sheen_to_gltf
-from ..gltf.properties import PROPERTIES
-from ..gltf.surface import Points
-from ..nodes import OLD_OCCLUSION
+from ...brdf.algebra import Scalar, Vector, dot, max3, saturate
+from ...brdf.color import luminance
+from ...brdf.parameters import Parameters
+from ...brdf.principled import anisotropy_from_gltf, sheen_from_gltf, sheen_to_gltf
+from ...gltf.properties import PROPERTIES
+from ...gltf.surface import Points
+from ...nodes import OLD_OCCLUSION
+from ..material.closure import EMISSION, GLOSSY, GLTF_PBR, PRINCIPLED, TRANSPARENT, Closure, column
 from .anisotropy import lobe_of
-from .closure import EMISSION, GLOSSY, GLTF_PBR, PRINCIPLED, TRANSPARENT, Closure, column
 
 FOREIGN_INPUTS: dict[str, object] = {
     "Coat IOR": 1.5,

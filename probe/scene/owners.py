@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
-from ..gltf.scene import Instance
+from ...gltf.scene import Instance
 from .inventory import Inventory
 
 _GEOMETRY = ("MESH", "CURVE", "SURFACE", "FONT", "META")

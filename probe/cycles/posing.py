@@ -8,9 +8,9 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ..nodes.graph.build import add_node
-from .images import hold_frame
-from .pose import Pose
+from ...nodes.graph.build import add_node
+from ..images import hold_frame
+from ..scene.pose import Pose
 
 _FLAGS = {
     "hide_render": False,

@@ -14,9 +14,9 @@ import bpy
 import numpy as np
 import OpenImageIO as oiio
 
-from ..brdf.algebra import Vector
-from ..errors import BrdfError
-from ..nodes.graph.build import add_node
+from ...brdf.algebra import Vector
+from ...errors import BrdfError
+from ...nodes.graph.build import add_node
 
 _CYCLES = {
     "device": "CPU",

@@ -7,8 +7,8 @@ import bmesh
 import bpy
 import numpy as np
 
-from ..brdf.algebra import Vector
-from .closure import DIRECTION_INPUTS, PRINCIPLED, Closure, column
+from ...brdf.algebra import Vector
+from ..material.closure import DIRECTION_INPUTS, PRINCIPLED, Closure, column
 from .portal import Portal
 from .standin import add_sun, closure_material
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..brdf.algebra import dot, normalize
-from ..gltf.scene import Instance
+from ...brdf.algebra import dot, normalize
+from ...gltf.scene import Instance
 
 
 @dataclass(frozen=True)

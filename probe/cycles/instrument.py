@@ -7,12 +7,12 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..nodes.graph.build import add_node, set_input
-from ..nodes.graph.links import live_link, own_tree, unlink
-from .leaves import TEST_NORMAL, Tap, TestNormal, TestUVs
-from .shader import ShaderGraph
-from .traits import is_distance
-from .tree import Input, Node
+from ...nodes.graph.build import add_node, set_input
+from ...nodes.graph.links import live_link, own_tree, unlink
+from ..material.leaves import TEST_NORMAL, Tap, TestNormal, TestUVs
+from ..material.shader import ShaderGraph
+from ..material.traits import is_distance
+from ..material.tree import Input, Node
 
 OBJECT_NUMBER = "gltf_brdf_probe"
 """The custom property by which a hit names its object."""

@@ -1,0 +1,1 @@
+"""Sets Cycles up to shade chosen rays, and reads what it returns."""

@@ -1,0 +1,1 @@
+"""What Blender's shaders mean in glTF's parameters."""
