@@ -12,7 +12,6 @@ from ..progress import Progress, part, silent
 from ..verify.options import VerifyOptions
 from ..verify.result import FileResult, Report
 from ..worker import Job
-from . import halves
 from .arguments import StrPath, checked, file_problem, require_file
 from .reports import ReportFiles
 
@@ -67,7 +66,8 @@ def verify(
         outcomes[path] = _verify_gltf(path, chosen, share)
     if blends:
         share = part(progress, 1 - len(blends) / len(sound), 1.0)
-        outcomes |= zip(blends, _verify_blends(blends, chosen, jobs, share), strict=True)
+        calls = [Job(verify_job, path.absolute(), chosen) for path in blends]
+        outcomes |= zip(blends, worker.run_each(calls, at_once=jobs, progress=share), strict=True)
     files = tuple(
         replace(outcome, path=str(path))
         if isinstance(outcome, FileResult)
@@ -84,18 +84,6 @@ def verify_job(path: Path, options: VerifyOptions, progress: Progress = silent) 
     from ..verify.blend import verify_blend
 
     return verify_blend(path, options, progress)
-
-
-def _verify_blends(
-    paths: list[Path], options: VerifyOptions, at_once: int, progress: Progress
-) -> list[FileResult | BrdfError]:
-    if len(paths) > 1 or not halves.can_share(options):
-        calls = [Job(verify_job, path.absolute(), options) for path in paths]
-        return worker.run_each(calls, at_once=at_once, progress=progress)
-    try:
-        return [halves.verify_shared(paths[0].absolute(), options, progress)]
-    except BrdfError as error:
-        return [error]
 
 
 def _verify_gltf(path: Path, options: VerifyOptions, progress: Progress) -> FileResult | BrdfError:

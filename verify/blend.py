@@ -24,22 +24,10 @@ from .sizes import sizes_of
 def verify_blend(path: Path, options: VerifyOptions, progress: Progress = silent) -> FileResult:
     progress(0.0, "Opening the file")
     open_blend(path)
-    return verify_open_file(path, options, progress)
-
-
-def export_open_file(options: VerifyOptions, folder: Path, progress: Progress = silent) -> Path:
-    progress(0.1, "Exporting")
-    export_options = options_for(bpy.context.scene, options.export_options)
-    return export.export_for_checking(folder, export_options)
-
-
-def verify_open_file(
-    path: Path, options: VerifyOptions, progress: Progress = silent, exported: Path | None = None
-) -> FileResult:
-    """`exported` is what `export_open_file` has made of it, if that is done already."""
     export_options = options_for(bpy.context.scene, options.export_options)
     with tempfile.TemporaryDirectory() as folder:
-        exported = exported or options.against or export_open_file(options, Path(folder), progress)
+        progress(0.1, "Exporting")
+        exported = options.against or export.export_for_checking(Path(folder), export_options)
         progress(0.4, "Measuring materials")
         measured = 0.7 if options.pictures else 1.0
         document = load(exported)

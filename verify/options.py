@@ -77,8 +77,6 @@ class VerifyOptions:
         None
     )
     """By `Material.name_full`."""
-    left_out: frozenset[str] = frozenset()
-    """The materials that another check takes."""
     objects: Annotated[tuple[str, ...] | None, Names("Only this object", flag="--object")] = None
     """By `Object.name_full`."""
     pictures: bool = False
@@ -87,8 +85,7 @@ class VerifyOptions:
     """Also draw the whole asset, which only the web page shows."""
 
     def asks_for(self, material: str) -> bool:
-        is_named = self.materials is None or material in self.materials
-        return is_named and material not in self.left_out
+        return self.materials is None or material in self.materials
 
     def ignored_with(self, *blocks: Any) -> set[str]:
         """The codes in `ignore`, and those accepted on these materials or scenes."""

@@ -11,7 +11,6 @@ import pytest
 from shell_scenes import add_good_and_bad, save, workers_in
 
 from gltf_brdf import api, worker
-from gltf_brdf.api import halves
 from gltf_brdf.api.verify import verify_job
 from gltf_brdf.outputs import staged
 from gltf_brdf.session import background
@@ -63,23 +62,6 @@ def test_a_kill_on_one_file_does_not_stop_the_rest(blend, temp):
 
     assert "the background Blender" in first.error
     assert [material.verdict for material in rest.materials] == ["fail", "pass"]
-    assert not workers_in(temp)
-    assert not list(temp.iterdir())
-
-
-@pytest.mark.parametrize("victim", [0, 1])
-def test_half_a_shared_check_is_no_result(victim, blend, temp, monkeypatch):
-    monkeypatch.setattr(halves, "FEWEST_MATERIALS", 2)
-    monkeypatch.setattr(os, "cpu_count", lambda: 2)
-
-    def kill(share, step):
-        if step == "Exporting":
-            sorted(workers_in(temp), key=lambda process: process.create_time())[victim].kill()
-
-    (file,) = api.verify(blend, progress=kill).files
-
-    assert "the background Blender" in file.error
-    assert not file.materials
     assert not workers_in(temp)
     assert not list(temp.iterdir())
 
