@@ -1,6 +1,8 @@
 """Reads Blender's data: a file in place of the open one, and its arrays."""
 
+import glob
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +12,12 @@ import bpy
 import numpy as np
 
 from .errors import BrdfError
+from .outputs import note_inputs, staged
+
+BAKED = "gltf_brdf_bake"
+"""The custom property of an image that shows a bake. It holds the file's name."""
+
+_NUMBERED = re.compile(r"<UDIM>|<UVTILE>|\d+(?=\D*$)")
 
 
 def open_blend(path: Path) -> None:
@@ -29,6 +37,56 @@ def open_blend(path: Path) -> None:
         raise BrdfError(f"not a whole .blend file that this Blender can read ({reason})") from error
     if bpy.context.mode != "OBJECT" and bpy.ops.object.mode_set.poll():
         bpy.ops.object.mode_set(mode="OBJECT")
+    note_inputs(source_files())
+
+
+def save_blend(output: Path, **options: Any) -> None:
+    """Saves a copy of the open file, whole or not at all. `options` are those of Save As."""
+    with staged(output.parent) as scratch:
+        # Not inside the scratch folder: Blender makes relative paths right for where it saves.
+        file = scratch.absolute().with_name(f"{scratch.name}.blend")
+        try:
+            bpy.ops.wm.save_as_mainfile(filepath=str(file), copy=True, **options)
+        except RuntimeError as error:
+            reason = str(error).strip().splitlines()[0].removeprefix("Error: ")
+            reason = reason.replace(file.name, output.name)
+            raise BrdfError(f"cannot write {output}: {reason}") from error
+        if not _is_whole(file):
+            raise BrdfError(f"cannot write {output}: only a part was saved, as on a full disk")
+        file.rename(scratch / output.name)
+
+
+def _is_whole(file: Path) -> bool:
+    """Blender does not report every failed write. To list a file, it walks it to its end."""
+    try:
+        with bpy.data.temp_data() as data, data.libraries.load(str(file)):
+            return True
+    except OSError:
+        return False
+
+
+def source_files() -> set[Path]:
+    """The open file and all that it refers to, with each tile and frame of its images.
+
+    The bakes that it shows are left out, since baking again is meant to replace them.
+    """
+    files = {Path(name) for name in (bpy.data.filepath, *bpy.utils.blend_paths(absolute=True))}
+    bakes: set[Path] = set()
+    for image in bpy.data.images:
+        files.update(own := image_files(image))  # a packed image's file may be its only master
+        bakes.update(file.resolve() for file in own if file.name == image.get(BAKED))
+    return {file for file in files - {Path()} if not (bakes and file.resolve() in bakes)}
+
+
+def image_files(image: Any) -> list[Path]:
+    """The path as the image has it, and then each tile or frame."""
+    if not image.filepath:
+        return []
+    path = Path(bpy.path.abspath(image.filepath, library=image.library))
+    if image.source not in ("TILED", "SEQUENCE"):
+        return [path]
+    pattern = "*".join(map(glob.escape, _NUMBERED.split(path.stem)))
+    return [path, *path.parent.glob(pattern + glob.escape(path.suffix))]
 
 
 def full_path(block: Any) -> str:

@@ -145,29 +145,3 @@ def file_problem(path: Path) -> str | None:
 def require_file(path: Path) -> None:
     if problem := file_problem(path):
         raise BrdfError(f"{path}: {problem}")
-
-
-def require_separate(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    """No output may be a folder, an input or another output, under any name or link."""
-    sources = {_identity(path): path for path in inputs}
-    seen = set()
-    for output in outputs:
-        identity = _identity(output)
-        if identity in sources:
-            raise BrdfError(
-                f"cannot write {output}: it would overwrite the input {sources[identity]}"
-            )
-        if identity in seen:
-            raise BrdfError(f"cannot write {output}: it is named for two outputs")
-        if output.is_dir():
-            raise BrdfError(f"cannot write {output}: it is a folder")
-        seen.add(identity)
-
-
-def _identity(path: Path) -> object:
-    resolved = path.resolve()
-    try:
-        status = resolved.stat()
-    except OSError:
-        return resolved
-    return status.st_dev, status.st_ino

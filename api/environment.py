@@ -6,14 +6,13 @@ from typing import Any
 from .. import worker
 from ..bake.options import STUDIO, WORLD, EnvironmentOptions
 from ..errors import BrdfError
-from ..outputs import staged
+from ..outputs import guarding, staged
 from ..progress import Progress, part, silent
 from .arguments import (
     StrPath,
     checked,
     require_count,
     require_file,
-    require_separate,
     require_suffix,
 )
 
@@ -37,9 +36,8 @@ def bake_environment(
     if is_scene:
         require_file(source)
     environment = WORLD if is_scene else str(located(str(source)))
-    require_separate([output], [source])
 
-    with staged(output.parent) as scratch:
+    with guarding([output], [source]), staged(output.parent) as scratch:
         from ..bake.environment.maps import write_environment
         from ..bake.environment.panorama import panorama_named
 
@@ -50,9 +48,7 @@ def bake_environment(
         else:
             panorama = panorama_named(environment, height)
         written = write_environment(scratch / output.name, panorama, chosen, progress)
-        paths = [output.with_name(file.name) for file in written]
-        require_separate(paths, [source])
-    return paths
+    return [output.with_name(file.name) for file in written]
 
 
 def located(environment: str | None) -> str | None:

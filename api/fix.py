@@ -7,6 +7,7 @@ from typing import Any
 
 from .. import worker
 from ..options import declared
+from ..outputs import guarding
 from ..progress import Progress, silent
 from ..repair.options import FixOptions
 from ..repair.result import FixResult
@@ -44,20 +45,20 @@ def fix(
     require_suffix(output, ".glb", ".gltf", ".blend")
     require_file(path)
     reports = ReportFiles(json=json, html=html, junit=junit)
-    reports.check([path], [output])
 
     beside = [report.absolute() for report in reports.paths.values()]
     job = Job(fix_job, path.absolute(), output.absolute(), checking, repairing, beside)
-    result = worker.run(job, progress)
-    result = replace(result, check=replace(result.check, path=str(path)))
-    report = Report(
-        worker.blender_version(),
-        checking.formulas,
-        checking.tolerance,
-        (result.check,),
-        checking.target,
-    )
-    reports.write(report, result)
+    with reports.guarding([path], [output]):
+        result = worker.run(job, progress)
+        result = replace(result, check=replace(result.check, path=str(path)))
+        report = Report(
+            worker.blender_version(),
+            checking.formulas,
+            checking.tolerance,
+            (result.check,),
+            checking.target,
+        )
+        reports.write(report, result)
     return result
 
 
@@ -72,5 +73,7 @@ def fix_job(
     from ..repair.blend import fix_blend
     from ..repair.into_scene.job import fix_into_copy
 
-    land = fix_into_copy if output.suffix.lower() == ".blend" else fix_blend
-    return land(path, output, options, fix, progress, reports)
+    with guarding([output, *reports]):
+        if output.suffix.lower() == ".blend":
+            return fix_into_copy(path, output, options, fix, progress)
+        return fix_blend(path, output, options, fix, progress, reports)

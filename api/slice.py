@@ -10,7 +10,7 @@ from .. import worker
 from ..bake.options import SliceOptions
 from ..errors import BrdfError
 from ..gltf.properties import PROPERTIES
-from ..outputs import staged
+from ..outputs import guarding, staged
 from ..progress import Progress, silent
 from .arguments import (
     StrPath,
@@ -19,7 +19,6 @@ from .arguments import (
     require_file,
     require_model,
     require_number,
-    require_separate,
 )
 from .environment import located
 
@@ -62,7 +61,8 @@ def bake_slice(
     elif chosen.materials:
         raise BrdfError("a material needs the file that holds it")
 
-    with staged(output) as scratch:
+    inputs = [Path(file) for file in (source, chosen.environment) if file]
+    with guarding(inputs=inputs), staged(output) as scratch:
         if source and source.suffix.lower() == ".blend":
             job = worker.Job(_bake_blend, source.absolute(), scratch.absolute(), chosen)
             written = worker.run(job, progress)
@@ -70,9 +70,7 @@ def bake_slice(
             from ..bake.slice import gltf
 
             written = gltf.bake(source or typed, scratch, chosen, progress)
-        paths = [output / file.name for file in written]
-        require_separate(paths, [Path(chosen.environment)] if chosen.environment else [])
-    return paths
+    return [output / file.name for file in written]
 
 
 def _bake_blend(

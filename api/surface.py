@@ -8,9 +8,9 @@ from .. import worker
 from ..bake.options import SurfaceOptions
 from ..bake.surface.kinds import LIT_MODES, MAPS
 from ..errors import BrdfError
-from ..outputs import staged
+from ..outputs import guarding, staged
 from ..progress import Progress, silent
-from .arguments import StrPath, checked, require_file, require_model, require_separate
+from .arguments import StrPath, checked, require_file, require_model
 from .environment import located
 
 
@@ -42,10 +42,9 @@ def write_surface(
     require_model(source)
     inputs = [source, *([Path(options.environment)] if options.environment else [])]
     is_model = options.format == "glb"
-    require_separate([output] * is_model, inputs)
 
     folder = output.parent if is_model else output
-    with staged(folder) as scratch:
+    with guarding([output] * is_model, inputs), staged(folder) as scratch:
         place = scratch.absolute() / (output.name if is_model else "")
         if source.suffix.lower() == ".blend":
             written = worker.run(
@@ -55,9 +54,7 @@ def write_surface(
             from ..bake.surface.gltf import bake
 
             written = bake(source, place, options, progress)
-        paths = [folder / file.name for file in written]
-        require_separate(paths, inputs)
-    return paths
+    return [folder / file.name for file in written]
 
 
 def _bake_blend(

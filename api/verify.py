@@ -56,8 +56,15 @@ def verify(
         inputs.append(Path(against))
         chosen = replace(chosen, against=Path(against).absolute())
     reports = ReportFiles(json=json, html=html, junit=junit)
-    reports.check(inputs)
+    with reports.guarding(inputs):
+        report = _verify_all(problems, chosen, jobs, progress)
+        reports.write(report)
+    return report
 
+
+def _verify_all(
+    problems: dict[Path, str | None], chosen: VerifyOptions, jobs: int, progress: Progress
+) -> Report:
     sound = [path for path, problem in problems.items() if not problem]
     blends = [path for path in sound if not _is_gltf(path)]
     outcomes: dict[Path, FileResult | BrdfError | str | None] = dict(problems)
@@ -75,9 +82,7 @@ def verify(
         for path, outcome in outcomes.items()
     )
     blender = "" if all(map(_is_gltf, problems)) else worker.blender_version()
-    report = Report(blender, chosen.formulas, chosen.tolerance, files, chosen.target)
-    reports.write(report)
-    return report
+    return Report(blender, chosen.formulas, chosen.tolerance, files, chosen.target)
 
 
 def verify_job(path: Path, options: VerifyOptions, progress: Progress = silent) -> FileResult:

@@ -10,8 +10,8 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
+from ..blendfile import save_blend
 from ..nodes.graph.build import add_node
-from ..outputs import staged
 from ..probe.cycles.portal import new_material
 from ..progress import Progress, silent
 from . import materials
@@ -54,8 +54,7 @@ def build(path: Path, progress: Progress = silent) -> None:
     scene.render.engine, scene.cycles.samples = "CYCLES", 64
     scene.render.resolution_x, scene.render.resolution_y = 1200, 480
     scene.view_settings.view_transform = "Khronos PBR Neutral"
-    with staged(path.parent) as folder:
-        bpy.ops.wm.save_as_mainfile(filepath=str(folder / path.name), copy=True, compress=True)
+    save_blend(path, compress=True)
 
 
 def _mug(scene: Any) -> Any:

@@ -8,11 +8,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from ..errors import BrdfError
-from ..exporter.sources import source_files
+from ..blendfile import source_files
 from ..gltf.document import load
-from ..outputs import files_under, move_all, stage_in
-from ..repair.into_file.deliver import refuse_to_overwrite
+from ..outputs import files_under, move_all, require_separate, stage_in
 
 _PATHS = ("gltf_filepath", "gltf_filedirectory", "gltf_texturedirectory")
 
@@ -61,18 +59,13 @@ class StagedExport:
     def deliver_repaired(self) -> None:
         """Moves any files at `repaired`, and what other add-ons have written beside the export."""
         repaired = files_under(self.repaired.parent)
-        refuse_to_overwrite(map(self._destination, repaired), source_files())
+        require_separate(map(self._destination, repaired), source_files())
         replaced = {self.model, *self._side_files().values()}
         self._move([f for f in files_under(self.model.parent) if f not in replaced] + repaired)
 
     def _move(self, files: list[Path]) -> None:
         model_last = sorted(files, key=lambda file: file in (self.model, self.repaired))
-        try:
-            move_all({file: self._destination(file) for file in model_last})
-        except OSError as error:  # On Windows, an engine that has the file open is enough.
-            raise BrdfError(
-                f"cannot replace {error.filename2 or error.filename}: {error.strerror}"
-            ) from error
+        move_all({file: self._destination(file) for file in model_last})
         self._settings.update(self._real)  # for the hooks of other add-ons that are yet to run
         if self._real["gltf_use_gltfpack"]:
             from io_scene_gltf2.blender.exp import export

@@ -15,6 +15,7 @@ from urllib.parse import unquote
 import pygltflib
 
 from ..errors import BrdfError
+from ..outputs import note_inputs
 from . import extensions, schema
 from .codecs import meshopt
 from .codecs.library import CodecError
@@ -158,6 +159,7 @@ def load(path: Path) -> Document:
         raise BrdfError(f"{path.name} is not a glTF file: it has no asset")
 
     document = Document(path, root, binary)
+    note_inputs([path, *_named_files(path, root)])
     version = document.member("asset", pygltflib.Asset, pygltflib.Asset()).version
     if version.partition(".")[0] != "2":
         raise document.error(f"glTF version {reprlib.repr(version)} cannot be read, only 2")
@@ -165,6 +167,15 @@ def load(path: Path) -> Document:
         if name not in extensions.KNOWN:
             raise document.error(f"it requires the extension {name[:80]!r}, which cannot be read")
     return document
+
+
+def _named_files(path: Path, root: dict[str, Any]) -> Iterator[Path]:
+    """The files of its buffers and images, which even a document with faults must not lose."""
+    for entries in (root.get("buffers"), root.get("images")):
+        for entry in entries if isinstance(entries, list) else ():
+            uri = entry.get("uri") if isinstance(entry, dict) else None
+            if isinstance(uri, str) and uri[:5].lower() != "data:" and "\0" not in unquote(uri):
+                yield path.parent / unquote(uri)
 
 
 def _read(path: Path, failure: str) -> bytes:

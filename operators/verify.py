@@ -12,6 +12,7 @@ import bpy
 from bpy.props import EnumProperty, StringProperty
 
 from ..api.reports import ReportFiles
+from ..blendfile import source_files
 from ..errors import BrdfError
 from ..repair.options import FixOptions
 from ..repair.result import FixResult
@@ -50,7 +51,7 @@ class _Check(JobOperator):
     junit_path: _report_path("JUnit")
 
     def prepare(self, context: Any) -> VerifyOptions:
-        self._report_files().check([])
+        self._report_files().check(source_files())
         options = settings.of(context.scene).verify_options(**given(self.properties, VerifyOptions))
         options = replace(options, pictures=bool(self.html_path) or not bpy.app.background)
         if self.material or self.scope == "MATERIAL":

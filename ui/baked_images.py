@@ -5,10 +5,8 @@ from pathlib import Path
 
 import bpy
 
+from ..blendfile import BAKED
 from ..nodes.color_spaces import set_encoding
-
-_MARK = "gltf_brdf_bake"
-"""The custom property of an image that a bake made. It holds the file's name."""
 
 
 def load(path: Path, *, pack: bool) -> bpy.types.Image:
@@ -16,7 +14,7 @@ def load(path: Path, *, pack: bool) -> bpy.types.Image:
     earlier = [
         image
         for image in bpy.data.images
-        if image.get(_MARK) == path.name
+        if image.get(BAKED) == path.name
         and not (image.is_dirty or image.library)
         and (image.packed_file or Path(bpy.path.abspath(image.filepath)) == path)
     ]
@@ -24,7 +22,7 @@ def load(path: Path, *, pack: bool) -> bpy.types.Image:
     set_encoding(image, "srgb" if _is_srgb(path) else "data")
     image.alpha_mode = "CHANNEL_PACKED"
     image.use_fake_user = True
-    image[_MARK] = path.name
+    image[BAKED] = path.name
     if pack:
         image.pack()
     for old in earlier:

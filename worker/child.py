@@ -4,17 +4,16 @@ import gc
 import os
 import pickle
 import shutil
-import sys
 import threading
 import time
 import traceback
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from ..errors import BrdfError, collecting_warnings
-from ..outputs import STAGE_PREFIX
+from ..outputs import guard, leftovers
 from .channel import JOB_FILE, MESSAGE_FILE, send
 
 PACKAGE = __name__.removesuffix(".worker.child")
@@ -40,19 +39,12 @@ def serve(scratch: Path) -> None:
     bpy.context.preferences.filepaths.use_scripts_auto_execute = False
     entry.register()  # The add-on itself is not registered, so exports here are not validated.
 
-    folders = [scratch]
     requests = threading.Semaphore(0)
     with (scratch / MESSAGE_FILE).open("ab") as messages:
-        leave = partial(_leave, folders, messages)
+        leave = partial(_leave, scratch, messages)
         threading.Thread(target=_watch, args=(_take_stdin(), requests, leave), daemon=True).start()
-
-        def note_folder(event: str, arguments: tuple[Any, ...]) -> None:
-            # `outputs.staged` works inside the user's folder, where a kill must leave nothing.
-            if event == "os.mkdir" and _is_stage(Path(os.fsdecode(arguments[0]))):
-                folders.append(Path(arguments[0]).absolute())
-                send(messages, "folder", folders[-1])
-
-        sys.addaudithook(note_folder)
+        guard.on_inputs.append(partial(send, messages, "inputs"))
+        leftovers.on_scratch.append(partial(send, messages, "scratch"))
         gc.freeze()  # Collections need not walk Blender's own objects, nor come so often.
         gc.set_threshold(50_000)
         while _wait_for(requests):
@@ -69,10 +61,6 @@ def _wait_for(requests: threading.Semaphore) -> bool:
     bpy.ops.wm.read_homefile(use_empty=True)
     gc.collect()
     return requests.acquire(timeout=IDLE_SECONDS)
-
-
-def _is_stage(folder: Path) -> bool:
-    return folder.name.startswith(STAGE_PREFIX)
 
 
 def _run_job(job: Path, messages: BinaryIO) -> None:
@@ -114,14 +102,13 @@ def _watch(pipe: BinaryIO, requests: threading.Semaphore, leave: Callable[[], No
     leave()  # The pipe closes only if the parent died, so nobody else is left to clean up.
 
 
-def _leave(folders: list[Path], messages: BinaryIO) -> None:
+def _leave(scratch: Path, messages: BinaryIO) -> None:
     nowhere = os.open(os.devnull, os.O_WRONLY)
     for descriptor in (1, 2, messages.fileno()):  # Windows removes no file that is open.
         os.dup2(nowhere, descriptor)
     for _ in range(_REMOVALS):  # The job is still running, and may have one open for a moment.
-        for folder in folders:
-            shutil.rmtree(folder, ignore_errors=True)
-        if not any(folder.exists() for folder in folders):
+        shutil.rmtree(scratch, ignore_errors=True)
+        if not scratch.exists():
             break
         time.sleep(0.1)
     os._exit(1)

@@ -7,11 +7,14 @@ import signal
 import tempfile
 import time
 import warnings
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from ..errors import BrdfError
+from ..outputs import note_inputs
+from ..outputs.leftovers import discard
 from ..progress import Progress, silent
 from .channel import JOB_FILE, MESSAGE_FILE, receive
 from .child import IDLE_SECONDS
@@ -39,12 +42,11 @@ class Worker:
     def __init__(self) -> None:
         self._outcome: tuple[str, Any] | None = None
         self.warnings = []
-        self._folders: list[Path] = []
+        self._leftovers: list[Sequence[Path]] = []
         try:
             with ExitStack() as stack:
                 # Resolved, or a relative path that climbs out of it would go astray at a link.
                 self.scratch = Path(tempfile.mkdtemp(prefix="gltf-brdf-")).resolve()
-                self._folders.append(self.scratch)
                 stack.callback(self._remove_folders)
                 self._messages = stack.enter_context((self.scratch / MESSAGE_FILE).open("w+b"))
                 self._process = stack.enter_context(launch(self.scratch))
@@ -90,8 +92,10 @@ class Worker:
         for kind, value in receive(self._messages):
             if kind == "progress":
                 progress(*value)
-            elif kind == "folder":
-                self._folders.append(value)
+            elif kind == "scratch":
+                self._leftovers.append(value)
+            elif kind == "inputs":
+                note_inputs(value)
             elif kind == "warning":
                 self.warnings.append(value)
             else:
@@ -133,11 +137,12 @@ class Worker:
     def _end_process(self) -> None:
         self._process.kill()  # Nothing in a worker needs saving, and Blender is slow to shut down.
         self._process.wait()
-        self._folders += [value for kind, value in receive(self._messages) if kind == "folder"]
+        self._leftovers += [value for kind, value in receive(self._messages) if kind == "scratch"]
 
     def _remove_folders(self) -> None:
-        for folder in self._folders:
-            shutil.rmtree(folder, ignore_errors=True)
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        for folders in reversed(self._leftovers):
+            discard(*folders)
 
 
 def _cause_of_death(status: int, log: str) -> str:

@@ -5,11 +5,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ...blendfile import source_files
 from ...exporter.settings import texture_folder
-from ...exporter.sources import source_files
 from ...gltf.document import Document
+from ...outputs import require_separate
 from ..edits import Plan
-from .deliver import refuse_to_overwrite, write
+from .deliver import write
 
 
 def writer_for(
@@ -17,6 +18,6 @@ def writer_for(
 ) -> Callable[[Document, Plan], list[Path]]:
     """Call it on the open file before the long work: it refuses outputs that are also inputs."""
     sources = source_files()
-    refuse_to_overwrite([output, *reports], sources)
+    require_separate([output, *reports], sources)
     folder = texture_folder(export_options)
     return partial(write, path=output, image_folder=folder, protected=[*sources, *reports])

@@ -1,23 +1,20 @@
 """Plans a repair of a scene and proves it. It takes over this Blender, so it runs in the worker."""
 
 import tempfile
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 import bpy
 import numpy as np
 
-from ...blendfile import open_blend
-from ...errors import BrdfError
+from ...blendfile import open_blend, save_blend
 from ...exporter.pose import exported_pose
 from ...exporter.settings import for_checking, options_for, uncompressed
-from ...exporter.sources import source_files
 from ...gltf.scene import Instance
 from ...progress import Progress, part, silent
 from ...verify.options import VerifyOptions
 from ..account import account
-from ..into_file.deliver import refuse_to_overwrite
 from ..options import FixOptions
 from ..plan.freedom import Freedom
 from ..repairing import repair
@@ -107,20 +104,12 @@ def fix_into_copy(
     options: VerifyOptions,
     fix: FixOptions,
     progress: Progress = silent,
-    reports: Collection[Path] = (),
 ) -> FixResult:
     """Saves the repaired scene as another .blend file."""
-    open_blend(path)
-    refuse_to_overwrite([output, *reports], source_files())
     result, additions = fix_scene_job(path, options, fix, part(progress, 0, 0.95))
     open_blend(path)
     apply_at_once(additions)
-    bpy.context.preferences.filepaths.save_version = 0
-    try:  # Blender writes beside the target and renames, and makes relative paths right for it.
-        output.parent.mkdir(parents=True, exist_ok=True)
-        bpy.ops.wm.save_as_mainfile(filepath=str(output), copy=True, relative_remap=True)
-    except (OSError, RuntimeError) as error:
-        raise BrdfError(f"cannot write {output}: {str(error).strip().splitlines()[0]}") from error
+    save_blend(output, relative_remap=True)
     return result
 
 
