@@ -8,12 +8,13 @@ import bpy
 from .export_hook import panel
 from .nodes import menu
 from .operators import bake, convert, export, findings, job, verify
+from .repair.into_scene import migration
 from .session import background, foreground, live, settings, watch
 from .ui import bake_overlay, heat_map, panels, previews
 from .worker import entry
 
 _WITH_CLASSES = (settings, job, verify, findings, export, bake, convert, panels)
-_WITH_REGISTER = (settings, watch, live, heat_map, bake_overlay, entry, panel, menu)
+_WITH_REGISTER = (settings, watch, live, heat_map, bake_overlay, entry, panel, menu, migration)
 
 _undo: ExitStack | None = None
 

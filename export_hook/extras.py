@@ -2,8 +2,13 @@
 
 from typing import Any
 
+from ..repair.into_scene.migration import migrate
+
 
 class PrivateProperties:
+    def __init__(self) -> None:
+        migrate()  # A repair may have been appended or linked since the file was opened.
+
     def gather_gltf_extensions_hook(self, gltf: Any, settings: dict[str, Any]) -> None:
         for item in (*gltf.scenes, *gltf.nodes, *gltf.meshes, *gltf.materials):
             if isinstance(item.extras, dict):

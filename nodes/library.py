@@ -1,5 +1,6 @@
 """Keeps one copy of each group in the open file."""
 
+import re
 from typing import Any
 
 import bpy
@@ -27,32 +28,43 @@ def upgrade() -> None:
     """Replaces the file's own older groups, keeping the links and values of their users."""
     merge_duplicates()
     for name in GROUPS:
-        if any(c.library is None and identity.version(c) < identity.VERSION for c in _copies(name)):
+        old = (tree for tree in _stamped(name) if identity.version(tree) < identity.VERSION)
+        if any(not tree.library and identity.is_unedited(tree) for tree in old):
             ensure_group(name)
 
 
 def merge_duplicates() -> None:
-    """Replaces the copies that appending leaves behind. Edited and linked ones stay."""
+    """Replaces the copies that appending leaves behind. Any that is the user's stays."""
     for name in GROUPS:
-        copies = _copies(name)
+        copies = _copies(name) if len(_stamped(name)) > 1 else []
         for copy in copies[1:]:
-            if copy.library is None:
+            if _is_spare(copy, copies[0]):
                 held_the_name = copy.name == name
+                has_fake_user = copy.use_fake_user or copies[0].use_fake_user
                 copy.user_remap(copies[0])
+                copies[0].use_fake_user = has_fake_user
                 bpy.data.node_groups.remove(copy)
                 if held_the_name and copies[0].library is None:
                     copies[0].name = name
 
 
+def _is_spare(copy: Any, kept: Any) -> bool:
+    """Whether an unedited copy can go. Not if it is linked, an asset, or named by the user."""
+    stem, kept_stem = (re.sub(r"\.\d+$", "", tree.name) for tree in (copy, kept))
+    if copy.library or copy.asset_data or (copy.use_fake_user and kept.library):
+        return False
+    return stem in (identity.group_name(copy), kept_stem)
+
+
+def _stamped(name: str) -> list[Any]:
+    """The file's copies of a group, edited or not. It takes far longer to tell which are."""
+    return [tree for tree in bpy.data.node_groups if identity.group_name(tree) == name]
+
+
 def _copies(name: str) -> list[Any]:
     """The file's unedited copies of a group: newest version first, then local, then oldest."""
-    copies = [
-        tree
-        for tree in bpy.data.node_groups
-        if identity.group_name(tree) == name and identity.is_unedited(tree)
-    ]
     return sorted(
-        copies,
+        filter(identity.is_unedited, _stamped(name)),
         key=lambda tree: (-identity.version(tree), tree.library is not None, tree.session_uid),
     )
 

@@ -19,11 +19,15 @@ def ensure_settings_node(shader: Any) -> Any:
     """The one in a shader node's tree, added above it if there is none."""
     if settings := _find(shader.id_data):
         return settings
-    from io_scene_gltf2.blender.com.material_helpers import create_settings_group
-
-    group = bpy.data.node_groups.get(_NAMES[0]) or create_settings_group(_NAMES[0])
+    group = bpy.data.node_groups.get(_NAMES[0]) or new_settings_group()
     above = (shader.location.x, shader.location.y + 200)
     return add_node(shader.id_data, "Group", node_tree=group, parent=shader.parent, location=above)
+
+
+def new_settings_group() -> Any:
+    from io_scene_gltf2.blender.com.material_helpers import create_settings_group
+
+    return create_settings_group(_NAMES[0])
 
 
 def take(node: Any, fields: Iterable[str]) -> None:

@@ -22,7 +22,7 @@ LAYERS = (
     {"bake"},
     {"exporter"},
     {"probe"},
-    {"nodes", "blendfile"},
+    {"nodes", "blendfile", "contents"},
     {"engines"},
     {"imaging"},
     {"gltf"},

@@ -6,6 +6,7 @@ from pathlib import Path
 import bpy
 
 from ..blendfile import BAKED
+from ..contents import is_as_recorded, record
 from ..nodes.color_spaces import set_encoding
 
 
@@ -15,7 +16,8 @@ def load(path: Path, *, pack: bool) -> bpy.types.Image:
         image
         for image in bpy.data.images
         if image.get(BAKED) == path.name
-        and not (image.is_dirty or image.library)
+        and not (image.library or image.asset_data)
+        and is_as_recorded(image)
         and (image.packed_file or Path(bpy.path.abspath(image.filepath)) == path)
     ]
     image = bpy.data.images.load(str(path), check_existing=False)
@@ -25,6 +27,7 @@ def load(path: Path, *, pack: bool) -> bpy.types.Image:
     image[BAKED] = path.name
     if pack:
         image.pack()
+    record(image)
     for old in earlier:
         old.user_remap(image)
         bpy.data.images.remove(old)

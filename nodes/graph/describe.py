@@ -33,7 +33,7 @@ def describe(tree: Any, blocks: Blocks, portable: bool = False) -> Hashable:
         if node in linked or node.type in ("GROUP", "GROUP_OUTPUT"):  # The rest cannot matter.
             kind: Any = type(node)
             settings = [
-                (name, _value(getattr(node, name), blocks, 1)) for name in _settings_of(kind)
+                (name, _value(getattr(node, name), blocks, 1)) for name in settings_of(kind)
             ]
             sockets = [  # Value and Color nodes keep theirs in their outputs.
                 (socket.identifier, _value(getattr(socket, "default_value", None), blocks))
@@ -70,11 +70,11 @@ def _value(value: Any, blocks: Blocks, depth: int = 0) -> Hashable:
     if depth == _MAX_DEPTH:
         return None
     struct: Any = type(value)
-    return tuple(_value(getattr(value, name), blocks, depth + 1) for name in _settings_of(struct))
+    return tuple(_value(getattr(value, name), blocks, depth + 1) for name in settings_of(struct))
 
 
 @cache
-def _settings_of(struct: Any) -> tuple[str, ...]:
+def settings_of(struct: Any) -> tuple[str, ...]:
     """The properties of a type, without those that all nodes have, such as their place."""
     common = bpy.types.Node.bl_rna.properties if issubclass(struct, bpy.types.Node) else ()
     return tuple(

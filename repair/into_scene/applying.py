@@ -8,12 +8,15 @@ from typing import Any
 
 import bpy
 
-from ...nodes.color_spaces import encoding_of, set_encoding
+from ...contents import record
+from ...nodes.color_spaces import encoding_of
 from ..edits import Image
 from . import layers, marks, slots
 from .additions import Additions, Assignment, MaterialCopy, changed_meanwhile
+from .images import new_image
 from .marks import MADE, OWN_SLOTS, by_name, is_local, original_of
 from .restoring import take_back, wearers_of
+from .unedited import is_untouched
 from .wiring import wire
 
 _FORMATS = {"image/png": "PNG", "image/jpeg": "JPEG", "image/webp": "WEBP"}
@@ -37,7 +40,7 @@ def apply(additions: Additions, made: dict[str, str] | None = None) -> Generator
     _require([*(copy.original for copy in wanted), *additions.at_export], materials)
     _require([one.object for one in additions.assignments], objects)
     superseded = [materials[name] for name in additions.superseded if name in materials]
-    if edited := [material.name for material in superseded if not marks.is_untouched(material)]:
+    if edited := [material.name for material in superseded if not is_untouched(material)]:
         raise changed_meanwhile(edited[0])
     wearers, images = wearers_of(superseded), {}
 
@@ -47,7 +50,9 @@ def apply(additions: Additions, made: dict[str, str] | None = None) -> Generator
         def image_for(image: Image, is_color: bool) -> Any:
             if own := _own_image(image, is_color):
                 return own
-            new = _new_image(image, is_color, undo)
+            new = new_image(image.name, image.data, is_color)
+            undo.callback(bpy.data.images.remove, new)
+            new.file_format = _FORMATS[image.mime_type]
             images[new] = image.name
             return new
 
@@ -70,11 +75,11 @@ def apply(additions: Additions, made: dict[str, str] | None = None) -> Generator
         undo.pop_all()
 
     for copy, material in copies.items():
-        material[marks.ORIGINAL] = materials[copy.original]
-        material[marks.GIVEN_NAME] = material.name
+        marks.point_to_original(material, materials[copy.original])
     take_back(superseded, wearers)
     for image, name in images.items():  # only now are their names free
         image.name = name
+        record(image)
     names = _names(additions.assignments, materials, objects)
     for copy, material in copies.items():
         material.name = names[copy]
@@ -161,17 +166,6 @@ def _own_image(image: Image, is_color: bool) -> Any:
     """The user's own image with these pixels, if Blender reads it as glTF would."""
     own = image.source and by_name(bpy.data.images).get(image.source)
     return own if own and encoding_of(own) == ("srgb" if is_color else "data") else None
-
-
-def _new_image(image: Image, is_color: bool, undo: ExitStack) -> Any:
-    new = bpy.data.images.new(image.name, 1, 1)
-    undo.callback(bpy.data.images.remove, new)
-    new[MADE] = True
-    new.pack(data=image.data, data_len=len(image.data))
-    new.source, new.alpha_mode = "FILE", "CHANNEL_PACKED"
-    new.file_format = _FORMATS[image.mime_type]
-    set_encoding(new, "srgb" if is_color else "data")
-    return new
 
 
 def _remove(material: Any) -> None:

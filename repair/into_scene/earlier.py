@@ -5,9 +5,10 @@ from typing import Any
 import bpy
 
 from ...verify.options import VerifyOptions
-from .marks import is_untouched, original_of
+from .marks import original_of
 from .restoring import wearers_of
 from .stand_ins import any_stand_in
+from .unedited import is_untouched
 
 
 def earlier_repairs(options: VerifyOptions) -> dict[str, str]:

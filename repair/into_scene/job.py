@@ -24,6 +24,7 @@ from .additions import Additions
 from .applying import apply_at_once
 from .carry import carry
 from .earlier import earlier_repairs
+from .migration import migrate
 from .proof import keeping_shapes, prove
 from .restoring import restore
 from .results import as_carried, with_better
@@ -108,6 +109,7 @@ def fix_into_copy(
     """Saves the repaired scene as another .blend file."""
     result, additions = fix_scene_job(path, options, fix, part(progress, 0, 0.95))
     open_blend(path)
+    migrate()
     apply_at_once(additions)
     save_blend(output, relative_remap=True)
     return result

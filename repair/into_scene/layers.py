@@ -18,7 +18,7 @@ from .marks import GIVEN_NAME, original_of
 BAKE_UV, BAKE_COLOR = "glTF Bake", "glTF Bake Color"
 MAX_UV_MAPS = 8
 
-_TWIN = ".gltf_brdf "
+_TWIN, _ALPHA_TWIN = ".gltf_brdf ", ".gltf_brdf alpha "
 
 
 def topology(mesh: Any) -> int:
@@ -49,10 +49,23 @@ def is_spare(mesh: Any, name: str, needs_twin: bool = True) -> bool:
     """Whether a repair made the layer, and nobody has edited it since. 0.1.0 made no twins."""
     if name not in mesh.attributes:
         return False
+    if name in mesh.uv_layers and values(mesh.uv_layers[name].data, "pin_uv", 1, bool).any():
+        return False
     if _TWIN + name not in mesh.attributes:
         return not needs_twin and name == BAKE_UV
     own, twin = _read(mesh, name), values(mesh.attributes[_TWIN + name].data, "vector", 3)
-    return len(own) == len(twin) and np.allclose(_as_twin(own), twin, rtol=1e-4, atol=1e-4)
+    if len(own) != len(twin):
+        return False
+    if own.shape[1] == 4:  # Version 0.2.0 made no twin of alpha, which is 1 in a new layer.
+        alpha = mesh.attributes.get(_ALPHA_TWIN + name)
+        if not _is_close(own[:, 3:], values(alpha.data, "value", 1) if alpha else 1):
+            return False
+    return _is_close(_as_twin(own), twin)
+
+
+def _is_close(own: np.ndarray, twin: Any) -> bool:
+    """Editing the mesh interpolates the two apart, each with its own rounding."""
+    return np.allclose(own, twin, rtol=1e-4, atol=1e-4)
 
 
 def names_read_by(repairs: Iterable[Any]) -> dict[str, bool]:
@@ -131,13 +144,20 @@ def _read(mesh: Any, name: str) -> np.ndarray:
 def _store(mesh: Any, name: str, corners: np.ndarray) -> None:
     key = "vector" if corners.shape[1] == 2 else "color"
     mesh.attributes[name].data.foreach_set(key, corners.ravel())
-    if _TWIN + name not in mesh.attributes:
+    _twin(mesh, _TWIN + name, "FLOAT_VECTOR").foreach_set("vector", _as_twin(corners).ravel())
+    if key == "color":
+        _twin(mesh, _ALPHA_TWIN + name, "FLOAT").foreach_set("value", corners[:, 3].copy())
+    mesh.update()
+
+
+def _twin(mesh: Any, name: str, data_type: str) -> Any:
+    """The values of a hidden attribute, which is made if the mesh lacks it."""
+    if name not in mesh.attributes:
         active = mesh.attributes.active and mesh.attributes.active.name
-        mesh.attributes.new(_TWIN + name, "FLOAT_VECTOR", "CORNER")
+        mesh.attributes.new(name, data_type, "CORNER")
         if active:
             mesh.attributes.active = mesh.attributes[active]
-    mesh.attributes[_TWIN + name].data.foreach_set("vector", _as_twin(corners).ravel())
-    mesh.update()
+    return mesh.attributes[name].data
 
 
 def _as_twin(corners: np.ndarray) -> np.ndarray:
@@ -146,7 +166,7 @@ def _as_twin(corners: np.ndarray) -> np.ndarray:
 
 
 def _remove(mesh: Any, name: str) -> None:
-    for attribute in (_TWIN + name, name):
+    for attribute in (_ALPHA_TWIN + name, _TWIN + name, name):
         if attribute in mesh.attributes:
             mesh.attributes.remove(mesh.attributes[attribute])
     # Blender does not always hand on the roles of a layer that is removed.

@@ -6,16 +6,20 @@ from typing import Any
 
 import bpy
 
+from ...contents import CONTENTS, record, system_properties
 from ...nodes.graph.describe import describe
 
 ORIGINAL = "gltf_brdf_original"
-"""On a repaired material: the one that it stands for, which this keeps alive."""
+"""On a repaired material's node tree: the material that it stands for, which this keeps alive.
+
+Versions 0.1.0 and 0.2.0 kept it on the material, where it crashes an export of custom properties.
+"""
 
 GIVEN_NAME = "gltf_brdf_name"
 """On a repaired material: the name that Fix gave it."""
 
 DIGEST = "gltf_brdf_digest"
-"""On a repaired material: a hash of it as Fix left it."""
+"""On a repaired material: a hash of what it computed as Fix left it, alike in every Blender."""
 
 MADE = "gltf_brdf_made"
 """On the data-blocks that a repair made for its material."""
@@ -35,10 +39,15 @@ def original_of(material: Any) -> Any:
     Copying a repair copies its marks too, but the copy is the user's own. So the repair is the one
     that still has its given name, or the only one if the user has renamed it.
     """
-    original = material.get(ORIGINAL)
+    original = _pointer(material)
     if material.library or not isinstance(original, bpy.types.Material):
         return None
     return original if has_given_name(material) or not copies_of(material) else None
+
+
+def _pointer(material: Any) -> Any:
+    tree = material.node_tree
+    return (tree and tree.get(ORIGINAL)) or material.get(ORIGINAL)
 
 
 def is_repaired(material: Any) -> bool:
@@ -50,7 +59,7 @@ def has_given_name(material: Any) -> bool:
     name = material.name
     if GIVEN_NAME in material:
         return name == material[GIVEN_NAME]
-    return name.startswith(f"{material[ORIGINAL].name} (") and name.endswith(")")  # as in 0.1.0
+    return name.startswith(f"{_pointer(material).name} (") and name.endswith(")")  # as in 0.1.0
 
 
 def copies_of(material: Any) -> list[Any]:
@@ -59,25 +68,36 @@ def copies_of(material: Any) -> list[Any]:
         other
         for other in bpy.data.materials
         if other != material
-        and all(other.get(key) == material.get(key) for key in (ORIGINAL, GIVEN_NAME, DIGEST))
+        and all(other.get(key) == material.get(key) for key in (GIVEN_NAME, DIGEST))
+        and _pointer(other) == _pointer(material)
     ]
 
 
+def point_to_original(material: Any, original: Any) -> None:
+    material.node_tree[ORIGINAL], material[GIVEN_NAME] = original, material.name
+
+
 def mark_as_repair(material: Any, original: Any) -> None:
-    material[ORIGINAL], material[GIVEN_NAME] = original, material.name
+    point_to_original(material, original)
     material[DIGEST] = f"{_nodes_digest(material)}-{_settings_digest(material)}"
+    record(material)
+
+
+def remove_mark(block: Any, key: str) -> None:
+    block.pop(key, None)
+    system_properties(block).pop(key, None)
 
 
 def unmark(block: Any) -> None:
-    for key in (ORIGINAL, GIVEN_NAME, DIGEST, MADE, AT_EXPORT):
-        block.pop(key, None)
+    for key in (ORIGINAL, GIVEN_NAME, DIGEST, CONTENTS, MADE, AT_EXPORT):
+        remove_mark(block, key)
+    if tree := getattr(block, "node_tree", None):
+        tree.pop(ORIGINAL, None)
 
 
-def is_untouched(material: Any) -> bool:
-    """Whether it is a repair that nobody has worked on, so that Fix can simply make it again."""
+def has_its_digest(material: Any) -> bool:
+    """Whether it is a repair that computes what it did. That alone does not show it unedited."""
     if not (original_of(material) and has_given_name(material)):
-        return False
-    if material.use_fake_user or material.asset_data:
         return False
     nodes, _, settings = material.get(DIGEST, "").partition("-")
     if settings:

@@ -5,14 +5,16 @@ from typing import Any
 
 import bpy
 
+from ...contents import is_kept
 from . import layers, marks, slots, stand_ins
-from .marks import MADE, is_local, original_of
+from .marks import is_local, original_of
+from .unedited import is_disposable, made_for
 
 
 def restore(materials: Iterable[Any]) -> list[str]:
     """Puts the originals of repairs back, and stops repairing any of the materials at export.
 
-    Returns the names of the repairs that had been edited. They stay in the file as the user's.
+    Returns the names of the repairs that may have been edited. They stay in the file as the user's.
     """
     materials = list(materials)
     repairs = [material for material in materials if original_of(material)]
@@ -31,10 +33,10 @@ def take_back(repairs: Collection[Any], wearers: dict[Any, list[Any]]) -> list[s
     """`wearers` are those that had the repairs, whatever they have by now."""
     if not repairs:
         return []
-    untouched = [material for material in repairs if marks.is_untouched(material)]
+    untouched = [material for material in repairs if is_disposable(material)]
     edited = [material for material in repairs if material not in untouched]
     names = layers.names_read_by(untouched)
-    made = set().union(*(_made_for(material.node_tree) for material in untouched))
+    made = set().union(*(made_for(material.node_tree) for material in untouched))
     restored = set()
     for material in repairs:
         original = original_of(material)
@@ -54,17 +56,7 @@ def take_back(repairs: Collection[Any], wearers: dict[Any, list[Any]]) -> list[s
     worn = {mesh: slots.worn_on(mesh, wearers[mesh]) for mesh in meshes}
     layers.release(worn, names, restored)
     stand_ins.put_back(objects)
-    while unused := {block for block in made if not block.users}:
+    while unused := {block for block in made if not (block.users or is_kept(block))}:
         made -= unused
         bpy.data.batch_remove(unused)
     return [material.name for material in edited]
-
-
-def _made_for(tree: Any) -> set[Any]:
-    """The images and node groups that a repair made for a tree."""
-    made = set()
-    for node in tree.nodes:
-        block = getattr(node, "image", None) or getattr(node, "node_tree", None)
-        if block and MADE in block and is_local(block):
-            made |= {block, *(_made_for(block) if node.type == "GROUP" else ())}
-    return made

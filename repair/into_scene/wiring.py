@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 import pygltflib
 
+from ...contents import record
 from ...gltf.properties import PROPERTIES
 from ...gltf.textures import Transform
 from ...nodes.color_spaces import in_working_space
@@ -74,6 +75,7 @@ def _socket(shader: Any, one: SocketValue) -> Any:
     settings = ensure_settings_node(shader)
     if settings.node_tree not in known:
         settings.node_tree[MADE] = True
+        record(settings.node_tree)
     return settings.inputs.get(one.socket)
 
 
