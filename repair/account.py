@@ -14,6 +14,7 @@ from ..verify.options import VerifyOptions
 from ..verify.pictures.draw import draw_asset, results_alike
 from ..verify.result import FileResult, Finding, MaterialResult
 from ..verify.sizes import sizes_of
+from .animated import held_fields
 from .edits import Image, MaterialEdit, Value
 from .plan.layouts import NewUVs
 from .plan.maps import Map
@@ -105,6 +106,9 @@ def _repair(
             steps.append(_remainder(after, repaired.materials[name], tolerance))
     else:
         steps = [_refusal(before, repaired.materials.get(name), name in repaired.useless)]
+    if after.result.verdict == "fail" and (held := held_fields(before, repaired.before.document)):
+        labels = ", ".join(row.label for field, row in PROPERTIES.items() if field in held)
+        steps[-1] = f"Left as exported, since the file's animation depends on them: {labels}."
     textures = (value.texture for edit in edits for value in edit.values.values())
     images = {t.image for t in textures if t and isinstance(t.image, Image)}
     return MaterialRepair(

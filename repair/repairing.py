@@ -14,6 +14,7 @@ from ..progress import Progress, part, silent
 from ..verify.check import CheckedFile, check_export
 from ..verify.options import VerifyOptions
 from ..verify.result import MaterialResult
+from .animated import held_fields, sparing
 from .edits import Plan
 from .into_file.deliver import edited, write
 from .options import FixOptions
@@ -50,7 +51,10 @@ def repair(
     trials = _Trials(stock, replace(options, against=None), part(progress, 0, 0.15))
     before, was = trials.checked, trials.results
     planner = Planner(before, options.tolerance, fix, freedom)
-    needs = {c.result.name: need_of(c, engine) for c in before.materials}
+    needs = {
+        c.result.name: sparing(need_of(c, engine), held_fields(c, stock.document))
+        for c in before.materials
+    }
     planner.plan(needs, part(progress, 0.15, 0.75))
     trials.run(planner, part(progress, 0.75, 0.85))
 

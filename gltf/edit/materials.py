@@ -33,8 +33,13 @@ def texture_infos(material: Json) -> Iterator[Json]:
         yield from (info for key, info in owner.items() if key.endswith("Texture"))
 
 
-def set_values(material: Json, factors: Mapping[str, Any], textures: Mapping[str, Json]) -> None:
-    """Gives each field of `factors` that factor, and its texture info or else no texture."""
+def set_values(
+    material: Json, factors: Mapping[str, Any], textures: Mapping[str, Json], animated: bool = False
+) -> None:
+    """Gives each field of `factors` that factor, and its texture info or else no texture.
+
+    If the material is `animated`, an extension that does nothing now may do so later, and stays.
+    """
     rows = [PROPERTIES[field] for field in factors]
     for row in rows:
         _owner(material, row).pop(row.texture or "", None)
@@ -44,7 +49,7 @@ def set_values(material: Json, factors: Mapping[str, Any], textures: Mapping[str
             owner[row.texture] = dict(textures[row.field])
         _set_factor(owner, row, factor)
     put(material, _PBR, material.get(_PBR, {}), {})
-    _drop_idle(material, {row.owner for row in rows})
+    _drop_idle(material, {row.owner for row in rows}, animated)
 
 
 def set_alpha_mode(material: Json, mode: str) -> None:
@@ -80,7 +85,7 @@ def _set_factor(owner: Json, row: Property, factor: Any) -> None:
         put(owner, "iridescenceThicknessMinimum", 0 if from_zero else None)
 
 
-def _drop_idle(material: Json, changed: set[str]) -> None:
+def _drop_idle(material: Json, changed: set[str], animated: bool) -> None:
     def drop(field: str) -> None:
         set_extension(material, PROPERTIES[field].owner, None)
 
@@ -91,6 +96,8 @@ def _drop_idle(material: Json, changed: set[str]) -> None:
         body = extension(material, name)
         if not body or (name in _WEIGHTS and _WEIGHTS[name].factor not in body):
             set_extension(material, name, None)
+    if animated:
+        return
     if not any(material.get("emissiveFactor", ())):
         drop("emissive_strength")
     if not (has("transmission") or has("diffuse_transmission")):

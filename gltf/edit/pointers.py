@@ -1,13 +1,9 @@
 """Keeps KHR_animation_pointer's paths leading to the materials that they animate."""
 
-import re
 from collections.abc import Mapping, Sequence
 
+from ..animated import POINTER, material_target
 from .editor import Editor, Json, copied, extension, put
-
-POINTER = "KHR_animation_pointer"
-
-_MATERIAL_PATH = re.compile(r"/materials/(\d+)/(.+)")
 
 
 def follow_materials(editor: Editor, successors: Mapping[int, Sequence[int]]) -> None:
@@ -22,14 +18,14 @@ def follow_materials(editor: Editor, successors: Mapping[int, Sequence[int]]) ->
 
 
 def _followed(editor: Editor, channel: Json, successors: Mapping[int, Sequence[int]]) -> list[Json]:
-    match = _MATERIAL_PATH.fullmatch(extension(channel["target"], POINTER).get("pointer", ""))
-    if not match or int(match[1]) not in successors:
+    target = material_target(channel)
+    if not target or target[0] not in successors:
         return [channel]
-    channels = []
-    for index in successors[int(match[1])]:
-        if _make_way(editor.all("materials")[index], match[2].split("/")[:-1]):
+    (material, path), channels = target, []
+    for index in successors[material]:
+        if _make_way(editor.all("materials")[index], path.split("/")[:-1]):
             channels.append(copied(channel))
-            extension(channels[-1]["target"], POINTER)["pointer"] = f"/materials/{index}/{match[2]}"
+            extension(channels[-1]["target"], POINTER)["pointer"] = f"/materials/{index}/{path}"
     return channels
 
 

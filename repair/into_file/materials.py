@@ -3,6 +3,7 @@
 from collections import defaultdict
 from functools import cache
 
+from ...gltf.animated import driven_fields
 from ...gltf.edit import materials
 from ...gltf.edit.editor import Editor, Json, copied, put
 from ...gltf.edit.pointers import follow_materials
@@ -25,13 +26,13 @@ def add_materials(editor: Editor, plan: Plan) -> dict[MaterialEdit, int]:
         image = index_of(texture.image)
         return textures.info(image, texture.tex_coord, texture.transform, texture.sampler)
 
-    taken = _still_worn(source, plan)
+    taken, animated = _still_worn(source, plan), driven_fields(source)
     indices: dict[MaterialEdit, int] = {}
     successors = defaultdict(list, {index: [index] for index in taken})
     for edit in dict.fromkeys(e for surface in plan.surfaces for e in surface.materials.values()):
         material = {} if edit.base is None else copied(source["materials"][edit.base])
         infos = {field: info(v.texture) for field, v in edit.values.items() if v.texture}
-        _change(material, edit, infos)
+        _change(material, edit, infos, edit.base in animated)
         if edit.base is None or edit.base in taken:
             indices[edit] = editor.add("materials", material)
         else:
@@ -44,9 +45,10 @@ def add_materials(editor: Editor, plan: Plan) -> dict[MaterialEdit, int]:
     return indices
 
 
-def _change(material: Json, edit: MaterialEdit, infos: dict[str, Json]) -> None:
+def _change(material: Json, edit: MaterialEdit, infos: dict[str, Json], animated: bool) -> None:
     material["name"] = edit.name
-    materials.set_values(material, {field: v.factor for field, v in edit.values.items()}, infos)
+    factors = {field: value.factor for field, value in edit.values.items()}
+    materials.set_values(material, factors, infos, animated)
     if edit.alpha_mode is not None:
         materials.set_alpha_mode(material, edit.alpha_mode)
     if edit.double_sided is not None:

@@ -54,6 +54,8 @@ class Need:
     """Those that may be wrong. The ones that turn out to be right are left as they are."""
     forced: frozenset[str] = frozenset()
     """Those of the fields that break a rule of glTF's, however they look."""
+    held: frozenset[str] = frozenset()
+    """Those that the file's animation drives or needs, which are not to be written."""
     is_fitted: bool = False
     """The material is not one Principled BSDF or glTF PBR group."""
     leaves_loss: bool = False

@@ -164,6 +164,8 @@ def _relief(brief: Brief) -> float:
     """Images are left out, since a tile holds all of their relief."""
     if "normal" not in brief.need.fields or lookups(feeding(brief.shader, ["normal"])):
         return 0.0
+    if "roughness" in brief.need.held:
+        return 0.0
     area = sum(one.instance.area for one in brief.parts)
     return brief.forecast.relief(brief.goal, math.sqrt(area / _USUAL_FILL) / LARGEST)
 

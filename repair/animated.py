@@ -1,0 +1,56 @@
+"""Keeps a repair away from what the file animates, since it is measured at one frame only."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+from ..gltf.animated import driven_fields
+from ..gltf.document import Document
+from ..gltf.properties import PROPERTIES
+from ..verify.compare.blame import REFLECTANCE
+from ..verify.explain.findings import CheckedMaterial
+from .plan.needs import Need
+from .textures.packing import pack_of
+
+_NEEDED_BY = {
+    "emissive_color": ("emissive_strength",),
+    "emissive_strength": ("emissive_color",),
+    "transmission": ("thickness",),
+    "diffuse_transmission": ("thickness",),
+    "thickness": ("transmission", "diffuse_transmission"),
+    "anisotropy": ("normal", "roughness"),  # They give it its tangent space and its widths.
+    **dict.fromkeys(REFLECTANCE, REFLECTANCE),
+}
+
+
+def held_fields(checked: CheckedMaterial, document: Document) -> frozenset[str]:
+    """The fields that channels drive, with those that they need or that are written with them."""
+    driven = document.once(("driven fields",), lambda: driven_fields(document.json))
+    indices = {part.surface.material.index for part in checked.measurement.measured}
+    held: set[str] = set()
+    more = {field for index, fields in driven.items() if index in indices for field in fields}
+    while more := more - held:
+        held |= more
+        more = {partner for field in more for partner in _partners(field)}
+    return frozenset(held)
+
+
+def _partners(field: str) -> Iterable[str]:
+    owner = PROPERTIES[field].owner
+    layer = (name for name, row in PROPERTIES.items() if row.owner == owner and "KHR_" in owner)
+    return (*pack_of(field), *layer, *_NEEDED_BY.get(field, ()))
+
+
+def sparing(need: Need, held: Collection[str]) -> Need:
+    """A fit, and a fold for an engine, choose their values together. So they are all or nothing."""
+    if not held:
+        return need
+    if need.is_fitted or (need.fold and not need.fold.fields.isdisjoint(held)):
+        return Need(need.engine)
+    return replace(
+        need,
+        fields=need.fields.difference(held),
+        forced=need.forced.difference(held),
+        held=frozenset(held),
+        volume=need.volume and "thickness" not in held,
+        alpha_mode=None if "alpha" in held else need.alpha_mode,
+    )
