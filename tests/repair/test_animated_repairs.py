@@ -13,6 +13,8 @@ from gltf_brdf.verify.options import VerifyOptions
 
 POINTER = {"export_pointer_animation": True, "export_animation_mode": "SCENE"}
 PBR = "pbrMetallicRoughness"
+SOLID = 1 if bpy.app.version >= (5, 0) else 0.999
+"""Where a fade starts. The exporter of 4.5 writes no channel for one that starts at 1."""
 
 
 def shader():
@@ -41,15 +43,14 @@ def test_a_fade_still_blends_beside_a_baked_roughness(scene, tmp_path):
     links, (link,) = inputs[0].id_data.links, inputs["Base Color"].links
     links.new(link.from_socket, inputs["Roughness"])
     links.remove(link)
-    stock, out, _ = fixed(tmp_path, inputs["Alpha"], 1, 0)
+    stock, out, _ = fixed(tmp_path, inputs["Alpha"], SOLID, 0)
     assert out["alphaMode"] == "BLEND"
     assert out[PBR]["baseColorFactor"] == stock[PBR]["baseColorFactor"]
     assert "metallicRoughnessTexture" in out[PBR]
 
 
-@pytest.mark.skipif(bpy.app.version < (5, 0), reason="4.5 exports no fade beside a linked colour")
 def test_a_colour_is_not_baked_under_a_factor_that_a_fade_drives(scene, tmp_path):
-    stock, out, result = fixed(tmp_path, shader().inputs["Alpha"], 1, 0)
+    stock, out, result = fixed(tmp_path, shader().inputs["Alpha"], SOLID, 0)
     assert out == stock
     assert result.check.materials[0].verdict == "fail"
     assert "the file's animation depends on them: Base Color, Alpha" in result.repairs[0].steps[-1]
