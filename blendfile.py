@@ -1,5 +1,6 @@
 """Reads Blender's data: a file in place of the open one, and its arrays."""
 
+import errno
 import glob
 import os
 import re
@@ -49,8 +50,9 @@ def save_blend(output: Path, **options: Any) -> None:
             bpy.ops.wm.save_as_mainfile(filepath=str(file), copy=True, **options)
         except RuntimeError as error:
             reason = str(error).strip().splitlines()[0].removeprefix("Error: ")
-            reason = reason.replace(file.name, output.name)
-            raise BrdfError(f"cannot write {output}: {reason}") from error
+            if reason != os.strerror(errno.ENOENT):  # After a failed write, its errno is stale.
+                reason = reason.replace(file.name, output.name)
+                raise BrdfError(f"cannot write {output}: {reason}") from error
         if not _is_whole(file):
             raise BrdfError(f"cannot write {output}: only a part was saved, as on a full disk")
         file.rename(scratch / output.name)

@@ -41,7 +41,8 @@ def note_inputs(files: Iterable[Path]) -> None:
         listener(files)
     for _, inputs in _guards.get():
         inputs.update(files)
-    require_separate({output for outputs, _ in _guards.get() for output in outputs})
+    for outputs, _ in _guards.get():
+        require_separate(outputs)
 
 
 def require_separate(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
