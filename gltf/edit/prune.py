@@ -5,7 +5,7 @@ from typing import Any
 
 from ..codecs import draco
 from ..extensions import IMAGE_SOURCES, KNOWN
-from .editor import Editor, Json, extension, primitives, put
+from .editor import Editor, Json, copied, extension, primitives, put
 from .materials import texture_infos
 from .textures import TRANSFORM, WEBP
 
@@ -20,36 +20,40 @@ _UNDERSTOOD = KNOWN - {"EXT_lights_ies", "EXT_lights_image_based"}
 def prune(editor: Editor, *collections: str) -> None:
     """Prunes each collection, which may be done once, and after all that refer to it.
 
-    Any whole number in an unknown extension may be an index, so that entry keeps its place.
+    What is not understood may refer to an entry by its index. So an entry stays in its place if
+    nothing known ever used it, or if its index occurs in an unknown extension. Extras are searched
+    only for textures and their parts: every small number would keep a replaced mesh or buffer.
     """
     root, before = editor.json, editor.source.json
-    pinned = {
-        number
-        for name, body in _extensions(root)
-        if name not in _UNDERSTOOD
-        for number in _whole_numbers(body)
-    }
+    unknown = [body for name, body in _extensions(root) if name not in _UNDERSTOOD]
+    in_extensions, in_extras = set(_whole_numbers(unknown)), set(_whole_numbers([*_extras(root)]))
     for collection in collections:
-        references = _REFERENCES[collection]
+        references = list(_REFERENCES[collection](root))
         old = set(range(len(before.get(collection, ()))))
-        never_used = old - _used(references(before))
-        _compact(root, collection, list(references(root)), never_used, pinned & old)
+        pinned = (old - _used(_REFERENCES[collection](before))) | (old & in_extensions)
+        if collection in ("textures", "samplers", "images"):
+            pinned |= old & in_extras
+        if collection == "textures":  # A gap among these costs next to nothing.
+            pinned |= old & _used(references)
+        _compact(root, collection, references, pinned)
 
 
-def _compact(
-    root: Json, collection: str, references: list[Slot], spared: set[int], pinned: set[int]
-) -> None:
-    entries = root.get(collection, [])
-    kept = _used(references) | spared | pinned
-    unused = [index for index in range(len(entries)) if index not in kept]
-    padding = unused[: max(max(pinned, default=-1) + 1 - len(kept), 0)]
-    movable = iter(sorted(kept.union(padding) - pinned))
-    order = [n if n in pinned else next(movable) for n in range(len(kept) + len(padding))]
-    places = {index: place for place, index in enumerate(order)}
+def _compact(root: Json, collection: str, references: list[Slot], pinned: set[int]) -> None:
+    """The last entries move into the gaps, so that those which were added are the first to move."""
+    entries, kept = root.get(collection, []), _used(references) | pinned
+    count = max(len(kept), max(pinned, default=-1) + 1)
+    gaps = [index for index in range(count) if index not in kept]
+    places = dict(zip(sorted(index for index in kept if index >= count), gaps, strict=False))
     for owner, key in references:
-        if key in owner:
+        if owner.get(key) in places:
             owner[key] = places[owner[key]]
-    put(root, collection, [entries[index] for index in order], [])
+    compacted = entries[:count]
+    for index, place in places.items():
+        compacted[place] = entries[index]
+    if collection == "textures":  # An unused one would keep its image in the file.
+        for place in gaps[len(places) :]:
+            compacted[place] = copied(entries[max(pinned)])
+    put(root, collection, compacted, [])
 
 
 def _used(references: Iterable[Slot]) -> set[int]:
@@ -124,6 +128,14 @@ def _extensions(value: Any) -> Iterator[tuple[str, Any]]:
         for member in value:
             if isinstance(member, dict | list):
                 yield from _extensions(member)
+
+
+def _extras(value: Any) -> Iterator[Any]:
+    if isinstance(value, dict) and "extras" in value:
+        yield value["extras"]
+    for member in value.values() if isinstance(value, dict) else value:
+        if isinstance(member, dict | list):
+            yield from _extras(member)
 
 
 def _whole_numbers(value: Any) -> Iterator[int]:

@@ -106,7 +106,8 @@ def test_a_new_texture_takes_the_place_of_the_old(carry_out):
     assert [out.count(kind) for kind in ("images", "textures", "samplers")] == [2, 2, 2]
     assert RED not in bytes(out.buffer(0))
     assert out.json["extensionsRequired"] == ["KHR_texture_transform"]
-    assert out.json["samplers"][1] == {"magFilter": 9728, "minFilter": 9984, "wrapS": 33071}
+    assert out.json["textures"][1] == file.json["textures"][1]
+    assert out.json["samplers"][0] == {"magFilter": 9728, "minFilter": 9984, "wrapS": 33071}
 
 
 def test_what_an_unknown_extension_may_point_to_keeps_its_index(carry_out):
@@ -266,3 +267,20 @@ def test_an_embedded_gltf_stays_one_file(tmp_path):
     (path,) = into_file.write(load(tmp_path / "stock.gltf"), plan, tmp_path / "out.gltf")
     assert json.loads(path.read_text())["buffers"][0]["uri"].startswith("data:")
     assert shown_image(load(path), 0) == BLUE
+
+
+@pytest.mark.parametrize("named", [None, 0, 2])
+def test_textures_keep_their_indices_and_any_that_extras_name_stays(named, carry_out):
+    file = File()
+    for data in (RED, GREEN, BLUE):
+        file.root(mesh=file.mesh(material=file.add("materials", **textured(file, data))))
+    file.json["materials"][1]["extras"] = {"detail": {"index": named}}
+
+    out = carry_out(file, on(0, edit(0, base_color=(1, 0, 0))))
+
+    shown = [bytes(images.encoded(out, images.source(out, index))) for index in range(3)]
+    assert shown[1:] == [GREEN, BLUE]
+    assert out.json["materials"][1:] == file.json["materials"][1:]
+    assert (shown[0] == RED, out.count("images")) == (
+        (True, 3) if named == 0 else (False, 3 if named else 2)
+    )
