@@ -54,5 +54,11 @@ def _private_properties() -> Any:
     return PrivateProperties()
 
 
+def _loose_geometry() -> Any:
+    from .export_hook.loose import LooseGeometry
+
+    return LooseGeometry()
+
+
 # The stock exporter looks for this name on every enabled add-on.
-glTF2ExportUserExtensions = [_validation, _group_export, _private_properties]
+glTF2ExportUserExtensions = [_validation, _group_export, _private_properties, _loose_geometry]

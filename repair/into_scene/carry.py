@@ -5,10 +5,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import bpy
+import pygltflib
 
 from ...gltf import materials
 from ...gltf.document import Document
 from ...gltf.edit.materials import UNLIT
+from ...gltf.edit.variants import wearers
 from ...gltf.properties import PROPERTIES
 from ..edits import MaterialEdit, Plan, SurfaceEdit
 from . import layers, slots
@@ -94,12 +96,21 @@ class _Carrier:
             raise NotCarriedError(f'"{obj.name}" comes from a library')
         if loss := self._looks.loss(original, obj, edit.values):
             raise NotCarriedError(loss)
+        if any(value.texture for value in edit.values.values()) and self._has_loose(surface, edit):
+            raise NotCarriedError("the exporter gives it to loose edges or points, without UVs")
         traces = self._traces.get(obj.name_full, [])
         trace = traces[surface.address[1]] if surface.address[1] < len(traces) else None
         indices = list(self._slots(obj, original, trace))
         own = self._corners.layers_for(obj, trace, surface.mesh) if surface.mesh else {}
         copy = self._copy(obj, surface, edit, own)
         return [Assignment(obj.name_full, index, copy, tuple(own.values())) for index in indices]
+
+    def _has_loose(self, surface: SurfaceEdit, edit: MaterialEdit) -> bool:
+        return any(
+            primitive.get("mode", pygltflib.TRIANGLES) < pygltflib.TRIANGLES
+            and any(wearer.get("material") == edit.base for wearer in wearers(primitive))
+            for primitive in self._document.json["meshes"][surface.address[0]]["primitives"]
+        )
 
     def _slots(self, obj: Any, original: Any, trace: Trace | None) -> Iterator[int]:
         def has_it(index: int) -> bool:
