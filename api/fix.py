@@ -14,6 +14,7 @@ from ..repair.result import FixResult
 from ..verify.options import VerifyOptions
 from ..verify.result import Report
 from ..worker import Job
+from ..worker.other_addons import warn_of_missing_addons
 from .arguments import StrPath, checked, require_file, require_suffix
 from .reports import ReportFiles
 
@@ -46,6 +47,8 @@ def fix(
     require_file(path)
     reports = ReportFiles(json=json, html=html, junit=junit)
 
+    if output.suffix.lower() != ".blend" and not checking.against:
+        warn_of_missing_addons()
     beside = [report.absolute() for report in reports.paths.values()]
     job = Job(fix_job, path.absolute(), output.absolute(), checking, repairing, beside)
     with reports.guarding([path], [output]):

@@ -11,7 +11,7 @@ from ..repair.into_scene.marks import marked_materials
 from ..session import commands, foreground, settings, watch
 from ..session.snapshot import Snapshot
 from ..session.tasks import Run
-from . import caller
+from . import caller, neighbours
 from .modes import Export
 from .stage import StagedExport, as_opened
 
@@ -44,7 +44,7 @@ class Validation:
         except BrdfError as error:  # Nor could the exporter write there.
             raise BrdfError(f"glTF BRDF wrote no file: {error}") from error
         checking = chosen.verify_options(export_options=caller.arguments())
-        checking = replace(checking, against=stage.model if stage else target, just_exported=True)
+        checking = replace(checking, just_exported=True)
         commands.warm_up_for_a_first_check()
         self._export = Export(chosen.export_mode, target, checking, stage)
         if stage:
@@ -53,15 +53,23 @@ class Validation:
 
     def pre_export_hook(self, export_settings: dict[str, Any]) -> None:
         if self._export and self._export.stage:
-            self._export.stage.divert(export_settings)
+            neighbours.divert_between_hooks(export_settings, self._export.stage, first=self)
 
     def post_export_hook(self, export_settings: dict[str, Any]) -> None:
         export, self._export = self._export, None
         _unfinished.clear()
         if not export:
             return
+        if export.stage:
+            export.stage.undivert(export_settings)
+        export.target = as_opened(export_settings["gltf_filepath"])  # A hook may have changed it.
+        written = export.stage.model if export.stage else export.target
+        export.options = replace(export.options, against=written)
         try:
-            self._conclude(export, caller.operator())
+            if export.stage:
+                export.stage.reach_real_files()
+            is_awaited = neighbours.await_the_file(export_settings)
+            self._conclude(export, caller.operator(), is_awaited)
         except BrdfError as error:
             rest = ". An Export All stops here" if caller.operator().collection else ""
             caller.cancel(f"{error}{rest}")
@@ -70,11 +78,13 @@ class Validation:
                 caller.cancel(f"glTF BRDF did not write {export.target.name}: {error!r}")
             raise
 
-    def _conclude(self, export: Export, operator: Any) -> None:
+    def _conclude(self, export: Export, operator: Any, is_awaited: bool) -> None:
         if bpy.context.scene.frame_current != self._frame:  # Sampling animations has moved it.
             bpy.context.scene.frame_set(self._frame)
         # Blender says at once that a collection was exported, so that has to be true by then.
-        cannot_wait = export.stage and (foreground.run or not operator.options.is_invoke)
+        cannot_wait = export.stage and (
+            is_awaited or foreground.run or not operator.options.is_invoke
+        )
         if caller.is_a_script() or cannot_wait:
             run = Run(export.conclude())
             for level, message in run.finish():

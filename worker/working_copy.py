@@ -39,6 +39,7 @@ def save(folder: Path) -> WorkingCopy:
     preferences = bpy.context.preferences
     try:
         with (
+            _without_save_handlers(),
             _set(bpy.data, "use_autopack", False),
             _set(preferences, "is_dirty", preferences.is_dirty),
             _set(preferences.filepaths, "file_preview_type", "NONE"),
@@ -111,6 +112,21 @@ def _load_pixels(painted: PaintedImage) -> None:
         image.scale(width, height)
     image.pixels.foreach_set(pixels.ravel() if is_float else pixels.ravel() / np.float32(255))
     image.pack()
+
+
+@contextmanager
+def _without_save_handlers() -> Iterator[None]:
+    """The user has not saved. A handler that exports would also start this check again."""
+    handlers = bpy.app.handlers
+    lists = handlers.save_pre, handlers.save_post, handlers.save_post_fail
+    before = [one.copy() for one in lists]
+    for one in lists:
+        one.clear()
+    try:
+        yield
+    finally:
+        for one, functions in zip(lists, before, strict=True):
+            one[:] = functions
 
 
 @contextmanager
