@@ -197,6 +197,22 @@ def test_any_change_keeps_a_stand_in_or_is_handed_on():
     assert overlooked(stand_in.data, restore_would_swap, (*without, "name")) == []
 
 
+def test_any_change_keeps_the_stand_in_for_a_collection():
+    original = bpy.data.collections.new("Linked")
+    original.use_fake_user = True
+
+    def is_put_back():
+        copy = stand_in.copy()
+        copy.use_fake_user, copy["gltf_brdf_original"] = stand_in.use_fake_user, original
+        stand_ins.put_back([])
+        left = set(bpy.data.collections) - {original, stand_in}
+        bpy.data.batch_remove(left)
+        return not left
+
+    stand_in = bpy.data.collections.new("Local")
+    assert overlooked(stand_in, is_put_back, ("name",)) == []
+
+
 def test_baking_again_replaces_only_an_image_that_is_as_it_was_loaded(tmp_path):
     file = tmp_path / "bake.png"
     file.write_bytes(png([[(255, 0, 0)]]))

@@ -158,7 +158,8 @@ def _is_same_mesh(mine: Any, theirs: Any, source: Any) -> bool:
     is_refilled = topology(mine) != topology(theirs) or len(mine.edges) != len(theirs.edges)
     if worn[0] - worn[1] or (is_refilled and source.type == "MESH"):
         return False
-    spaces = (np.array([*m.texspace_location, *m.texspace_size]) for m in (mine, source.data))
+    shaped = source.data if hasattr(source.data, "texspace_size") else theirs
+    spaces = (np.array([*m.texspace_location, *m.texspace_size]) for m in (mine, shaped))
     if not (mine.use_auto_texspace or _is_close(*spaces)):  # 0.1.0 fixed it at its source's.
         return False
     own, made = (_outline(mesh) if is_refilled else _arrays(mesh) for mesh in (mine, theirs))
