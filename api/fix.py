@@ -17,6 +17,7 @@ from ..worker import Job
 from ..worker.other_addons import warn_of_missing_addons
 from .arguments import StrPath, checked, require_file, require_suffix
 from .reports import ReportFiles
+from .verify import as_asked
 
 
 def fix(
@@ -53,7 +54,7 @@ def fix(
     job = Job(fix_job, path.absolute(), output.absolute(), checking, repairing, beside)
     with reports.guarding([path], [output]):
         result = worker.run(job, progress)
-        result = replace(result, check=replace(result.check, path=str(path)))
+        result = replace(result, check=as_asked(result.check, path, checking))
         report = Report(
             worker.blender_version(),
             checking.formulas,

@@ -76,7 +76,7 @@ def _verify_all(
         calls = [Job(verify_job, path.absolute(), chosen) for path in blends]
         outcomes |= zip(blends, worker.run_each(calls, at_once=jobs, progress=share), strict=True)
     files = tuple(
-        replace(outcome, path=str(path))
+        as_asked(outcome, path, chosen)
         if isinstance(outcome, FileResult)
         else FileResult(str(path), error=str(outcome))
         for path, outcome in outcomes.items()
@@ -85,10 +85,22 @@ def _verify_all(
     return Report(blender, chosen.formulas, chosen.tolerance, files, chosen.target)
 
 
-def verify_job(path: Path, options: VerifyOptions, progress: Progress = silent) -> FileResult:
-    from ..verify.blend import verify_blend
+def as_asked(file: FileResult, path: Path, options: VerifyOptions) -> FileResult:
+    """Under the caller's path, and with a result for every material that the caller named."""
+    if options.materials and not file.error:
+        from ..verify.explain.unmeasured import with_unexported
 
-    return verify_blend(path, options, progress)
+        file = with_unexported(file, options.materials)
+    return replace(file, path=str(path))
+
+
+def verify_job(path: Path, options: VerifyOptions, progress: Progress = silent) -> FileResult:
+    from ..repair.into_scene.marks import marked_materials
+    from ..verify.blend import verify_blend
+    from ..verify.explain.unmeasured import with_marks
+
+    file = verify_blend(path, options, progress)
+    return file if options.against else with_marks(file, marked_materials())
 
 
 def _verify_gltf(path: Path, options: VerifyOptions, progress: Progress) -> FileResult | BrdfError:

@@ -61,7 +61,7 @@ def our_baking(size):
     options, fix = VerifyOptions(), FixOptions(size=int(size), textures="png")
     with tempfile.TemporaryDirectory() as folder:
         stock = export_open_file(options, Path(folder))
-        check = check_export(stock.document, stock.prober, stock.options, options, is_fresh=True)
+        check = check_export(stock.document, stock.prober, stock.options, options)
         needs = {c.result.name: need_of(c, engine_of(options.target)) for c in check.materials}
         start = time.perf_counter()
         planner = Planner(check, options.tolerance, fix, IN_A_FILE)

@@ -25,7 +25,7 @@ from gltf_brdf.engines import TARGETS, engine_of
 from gltf_brdf.gltf import document, materials, scene
 from gltf_brdf.gltf.surface import Points
 from gltf_brdf.verify.compare.gap import PLAINLY_VISIBLE
-from gltf_brdf.verify.compare.metric import Losses, appearance, difference
+from gltf_brdf.verify.compare.metric import broad_loss, rms_difference
 from gltf_brdf.verify.explain.engine import gap_findings, loader_findings, shading_gap
 from gltf_brdf.verify.options import DEFAULT_TOLERANCE, VerifyOptions
 
@@ -198,9 +198,9 @@ def predicted(material, formulas, points):
 
 
 def loss_between(first, second, counts):
-    looks = [appearance(lit * INTENSITY + unlit * EXPOSURE) for lit, unlit in (first, second)]
-    values = difference(looks[0], np.where(counts, looks[1], looks[0]))
-    return Losses(values, np.full(len(values), 1 / len(values))).worst
+    mine, theirs = (lit * INTENSITY + unlit * EXPOSURE for lit, unlit in (first, second))
+    values = rms_difference(mine, np.where(counts, theirs, mine))
+    return broad_loss(values, len(values))
 
 
 @dataclass(frozen=True)

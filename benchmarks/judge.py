@@ -1,101 +1,113 @@
 """Compares our verdicts with those of a judge that shares no code with them.
 
-    python benchmarks/judge.py VIEWER CACHE [--half first|second] [--list] [--repaired]
+    python benchmarks/judge.py VIEWER CACHE [--half first|second] [--list]
 
-Cycles draws each scene and three.js draws its file, and NVIDIA's FLIP (`pip install
-flip-evaluator`) scores the two pictures. The scores are kept in the cache, beside a picture of each
-pair, so a second run only asks for the verdicts again. The first half is for calibrating.
+three.js draws each material with and without its damage, under two skies and a sun, and the judge
+scores the pictures. It also sets the damage: half of the pairs are aimed near the tolerance. The
+scores are kept in the cache, beside a picture of each pair, so a second run only asks for the
+verdicts again. The first half is for calibrating.
 """
 
 import argparse
 import json
 from pathlib import Path
 
-import flip_evaluator
 import judge_sheets as sheets
 import numpy as np
 import OpenImageIO as oiio
 from harness import print_table
-from judge_pairs import encoded
 
 from gltf_brdf import api
 
-HALVES = {"first": range(4), "second": range(4, 8), "both": range(8)}
-FILES, REPAIRED = ("sound", "damaged"), "repaired"
+HALVES = {"first": range(4), "second": range(4, 8)}
 
-Pairs = list[tuple[int, str]]
-"""Sheets, each with one version of its file."""
+HARDLY, PLAINLY = 1.5, 5.0
+"""Below the first the two pictures can hardly be told apart. Above the second they plainly can."""
 
-SOUND_BELOW, DAMAGED_ABOVE = 0.3, 0.45
-"""FLIP's error over the worst pixels. Between the two a pair is borderline: that is where, in the
-first half, files that were meant to be sound and to be damaged get the same scores."""
+AIMS = ((0.3, HARDLY), (2, 4.5), (PLAINLY, 14), (2, 4.5))
+FIRST_DAMAGE = 0.3
 
-WORST_PIXELS = 12
-PIXELS_PER_DEGREE = 21
-"""An object then fills as much of the view as 512 pixels of a desktop monitor do."""
+MARKS = ((100, 1.0), (12, 0.5))
+"""A difference that stays in its place whatever the light is a mark on the surface. So many of its
+worst pixels count with this weight."""
 
-
-def displayed(radiance: np.ndarray) -> np.ndarray:
-    exposed = np.pi * np.maximum(radiance[..., :3], 0)
-    for axis in (1, 2):  # a tent filter, because four samples and eight alias differently
-        exposed = (np.roll(exposed, 1, axis) + 2 * exposed + np.roll(exposed, -1, axis)) / 4
-    return encoded(exposed / (1 + exposed**2) ** 0.5).astype(np.float32)
+_TO_XYZ = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]])
+_BACKDROP = 0.2
 
 
-def score(scene: np.ndarray, file: np.ndarray, picture: Path) -> float:
-    """Of one object under each light. Its outline is left out: the two sample that differently."""
-    covered = scene[0, ..., 3] > 0.1
-    shifts = [(y, x) for y in (-3, 0, 3) for x in (-3, 0, 3)]
-    inside = np.all([np.roll(covered, shift, (0, 1)) for shift in shifts], axis=0)
-    worst, rows = [], []
-    for pair in zip(displayed(scene), displayed(file), strict=True):
-        pair = [side * inside[..., None] for side in pair]
-        settings = {"applyMagma": False, "parameters": {"ppd": PIXELS_PER_DEGREE}}
-        errors = flip_evaluator.evaluate(*pair, "LDR", **settings)[0]
-        worst.append(np.sort(errors, axis=None)[-WORST_PIXELS:].mean())
-        rows.append(np.hstack([*pair, errors.repeat(3, axis=2)]))
-    oiio.ImageBuf(np.hstack(rows)).write(str(picture), "uint8")
-    return float(max(worst))
+def displayed(pixels: np.ndarray) -> np.ndarray:
+    """Over grey, through Khronos' PBR Neutral curve."""
+    color = np.maximum(pixels[..., :3], 0) + _BACKDROP * (1 - pixels[..., 3:])
+    low = color.min(axis=-1, keepdims=True)
+    color = color - np.where(low < 0.08, low - 6.25 * low * low, 0.04)
+    peak = np.maximum(color.max(axis=-1, keepdims=True), 0.76)
+    shown = 1 - 0.24**2 / (peak - 0.52)
+    whitening = 1 - 1 / (0.15 * (peak - shown) + 1)
+    return color * shown / peak * (1 - whitening) + shown * whitening
 
 
-def scores(viewer: Path, cache: Path, pairs: Pairs) -> dict[str, float]:
-    """By material and file, such as "13 decal damaged". Only what the cache lacks is made."""
-    files = {pair: cache / "{}_{}.glb".format(*pair) for pair in pairs}
-    for (sheet, version), file in files.items():
-        if not (cache / f"{sheet}_scene.npy").exists():
-            sheets.build(sheet, cache)
-        if version == REPAIRED and not file.exists():
-            api.fix(cache / f"{sheet}.blend", output=file)
-    if undrawn := [file for file in files.values() if not file.with_suffix(".npy").exists()]:
-        sheets.draw_files(viewer, undrawn)
+def cie94(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    def lab(color):
+        xyz = color @ _TO_XYZ.T / _TO_XYZ.sum(axis=1)
+        x, y, z = np.moveaxis(np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116), -1, 0)
+        return 116 * y - 16, 500 * (x - y) + 200j * (y - z)
+
+    (light, hue), (other_light, other_hue) = lab(first), lab(second)
+    chroma, step = abs(hue), abs(hue) - abs(other_hue)
+    turn = np.sqrt(np.maximum(abs(hue - other_hue) ** 2 - step**2, 0))
+    terms = light - other_light, step / (1 + 0.045 * chroma), turn / (1 + 0.015 * chroma)
+    return np.linalg.norm(terms, axis=0)
+
+
+def score(sound: np.ndarray, damaged: np.ndarray, picture: Path) -> float:
+    """The RMS difference over an object in the light where that is largest, or that of a mark."""
+    pair = displayed(sound), displayed(damaged)
+    errors = cie94(*pair)[:, sound[0, ..., 3] > 0.1]
+    lasting = np.sort(errors.min(axis=0))
+    marks = (weight * lasting[-count:].mean() for count, weight in MARKS)
+    sheet = np.vstack([np.hstack(side) for side in pair]).clip(0, 1) ** (1 / 2.2)
+    oiio.ImageBuf(np.ascontiguousarray(sheet, np.float32)).write(str(picture), "uint8")
+    return float(max(np.sqrt(np.mean(errors**2, axis=1)).max(), *marks))
+
+
+def scores(viewer: Path, cache: Path, sheet: int) -> dict[str, float]:
+    """By material. A first damage is drawn, and then scaled to bring the score near its aim."""
+    names, kept = sheets.names(sheet), cache / f"{sheet}.json"
+
+    def built(name: str, damages: np.ndarray) -> Path:
+        sheets.build(sheet, list(damages * np.ones(len(names))), cache / name)
+        return cache / f"{name}.glb"
+
+    def scored(damaged: np.ndarray) -> np.ndarray:
+        cells = zip(sound, damaged, names, strict=True)
+        return np.array([score(a, b, cache / f"{name}.png") for a, b, name in cells])
+
+    if not kept.exists():
+        sound, tried = sheets.draw(viewer, [built("sound", 0), built("tried", FIRST_DAMAGE)])
+        rng = np.random.default_rng(sheet)
+        aims = rng.uniform(*rng.permutation(np.resize(AIMS, (len(names), 2))).T)
+        damages = np.minimum(FIRST_DAMAGE * aims / scored(tried), 1)
+        (damaged,) = sheets.draw(viewer, [built(str(sheet), damages)])
+        kept.write_text(json.dumps(dict(zip(names, scored(damaged), strict=True))))
+    return json.loads(kept.read_text())
+
+
+def verdicts(cache: Path, half: range, is_against: bool) -> dict[str, tuple[bool, float]]:
+    """Whether each material passes, and its loss."""
     found = {}
-    for (sheet, version), file in files.items():
-        if not (kept := file.with_suffix(".json")).exists():
-            names = [f"{name} {version}" for name in sheets.names(sheet)]
-            pictures = map(_cells, (cache / f"{sheet}_scene.npy", file.with_suffix(".npy")))
-            cells = zip(names, *pictures, strict=True)
-            kept.write_text(json.dumps({n: score(a, b, cache / f"{n}.png") for n, a, b in cells}))
-        found |= json.loads(kept.read_text())
-    return found
-
-
-def _cells(path: Path) -> np.ndarray:
-    side, cell = sheets.SIDE, sheets.CELL
-    grid = np.load(path).reshape(-1, side, cell, side, cell, 4)
-    return grid.transpose(1, 3, 0, 2, 4, 5).reshape(side * side, -1, cell, cell, 4)
-
-
-def verdicts(cache: Path, pairs: Pairs) -> dict[str, tuple[str, float]]:
-    found = {}
-    for sheet, version in pairs:
-        result = api.verify(cache / f"{sheet}.blend", against=cache / f"{sheet}_{version}.glb")
-        for material in result.files[0].materials:
-            found[f"{material.name} {version}"] = material.verdict, material.export_loss or 0.0
+    for sheet in half:
+        against = cache / f"{sheet}.glb" if is_against else None
+        for one in api.verify(cache / f"{sheet}.blend", against=against).files[0].materials:
+            found[one.name] = one.verdict == "pass", one.export_loss or 0.0
     return found
 
 
 def judged(value: float) -> str:
-    return "sound" if value < SOUND_BELOW else "damaged" if value > DAMAGED_ABOVE else "borderline"
+    return "hardly" if value < HARDLY else "plainly" if value > PLAINLY else "somewhat"
+
+
+def spearman(first: list[float], second: list[float]) -> float:
+    return np.corrcoef([np.argsort(np.argsort(values)) for values in (first, second)])[0, 1]
 
 
 def main() -> None:
@@ -104,26 +116,26 @@ def main() -> None:
     parser.add_argument("cache", type=Path)
     parser.add_argument("--half", choices=HALVES, default="second")
     parser.add_argument("--list", action="store_true", help="every pair, not only disagreements")
-    parser.add_argument("--repaired", action="store_true", help="judge what Fix writes instead")
     args = parser.parse_args()
-    cache = args.cache.resolve()
+    cache, half = args.cache.resolve(), HALVES[args.half]
     cache.mkdir(parents=True, exist_ok=True)
-    versions = [REPAIRED] if args.repaired else FILES
-    pairs = [(sheet, version) for sheet in HALVES[args.half] for version in versions]
-    flip, ours = scores(args.viewer, cache, pairs), verdicts(cache, pairs)
+    theirs = {n: v for sheet in half for n, v in scores(args.viewer, cache, sheet).items()}
+    ours, against = (verdicts(cache, half, is_against) for is_against in (False, True))
 
-    outcomes = {pair: (judged(flip[pair]), ours[pair][0] == "pass") for pair in flip}
+    outcomes = {name: (judged(theirs[name]), ours[name][0]) for name in theirs}
     listed = [
-        (pair, f"{flip[pair]:.2f}", judged(flip[pair]), f"{ours[pair][1]:.1f}", ours[pair][0])
-        for pair in sorted(flip, key=flip.get)
-        if args.list or outcomes[pair] in (("sound", False), ("damaged", True))
+        (name, f"{theirs[name]:.1f}", f"{ours[name][1]:.1f}", "pass" if ours[name][0] else "fail")
+        for name in sorted(theirs, key=theirs.get)
+        if args.list or outcomes[name] in (("hardly", False), ("plainly", True))
     ]
-    print_table(["Pair", "FLIP", "The judge", "Export loss", "Verdict"], listed)
+    print_table(["Pair", "The judge", "Export loss", "Verdict"], listed)
     counts = [
         (label, *(list(outcomes.values()).count((label, passes)) for passes in (True, False)))
-        for label in ("sound", "borderline", "damaged")
+        for label in ("hardly", "somewhat", "plainly")
     ]
-    print_table(["The judge finds it", "We pass", "We fail"], counts)
+    print_table(["The pictures differ", "We pass", "We fail"], counts)
+    print(f"Spearman: {spearman(list(theirs.values()), [ours[n][1] for n in theirs]):.3f}")
+    print(f"--against gives another verdict on {sum(ours[n][0] != against[n][0] for n in ours)}")
 
 
 if __name__ == "__main__":

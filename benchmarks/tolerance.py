@@ -7,7 +7,7 @@ from harness import print_table
 
 from gltf_brdf.brdf.color import linear_to_srgb, srgb_to_linear
 from gltf_brdf.brdf.parameters import Parameters
-from gltf_brdf.verify.compare.comparison import formula_losses
+from gltf_brdf.verify.compare.pixels import formula_losses
 
 rng = np.random.default_rng(0)
 color, metallic, roughness = np.split(rng.random((5, 20_000), np.float32), [3, 4])

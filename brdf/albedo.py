@@ -1,29 +1,28 @@
 """A white lobe's albedo by N·V and roughness, from a small table that is made on first use."""
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
-from .algebra import Scalar, mix, saturate
+from .algebra import Scalar, saturate
 
 _SIZE = 33
 
 
 class AlbedoTable:
-    """`integrate(cosines, roughnesses)` gives a row for each roughness, a column for each N·V."""
+    """`integrate(cosines, roughnesses)` gives a row for each roughness, a column for each N·V.
+
+    It may give several such tables, along a first axis.
+    """
 
     def __init__(self, integrate: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> None:
         self._integrate = integrate
 
     def __call__(self, cosine: Scalar, roughness: Scalar) -> Scalar:
-        table = self._table
-        (i, down), (j, right) = _cell(roughness), _cell(np.sqrt(np.abs(cosine)))
-        return mix(
-            mix(table[i, j], table[i, j + 1], right),
-            mix(table[i + 1, j], table[i + 1, j + 1], right),
-            down,
-        )
+        last = _SIZE - 1
+        return interpolate(self._table, roughness * last, np.sqrt(np.abs(cosine)) * last)
 
     @cached_property
     def _table(self) -> np.ndarray:
@@ -31,7 +30,22 @@ class AlbedoTable:
         return saturate(self._integrate(np.maximum(steps**2, 1e-4), steps)).astype(np.float32)
 
 
-def _cell(x: Scalar) -> tuple[Scalar, Scalar]:
-    x = saturate(x) * (_SIZE - 1)
-    start = np.minimum(np.floor(x), _SIZE - 2)
-    return start.astype(np.intp), x - start
+def interpolate(table: np.ndarray, *positions: Scalar) -> np.ndarray:
+    """Multilinear interpolation along a table's last axes, at fractional indices."""
+    shape = table.shape[table.ndim - len(positions) :]
+    flat = table.reshape(*table.shape[: table.ndim - len(shape)], -1)
+    first, axes = 0, []
+    for axis, position in enumerate(positions):
+        position = np.fmin(np.fmax(position, 0), shape[axis] - 1)  # these also stop a NaN
+        cell, stride = np.minimum(np.floor(position), shape[axis] - 2), math.prod(shape[axis + 1 :])
+        first = first + cell.astype(np.intp) * stride
+        axes.append((stride, position - cell))
+
+    def blend(start: Scalar, axis: int) -> np.ndarray:
+        if axis == len(axes):
+            return flat.take(start, axis=-1)
+        stride, share = axes[axis]
+        below = blend(start, axis + 1)
+        return below + (blend(start + stride, axis + 1) - below) * share
+
+    return blend(first, 0)

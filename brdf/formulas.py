@@ -16,6 +16,8 @@ class Formulas:
     shading: Callable[[], type] | None = None
     """Gives the subclass of `Shading` that overrides the terms in which a renderer departs from the
     text. It is a function so that the sets can be listed without importing numpy."""
+    sky: Callable[[], type] | None = None
+    """The same for `SkyShading`."""
 
 
 def _sample_viewer_shading() -> type:

@@ -1,6 +1,6 @@
 """A glTF material's values at a set of surface points."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -86,17 +86,6 @@ DIRECTIONS = ("normal", "clearcoat_normal", "anisotropy_direction")
 def take(value: np.ndarray, points: np.ndarray | slice) -> np.ndarray:
     """A scalar or vector at some of its points. A constant stays a constant."""
     return value if value.shape[-1] == 1 else pick(value, points)
-
-
-def in_a_row(materials: Sequence[Parameters], count: int) -> Parameters:
-    """The `count` points of each material in turn. All are lit, or none is."""
-    first, joined = materials[0], {}
-    for name, value in first.arrays().items():
-        values = [getattr(material, name) for material in materials]
-        if value.shape[-1] > 1 or any(other is not value for other in values):
-            value = np.hstack([v if v.shape[-1] == count else v.repeat(count, -1) for v in values])
-        joined[name] = value
-    return Parameters(**joined, unlit=first.unlit)
 
 
 def typical_point(parameters: Parameters) -> int:

@@ -13,7 +13,8 @@ from functools import cache, cached_property
 import numpy as np
 
 from . import sheen
-from .algebra import Scalar, Vector, dot, max3, mix, saturate, vector
+from .albedo import interpolate
+from .algebra import Scalar, Vector, dot, max3, saturate, vector
 from .clearcoat import coat_reflectance
 from .formulas import SPEC, Formulas
 from .integrals import diffuse_bias, split_sum_table
@@ -138,7 +139,7 @@ def _cosine_of(power: Scalar) -> Scalar:
 @cache
 def _directional_tables() -> np.ndarray:
     scale, bias = split_sum_table(_COSINES, _ROUGHNESSES)
-    return np.array([scale + bias, bias], np.float32).reshape(2, -1)
+    return np.array([scale + bias, bias], np.float32)
 
 
 @cache
@@ -154,14 +155,6 @@ def _diffuse_table() -> np.ndarray:
     return diffuse_bias(_COSINES).astype(np.float32)
 
 
-def _lookup(table: np.ndarray, *coordinates: Scalar, start: Scalar = 0) -> np.ndarray:
-    """Multilinear interpolation in a table whose last axis is a flattened grid of `_STEPS`."""
-    if not coordinates:
-        return table.take(start, axis=-1)
-    first, *rest = coordinates
-    position = saturate(first) * (len(_STEPS) - 1)
-    cell = np.minimum(np.floor(position), len(_STEPS) - 2)
-    stride = len(_STEPS) ** len(rest)
-    start = start + cell.astype(np.intp) * stride
-    below, above = (_lookup(table, *rest, start=start + step) for step in (0, stride))
-    return mix(below, above, position - cell)
+def _lookup(table: np.ndarray, *coordinates: Scalar) -> np.ndarray:
+    """In a table whose last axes are grids of `_STEPS`."""
+    return interpolate(table, *(x * (len(_STEPS) - 1) for x in coordinates))

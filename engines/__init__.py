@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 
 DEFAULT_TARGET = "gltf"
 
+TANGENTS_ADVICE = "Turn on Data > Mesh > Tangents in the export dialog."
+
 TARGETS = {
     DEFAULT_TARGET: "Any viewer that follows the specification",
     "three": "three.js and model-viewer",

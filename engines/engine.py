@@ -10,6 +10,7 @@ from ..brdf.parameters import Parameters
 from ..gltf.materials import Material
 from ..gltf.primitive import Primitive
 from .loader import Departure, Ignores, LoadedMaterial
+from .terms import RealTimeSky
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Engine:
             f"What {self.title} computes",
             coat_dims_emission=self.coat_dims_emission,
             shading=lambda: self.shading,
+            sky=lambda: RealTimeSky,
         )
 
     @cached_property

@@ -10,6 +10,7 @@ from ..gltf.materials import Material
 from ..gltf.primitive import Primitive
 from ..gltf.surface import Points
 from ..gltf.textures import Texture
+from . import TANGENTS_ADVICE
 from .loader import Caveat, Misreads
 
 _CLOSED = 1e-3
@@ -97,7 +98,7 @@ def guesses_tangents(engine: str, *, coat_has_own_frame: bool = True) -> Misread
         fields,
         applies,
         change,
-        advice="Turn on Data > Mesh > Tangents in the export dialog.",
+        advice=TANGENTS_ADVICE,
     )
 
 

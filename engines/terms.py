@@ -10,7 +10,7 @@ import numpy as np
 
 from ..brdf import sheen
 from ..brdf.albedo import AlbedoTable
-from ..brdf.algebra import TINY, Scalar, Vector, mix, saturate
+from ..brdf.algebra import TINY, Scalar, Vector, cross, mix, normalize, saturate
 from ..brdf.clearcoat import COAT_IOR
 from ..brdf.material import Shading
 from ..brdf.microfacet import (
@@ -23,6 +23,7 @@ from ..brdf.microfacet import (
     smith_visibility,
 )
 from ..brdf.quadrature import crowded_at_ends, gauss
+from ..brdf.sky import VIEW, SkyShading, gathered
 
 COAT_F0 = f0_of(COAT_IOR)
 
@@ -111,3 +112,18 @@ class RealTimeShading(Shading):
 
     def leaving(self, mirrored: Angles) -> Scalar:
         return 1.0
+
+
+class RealTimeSky(SkyShading):
+    """Every engine looks its environment up once for a lobe, and traces no ray through glass."""
+
+    def stretched(self) -> Scalar:
+        """One round lobe about a normal that is bent towards the eye (McAuley 2015)."""
+        p = self.p
+        across = normalize(cross(p.normal, p.anisotropy_direction))
+        bent = normalize(VIEW[..., None] - across * across[2])
+        kept = (1 - p.anisotropy * (1 - p.roughness)) ** 4
+        return gathered(normalize(mix(bent, p.normal, kept)), p.roughness)
+
+    def refracted(self, behind: Vector) -> Vector:
+        return behind

@@ -13,6 +13,7 @@ from ..blendfile import staying_in_scene
 from ..errors import BrdfError
 from ..probe.images import problem
 from . import variants
+from .culprit import crashing_material
 from .missing_groups import missing_groups_unlinked
 from .settings import DRACO, for_checking
 from .sources import images_within_reach
@@ -32,9 +33,13 @@ def export(path: Path, options: Mapping[str, Any]) -> None:
         "will_save_settings": False,
         "export_loglevel": -1,  # any other value crashes the exporter of 5.2
     }
-    try:
+
+    def run(changes: Mapping[str, Any]) -> Any:
         with staying_in_scene(), missing_groups_unlinked():  # it visits every scene
-            outcome = bpy.ops.export_scene.gltf(**{**options, **forced})
+            return bpy.ops.export_scene.gltf(**{**options, **forced, **changes})
+
+    try:
+        outcome = run({})
     except (TypeError, ValueError) as error:
         raise BrdfError(f"bad export option: {error}") from error
     except RuntimeError as error:
@@ -44,7 +49,8 @@ def export(path: Path, options: Mapping[str, Any]) -> None:
         hint = next(
             (f"; a material {p}" for i in bpy.data.images if i.users and (p := problem(i))), ""
         )
-        raise BrdfError(f"Blender's glTF exporter failed: {lines[-1]}{hint}") from error
+        where = f' on the material "{name}"' if (name := crashing_material(run)) else ""
+        raise BrdfError(f"Blender's glTF exporter failed{where}: {lines[-1]}{hint}") from error
     if outcome != {"FINISHED"}:
         raise BrdfError("Blender's glTF exporter cancelled the export")
     if not path.exists():  # it adds its own suffix to one in upper case

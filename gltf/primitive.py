@@ -162,7 +162,7 @@ class Subset(Primitive):
         super().__init__({})
         self._whole, self._is_moved = whole, corners is not None
         self.address, self.material = whole.address, whole.material
-        self.by_variant = whole.by_variant
+        self.by_variant = dict(whole.by_variant)
         self._vertices, first, renumbered = np.unique(
             whole.triangles[chosen].ravel(), return_index=True, return_inverse=True
         )

@@ -1,6 +1,8 @@
 """What a file draws: each primitive at each place where it stands."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -26,6 +28,8 @@ class Instance:
     primitive: Primitive
     gap: float = 0.0
     """If it was simplified: how far it may stand off its original. Infinite if too far to tell."""
+    is_collapsed: bool = False
+    """Its node has no size, and so `matrix` has been given one."""
 
     @property
     def name(self) -> str:
@@ -68,6 +72,17 @@ class Instance:
         step = self.primitive.step("POSITION")
         return step and step * float(np.linalg.norm(self.matrix[:3, :3], 2))
 
+    def uncollapsed(self, axes: np.ndarray) -> "Instance":
+        """At a scale of 1, if its own is 0 as at the start of an animation that makes it appear.
+
+        `axes` turn the primitive's space into Blender's.
+        """
+        if self.area or not self.primitive.area:
+            return self
+        matrix = self.matrix.copy()
+        matrix[:3, :3] = axes[:3, :3]
+        return replace(self, matrix=matrix, is_collapsed=True)
+
     def positions(self) -> np.ndarray:
         """(3, vertices) float64, in the world."""
         return self.matrix[:3, :3] @ self.primitive.attribute("POSITION") + self.matrix[:3, 3:]
@@ -106,6 +121,7 @@ def instances(
         ]
 
     found: list[Instance] = []
+    flat = set(np.flatnonzero(np.linalg.det(hierarchy.matrices[:, :3, :3]) == 0).tolist())
     for index in hierarchy.shown(all_scenes):
         node, where = hierarchy.nodes[index], document.where("nodes", index)
         if node.mesh is None:
@@ -120,10 +136,17 @@ def instances(
         for matrix in places:
             for part in parts:
                 skinned = node.skin is not None and part.has("JOINTS_0")  # its joints place it
-                found.append(
-                    Instance(hierarchy.names[index], index, axes if skinned else matrix, part)
-                )
+                one = Instance(hierarchy.names[index], index, axes if skinned else matrix, part)
+                found.append(one.uncollapsed(axes) if index in flat else one)
     return found
+
+
+def by_node(drawn: Iterable[Instance]) -> dict[int, tuple[Instance, ...]]:
+    """The primitives of each node. The first of its GPU instances stands for the others."""
+    nodes: dict[int, dict[Primitive, Instance]] = defaultdict(dict)
+    for instance in drawn:
+        nodes[instance.node].setdefault(instance.primitive, instance)
+    return {node: tuple(parts.values()) for node, parts in nodes.items()}
 
 
 def _check_count(document: Document, count: int) -> None:

@@ -34,6 +34,10 @@ class Points:
     def take(self, indices: np.ndarray | slice) -> "Points":
         return Points(self.instance, self.triangles[indices], pick(self.weights, indices))
 
+    def joined(self, other: "Points") -> "Points":
+        triangles = np.r_[self.triangles, other.triangles]
+        return Points(self.instance, triangles, np.c_[self.weights, other.weights])
+
     @cached_property
     def position(self) -> Vector:
         """float64."""

@@ -136,6 +136,14 @@ class Sampling:
         return srgb_to_linear(values) if srgb and not decode_first else values
 
 
+def plane_of(texels: np.ndarray, channel: str) -> np.ndarray:
+    """One of "RGBA". An image without alpha is opaque."""
+    stored = _LAYOUTS[texels.shape[2]]["RGBA".index(channel)]
+    if stored is None:
+        return np.broadcast_to(np.iinfo(texels.dtype).max, texels.shape[:2])
+    return texels[..., stored]
+
+
 @cache
 def _srgb_table(largest: int) -> np.ndarray:
     return srgb_to_linear(np.arange(largest + 1) / largest).astype(np.float32)

@@ -75,6 +75,8 @@ class GLTF_BRDF_OT_ignore(bpy.types.Operator):
         except BrdfError as error:
             self.report({"ERROR"}, sentence(error))
             return {"CANCELLED"}
+        if material and results.is_unfinished(materials.key_of(material)):
+            bpy.ops.gltf_brdf.verify("INVOKE_DEFAULT", material=material.name_full)
         return {"FINISHED"}
 
 

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cache, cached_property
 
 import bpy
 import numpy as np
 
 from ..batching import batches
+from ..gltf.surface import Points
 from .cycles.distance import Distance
 from .cycles.hits import reading_of, taps_for
 from .cycles.instrument import WITNESS_AOVS, Instrumented, witness_group
@@ -25,6 +27,7 @@ from .scene.pose import Pose
 from .snapshot.geometry import read_geometry
 from .snapshot.material import read_material
 from .snapshot.modifiers import read_effects
+from .snapshot.openness import Occluders
 from .snapshot.scene import read_inventory
 
 _MAX_PIXELS = 1 << 20
@@ -46,6 +49,8 @@ class Prober:
         self._instrumented: dict[str, Instrumented] = {}
         self._witness = cache(witness_group)
         self._effects: dict[str, ModifierEffect] = {}
+        self._geometry: dict[Pose, list[SceneSurface]] = {}
+        self._occluders: dict[Pose, Occluders] = {}
 
     def go_to_frame(self, frame: int) -> None:
         """Materials are seen at the artist's frame, unless this is called before any is read."""
@@ -72,9 +77,19 @@ class Prober:
 
     def geometry(self, pose: Pose) -> list[SceneSurface]:
         """All that the scenes draw in a pose, hidden objects too."""
-        objects = self.inventory.objects
-        placed = (name for name, obj in objects.items() if obj.in_scene)
-        return read_geometry(self._stage.layer_with(placed, pose), objects)
+        if (pose := replace(pose, placement="file")) not in self._geometry:
+            objects = self.inventory.objects
+            placed = (name for name, obj in objects.items() if obj.in_scene)
+            self._geometry[pose] = read_geometry(self._stage.layer_with(placed, pose), objects)
+        return self._geometry[pose]
+
+    def openness(self, points: Points, pose: Pose) -> float:
+        """The mean share of the sky that the scene leaves in sight of these points."""
+        if pose not in self._occluders:
+            objects = self.inventory.objects
+            shown = [s.instance for s in self.geometry(pose) if not objects[s.name].is_hidden]
+            self._occluders[pose] = Occluders(shown)
+        return self._occluders[pose].openness(points)
 
     def read(self, queries: Sequence[Query], pose: Pose) -> list[Reading]:
         with self._stage.placing(queries, pose) as placed:
@@ -87,7 +102,7 @@ class Prober:
             is_readable = any(self._can_read(shader, query, pose) for shader in query.shaders)
             if not is_readable or query.gap == np.inf:
                 readings[query] = Reading()
-            elif len(query.shaders) == 1 and not query.shaders[0].taps and not query.extra:
+            elif query.is_known:
                 everywhere = np.arange(len(query.points))
                 readings[query] = Reading([Sample(query.shaders[0], everywhere, query.points)])
             elif not len(query.points) or query.size < 500 * query.ulp:

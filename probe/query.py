@@ -41,6 +41,14 @@ class Query:
     other query of the same material can be read with such a one."""
     run: int = 1
     """So many points in a row are seen from the same side, as those of one pixel are."""
+    is_located: bool = True
+    """These faces are known to be the owner's, and to have one of the materials."""
+
+    @property
+    def is_known(self) -> bool:
+        """Whether a render could tell nothing new."""
+        is_constant = len(self.shaders) == 1 and not self.shaders[0].taps
+        return self.is_located and is_constant and not self.extra
 
     @cached_property
     def bounds(self) -> np.ndarray:

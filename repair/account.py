@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..gltf.properties import PROPERTIES
 from ..verify.compare.blame import inputs_of
-from ..verify.compare.comparison import VISIBLE
+from ..verify.compare.metric import VISIBLE
 from ..verify.defects import DefectKind
 from ..verify.explain.codes import settled, without_fix
 from ..verify.explain.findings import CheckedMaterial

@@ -19,7 +19,7 @@ from ..brdf.parameters import Parameters
 from ..engines.engine import Engine
 from ..engines.loader import at_defaults, fields_of
 from ..gltf.properties import PROPERTIES
-from ..verify.compare.comparison import formula_losses
+from ..verify.compare.pixels import formula_losses
 
 _F0 = 0.04
 _SAMPLES, _ROUNDS = 24, 4

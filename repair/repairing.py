@@ -83,7 +83,7 @@ class _Trials:
         self._stock, self._options = stock, options
         self.plan, self.plans = Plan(), dict[str, MaterialPlan]()
         self._as_exported = self.checked = check_export(
-            stock.document, stock.prober, stock.options, options, progress, is_fresh=True
+            stock.document, stock.prober, stock.options, options, progress
         )
         self.results = _results(self.checked)
 

@@ -5,13 +5,14 @@ checking changes no data.
 """
 
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
 import bpy
 
 from ..repair.into_scene.marks import is_marked, original_of
 from ..repair.result import MaterialRepair
+from ..verify.explain.codes import finding, listed
 from ..verify.options import VerifyOptions
 from ..verify.result import VERDICTS, FileResult, Finding, MaterialResult
 from . import materials, settings, watch
@@ -86,7 +87,10 @@ def store(
             del entries[key]
     for key, check in fresh.items():
         entry, state = entries.setdefault(key, Entry(check)), snapshot.materials.get(key)
-        entry.record(_completed(check, entry.history.get(state)), state)
+        earlier = entry.history.get(state)
+        if options.objects is not None and (others := _other_wearers(key, options.objects)):
+            check = _beside(check, earlier, others)
+        entry.record(_completed(check, earlier), state)
     on_file.findings, on_file.layout, on_file.stale = file.findings, snapshot.layout, False
     # The choice stays with a material that was repaired. Otherwise it goes to the worst.
     chosen = active_key()
@@ -95,6 +99,24 @@ def store(
     choose(chosen)
     _suspect_all()
     _review_some()
+
+
+def _other_wearers(key: str, checked: Collection[str]) -> list[str]:
+    state, family = watch.quick_state({}), materials.by_key().get(key, [])
+    wearers = {obj for material in family for obj in state.wearers(material) if obj.users_scene}
+    return sorted({obj.name_full for obj in wearers}.difference(checked))
+
+
+def _beside(partial: Check, earlier: Check | None, others: list[str]) -> Check:
+    """A row speaks for the whole material, and a pass on some objects says nothing of `others`."""
+    if partial.result.verdict != "pass":
+        is_known = earlier and earlier.result.rank < partial.result.rank
+        return earlier if earlier and is_known else partial
+    if earlier and (earlier.result.complete or earlier.result.verdict == "fail"):
+        return earlier
+    message = f"it passes on the selection, and was not checked on {listed(others)}."
+    findings = (finding("LEFT_OUT", "note", message), *partial.result.findings)
+    return replace(partial, result=replace(partial.result, complete=False, findings=findings))
 
 
 def _completed(check: Check, earlier: Check | None) -> Check:
@@ -114,10 +136,20 @@ def accept(key: str | None, code: str, snapshot: Snapshot) -> None:
     for name, entry in entries.items():
         if key in (None, name) and not entry.stale:
             result = replace(entry.check.result, findings=accepted(entry.check.result.findings))
+            if result.is_cut_short and result.verdict == "pass":  # there may be more to find
+                message = "its check ended at a failure that is now ignored. Verify it again."
+                findings = (finding("CUT_SHORT", "warning", message), *result.findings)
+                result = replace(result, complete=False, findings=findings)
             entry.record(replace(entry.check, result=result), snapshot.materials.get(name))
     if key is None and not on_file.stale:
         on_file.findings, on_file.layout = accepted(on_file.findings), snapshot.layout
     choose(active_key())
+
+
+def is_unfinished(key: str) -> bool:
+    """Whether a material's check ended at a failure that has since been ignored."""
+    found = entries[key].check.result.findings if key in entries else ()
+    return any(one.code == "CUT_SHORT" and one.severity == "warning" for one in found)
 
 
 def choose(key: str | None) -> None:

@@ -1,6 +1,7 @@
 import tempfile
 from pathlib import Path
 
+import bpy  # first of all, since bmesh and mathutils exist only after it
 import pytest
 from hypothesis import settings
 
@@ -31,8 +32,6 @@ def addon(scene):
 @pytest.fixture
 def scene():
     """An empty scene in a new file."""
-    import bpy
-
     bpy.ops.wm.read_factory_settings(use_empty=True)
     return bpy.context.scene
 

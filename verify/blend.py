@@ -41,7 +41,6 @@ def verify_blend(path: Path, options: VerifyOptions, progress: Progress = silent
             export_options,
             options,
             part(progress, 0.4, measured),
-            is_fresh=options.just_exported or not options.against,
         )
         materials = results_of(check, options, part(progress, measured, 1.0))
         pictures = draw_asset(check, options)

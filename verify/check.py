@@ -1,5 +1,6 @@
 """Checks an exported file against the open .blend."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -10,24 +11,34 @@ from ..engines import engine_of, formulas_for
 from ..exporter.pose import exported_pose
 from ..gltf.document import Document
 from ..gltf.primitive import Primitive
+from ..probe.material.shader import ShaderGraph
 from ..probe.scene.inventory import Inventory
 from ..probe.scene.owners import Owner, Owners
 from ..probe.scene.pose import Pose
-from ..progress import Progress, silent
+from ..progress import Progress, part, silent
 from .explain.codes import settled
 from .explain.engine import refusals
 from .explain.findings import CheckedMaterial, Surroundings, conclude
 from .explain.modifiers import UnappliedModifiers, find_unapplied
 from .explain.unmeasured import with_unmeasured
-from .explain.whole_file import dropped_faces, dropped_objects, file_findings
-from .match.matching import Match, match_delivered, match_fresh
+from .explain.whole_file import (
+    dropped_faces,
+    dropped_objects,
+    file_findings,
+    left_out_objects,
+    with_tangents_on,
+)
+from .match.matching import Match, match
 from .match.surfaces import Surface, posed_instances, without_twins
-from .measure import Measurement, measure
+from .measure.scene import Measurement, carry_on, glance_at
 from .options import VerifyOptions, require_names
 from .result import Finding
 
 if TYPE_CHECKING:
     from ..probe.prober import Prober
+
+_OF_ABSENCE = ("MODIFIER_INSTANCES", "NOT_A_MESH", "FACES_DROPPED")
+"""These findings on the file already say why it lacks their objects."""
 
 
 @dataclass(frozen=True)
@@ -47,13 +58,8 @@ def check_export(
     export_options: Mapping[str, Any],
     options: VerifyOptions,
     progress: Progress = silent,
-    is_fresh: bool = False,
 ) -> CheckedFile:
-    """One prober can check any number of files against its scene.
-
-    `is_fresh` says that the stock exporter has just written it from this scene, and so copied its
-    images.
-    """
+    """One prober can check any number of files against its scene."""
     inventory = prober.inventory
     require_names(options.materials, inventory.materials, "material")
     require_names(options.objects, inventory.objects, "object")
@@ -61,15 +67,11 @@ def check_export(
     if export_options.get("export_pointer_animation"):  # the file starts at that frame, and plays
         prober.go_to_frame(poses[0].frame)
     if options.against and not options.just_exported:
-        match, unapplied, poses = _delivered(document, prober, export_options, options)
+        matched, unapplied, poses = _delivered(document, prober, export_options, options)
     else:
         unapplied = unapplied_modifiers(document, prober, export_options, options)
-        match = (
-            match_delivered(document, poses, prober, export_options)  # add-ons may rename and move
-            if options.against
-            else match_fresh(document, poses[0], prober)
-        )
-    surfaces = match.surfaces
+        matched = match(document, poses, prober, export_options, options.just_exported)
+    surfaces = matched.surfaces
     around = Surroundings(inventory, unapplied, _meshes(surfaces))
     unclad = [o for o in _unclad(document, poses[0], surfaces, inventory) if _is_chosen(o, options)]
     surfaces = [surface for surface in surfaces if _is_chosen(surface.owner, options)]
@@ -77,24 +79,37 @@ def check_export(
     findings += dropped_objects(document, inventory, options.objects)
     findings += refusals(document, options)
     findings += dropped_faces(surfaces, partial(prober.geometry, poses[0]))
+    chosen = set(options.objects or inventory.objects)
+    findings += left_out_objects(chosen.intersection(matched.left_out))
 
     apart = {name for name, effect in unapplied.effects.items() if effect.attributes}
     surfaces = without_twins([s for s in surfaces if _is_asked_for(s, options)], inventory, apart)
     load = cache(engine_of(options.target).read)
     surfaces = [replace(surface, material=load(surface.material)) for surface in surfaces]
     formulas = formulas_for(options.target, options.formulas)
-    measurements = measure(
-        document, surfaces, poses, prober, formulas, progress, options.detail, is_fresh
+    measurements = glance_at(
+        document, surfaces, poses, prober, formulas, options.detail, part(progress, 0, 0.3)
     )
+    carry_on(measurements.values(), options.tolerance, prober, part(progress, 0.3, 1))
 
-    absent = match.absent_among(options.objects)
+    told = {name for found in findings if found.code in _OF_ABSENCE for name in found.objects}
+    absent = matched.absent_among(chosen - told)
     for name in absent:
         measurements.setdefault(prober.shader(name), Measurement())
-
     ignored = options.ignored_with(inventory.properties)
-    checked = [conclude(key, own, around, options) for key, own in measurements.items()]
-    checked = [with_unmeasured(c, absent, match.is_certain, ignored) for c in checked]
-    checked = [c for c in checked if options.asks_for(c.result.name)]
+
+    def concluded(key: ShaderGraph | str) -> CheckedMaterial:
+        checked = conclude(key, measurements[key], around, options)
+        if checked.result.is_cut_short and checked.result.verdict != "fail":
+            # The failure at which it stopped is one that the user ignores.
+            carry_on([measurements[key]], math.inf, prober)
+            checked = conclude(key, measurements[key], around, options)
+        if export_options.get("export_tangents"):
+            findings = tuple(map(with_tangents_on, checked.result.findings))
+            checked = replace(checked, result=replace(checked.result, findings=findings))
+        return with_unmeasured(checked, absent, matched.is_certain, ignored)
+
+    checked = [c for c in map(concluded, measurements) if options.asks_for(c.result.name)]
     checked.sort(key=lambda c: c.result.rank)
     return CheckedFile(document, prober, checked, settled(findings, ignored), unapplied)
 
@@ -107,15 +122,16 @@ def _delivered(
     has_modifiers = any(obj.shown_modifiers for obj in inventory.objects.values())
     applied = {**export_options, "export_apply": True} if has_modifiers else export_options
     poses = poses_for(applied, inventory.frame)
-    match = match_delivered(document, poses, prober, export_options)
-    placed = cache(lambda: match.as_exported(posed_instances(document, poses[0])))
+    matched = match(document, poses, prober, export_options, is_delivered=True)
+    placed = cache(lambda: matched.as_exported(posed_instances(document, poses[0])))
+    effects = prober.modifier_effects
     unapplied = find_unapplied(
-        document, placed, inventory, prober.modifier_effects, None, options.objects, match.modified
+        document, placed, inventory, effects, None, options.objects, matched.modified
     )
     if unapplied.effects and not unapplied.are_in_file:
         poses = poses_for({**export_options, "export_apply": False}, inventory.frame)
-        match = match_delivered(document, poses, prober, export_options)
-    return match, unapplied, poses
+        matched = match(document, poses, prober, export_options, is_delivered=True)
+    return matched, unapplied, poses
 
 
 def unapplied_modifiers(

@@ -33,7 +33,7 @@ class VerifyOptions:
     against: Path | None = None
     """An existing export to check, in place of a fresh one."""
     just_exported: bool = False
-    """The stock exporter has just written `against` from this scene, and so copied its images."""
+    """The stock exporter has just written `against` from this scene, with `export_options`."""
     formulas: Annotated[
         str,
         Choice(

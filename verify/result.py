@@ -92,6 +92,8 @@ class MaterialResult:
     """The objects that use it, by `Object.name_full`, worst first."""
     pictures: Pictures | None = None
     loss_maps: tuple[LossMap, ...] = field(default=(), repr=False)
+    is_cut_short: bool = False
+    """The measurement ended at a failure, so its loss may be larger and its faults more."""
 
     @property
     def verdict(self) -> Verdict:

@@ -14,6 +14,7 @@ from numpy.polynomial.legendre import legvander
 from ...brdf.algebra import Vector, max3
 from ...brdf.quadrature import gauss, in_blocks
 from . import cube, harmonics
+from .cube import SkyFunction
 
 LEAST_ROUGHNESS = 0.07
 """A narrower lobe would take minutes. This one is half a degree wide."""
@@ -66,7 +67,10 @@ class Prefilter:
         self._coefficients = harmonics.analyze(pixels, _degrees(alpha))
 
     def cube(self, roughness: float, size: int) -> np.ndarray:
-        """The mean radiance under the lobe about each texel's direction."""
+        return cube.render_cube(self.sky(roughness), size)
+
+    def sky(self, roughness: float) -> SkyFunction:
+        """Gives the mean radiance under the lobe about each direction."""
         alpha = roughness**2
         gains = _spectrum(alpha)
         smooth = harmonics.synthesize(self._coefficients, gains, 2 * len(gains))
@@ -76,7 +80,7 @@ class Prefilter:
             sums = smooth_sky(directions)
             return (np.maximum(sums[:3], 0) + self._lights.blurred(directions, alpha)) / sums[3]
 
-        return cube.render_cube(sky, size)
+        return sky
 
 
 def _degrees(alpha: float) -> int:

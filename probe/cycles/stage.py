@@ -101,9 +101,13 @@ class Stage:
             for name in names
         }
         moved = {}
-        for name, matrix in matrices.items() if pose.placement == "origin" else ():
-            matrix[:3, 3] = 0
-            moved[self.objects[name]] = matrix
+        for name, matrix in matrices.items():
+            if pose.placement == "origin":
+                matrix[:3, 3] = 0
+            if is_collapsed := np.linalg.matrix_rank(matrix[:3, :3]) < 2:
+                matrix[:3, :3] = np.eye(3)
+            if is_collapsed or pose.placement == "origin":
+                moved[self.objects[name]] = matrix
 
         def placed(query: Query) -> Query:
             points, axes = query.points, Y_UP_TO_Z_UP if pose.y_up else np.eye(4)

@@ -89,10 +89,6 @@ class ShaderGraph:
         )
 
     @cached_property
-    def depends_on_placement(self) -> bool:
-        return any(map(depends_on_placement, self.sources))
-
-    @property
     def depends_on_position(self) -> bool:
         """Bump changes with an object's scale, but not with where it stands."""
         others = (o for o in self.sources if o.node.kind not in ("Bump", "Displacement"))

@@ -60,6 +60,12 @@ def varies_over_surface(output: Output) -> bool:
     return kind not in _PLACELESS_KINDS or kind.startswith("Tex") or kind in _SURFACE_KINDS
 
 
+def is_uniform(output: Output) -> bool:
+    """Whether a node adds nothing that varies within one object."""
+    is_of_object = output.node.settings.get("attribute_type", "GEOMETRY") != "GEOMETRY"
+    return is_of_object or output.node.kind == "ObjectInfo" or not varies_over_surface(output)
+
+
 def depends_on_placement(output: Output) -> bool:
     settings = output.node.settings
     if settings.get("from_instancer"):

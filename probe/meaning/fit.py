@@ -10,6 +10,7 @@ from ...brdf.algebra import Scalar, Vector, max3, mix, saturate
 from ...brdf.material import dielectric_f0
 from ...brdf.microfacet import f0_of
 from ...brdf.parameters import Parameters
+from ...gltf.surface import Points
 from ..material.closure import EMISSION, GLOSSY, PRINCIPLED, TRANSPARENT, Closure
 from ..material.shader import ShaderGraph
 from ..query import Sample
@@ -34,6 +35,17 @@ def nearest_parameters(sample: Sample) -> Parameters:
         for closure in reflectors(closures)
     ]
     return assemble(parts, closures, sample.points.normal, sample.shader)
+
+
+def lobe_of_closure(closure: Closure, points: Points) -> Parameters:
+    """The values that shade most like one reflecting closure, with no thought of a file."""
+    p = _with_coat_folded(parameters_of(closure, points), closure)
+    if closure.kind != GLOSSY:
+        return p
+    # It has no Fresnel term, and nor has a dielectric whose F0 is its F90.
+    peak, flat = np.maximum(max3(p.base_color), _SMALL), Parameters.of(metallic=0, ior=0)
+    p = replace(p, specular=peak, specular_color=p.base_color / peak)
+    return replace(p, base_color=0 * p.base_color, metallic=flat.metallic, ior=flat.ior)
 
 
 def is_masked(shader: ShaderGraph) -> bool:

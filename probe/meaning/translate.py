@@ -1,6 +1,6 @@
 """What each of Blender's shader nodes means in glTF's parameters, and the way back."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -45,7 +45,8 @@ def parameters_of(closure: Closure, points: Points) -> Parameters:
             u, v = points.tangent_frame(0)
             values["anisotropy_direction"] = u * np.cos(angle) + v * np.sin(angle)
         return _in_range(Parameters(**values))
-    return _in_range(_simple(closure, inputs.get("Normal", points.normal)))
+    p = _simple(closure, inputs.get("Normal", points.normal))
+    return _in_range(replace(p, **_film(inputs)) if "Thin Film Thickness" in inputs else p)
 
 
 def _principled(closure: Closure) -> Parameters:
@@ -53,16 +54,24 @@ def _principled(closure: Closure) -> Parameters:
     values: dict[str, Any] = {
         row.field: inputs[row.principled] for row in PROPERTIES.values() if row.principled
     }
-    level, film = np.maximum(inputs["Specular IOR Level"], 0), inputs["Thin Film Thickness"]
+    level = np.maximum(inputs["Specular IOR Level"], 0)
     ior = np.maximum(inputs["IOR"], 1e-5)
     values |= {
         "ior": np.maximum(ior, 1 / ior),  # both reflect alike
         "specular": (level > 0).astype(np.float32) if level.size == 1 else _ONE,
         "specular_color": inputs["Specular Tint"] * (2 * level),  # the level scales F0 alone
-        "iridescence": (film > 0.1).astype(np.float32),
     }
     values |= _sheen(inputs["Sheen Tint"] * inputs["Sheen Weight"], inputs["Sheen Roughness"])
-    return Parameters(**values | lobe_of(closure))
+    return Parameters(**values | lobe_of(closure) | _film(inputs))
+
+
+def _film(inputs: Mapping[str, np.ndarray]) -> dict[str, Any]:
+    thickness = inputs["Thin Film Thickness"]
+    return {
+        "iridescence": (thickness > 0.1).astype(np.float32),
+        "iridescence_ior": inputs["Thin Film IOR"],
+        "iridescence_thickness": thickness,
+    }
 
 
 def _sheen(color: Vector, roughness: Scalar) -> dict[str, Any]:
@@ -202,6 +211,11 @@ def _without_reflection(closure: Closure) -> list[Closure]:
         replace(opaque, weight=closure.weight * (1 - glass)),
         Closure("BsdfRefraction", lens, closure.weight * glass, (("distribution", "GGX"),)),
     ]
+
+
+def edge_tint_of(closure: Closure) -> Vector:
+    name = "Specular Tint" if closure.kind == PRINCIPLED else "Edge Tint"
+    return saturate(closure.inputs.get(name, column((1, 1, 1))))
 
 
 def without_edge_tint(closure: Closure) -> list[Closure]:

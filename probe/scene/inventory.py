@@ -23,6 +23,7 @@ class ObjectInfo:
     in_scene: bool = True
     is_hidden: bool = False
     """In the viewport or in renders."""
+    is_in_viewport: bool = True
     is_evaluated: bool = True
     """The viewport shows it, or an instance of it."""
     shown_modifiers: tuple[str, ...] = ()

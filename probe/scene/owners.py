@@ -1,7 +1,7 @@
 """Finds the Blender objects behind the nodes of an exported file."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from ...gltf.scene import Instance
@@ -18,6 +18,8 @@ class SceneSurface:
     material: str | None
     holder: str
     instancer: str | None
+    uv_maps: Mapping[str, int] = field(default_factory=dict)
+    """The UV set of each, by name. The one for rendering is also under no name."""
 
     @property
     def name(self) -> str:

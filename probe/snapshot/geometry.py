@@ -36,14 +36,18 @@ def read_geometry(layer: Any, objects: Container[str]) -> list[SceneSurface]:
                 curves.add(holder)
             names = (holder.name,) if is_own else (holder.name, instancer.name)
             slots = [slot.material for slot in obj.material_slots] or [None]
+            layers = list(enumerate(obj.data.uv_layers))
+            uv_maps = {layer.name: index for index, layer in layers}
+            uv_maps.update(("", index) for index, layer in layers if layer.active_render)
             for slot, primitive in meshes.by_slot(obj.data):
                 material = slots[min(slot, len(slots) - 1)]
                 found.append(
                     SceneSurface(
-                        Instance(names, number, matrix, primitive),
+                        Instance(names, number, matrix, primitive).uncollapsed(np.eye(4)),
                         material and material.original.name_full,
                         holder.name_full,
                         None if instancer == holder else instancer.name_full,
+                        uv_maps,
                     )
                 )
     return [surface for surface in found if surface.instance.area]
@@ -72,12 +76,15 @@ class _Meshes:
         return self._by_address[mesh.as_pointer()]
 
     def _read(self, mesh: Any) -> list[tuple[int, Primitive]]:
-        corners = values(mesh.loops, "vertex_index", 1, np.int32)[:, 0]
+        if not mesh.polygons:
+            return []
+        corners = values(mesh.attributes[".corner_vert"].data, "value", 1, np.int32)[:, 0]
         attributes = {"POSITION": values(mesh.vertices, "co", 3, np.float32)[corners]}
         for index, layer in enumerate(mesh.uv_layers):
             attributes[f"TEXCOORD_{index}"] = values(layer.uv, "vector", 2, np.float32)
         triangles = values(mesh.loop_triangles, "loops", 3, np.int32)
-        slots = values(mesh.loop_triangles, "material_index", 1, np.int32)[:, 0]
+        faces = values(mesh.loop_triangle_polygons, "value", 1, np.int32)[:, 0]
+        slots = values(mesh.polygons, "material_index", 1, np.int32)[faces, 0]
         arrays = (*attributes.values(), triangles, slots)
         key = blake2b(b"".join(array.tobytes() for array in arrays)).digest()
         if key not in self._by_content:

@@ -26,6 +26,11 @@ _SAME, _MOVED, _PLAIN = 1e-5, 5e-4, 2e-2
 _ACROSS = math.cos(math.radians(45))  # grass stands close to its ground, but across it
 _SMOOTHED = math.cos(math.radians(5))
 
+_HALF_A_CODE, _PLAIN_CHANGE = 2e-3, 0.25
+_MOST_FACES = 1 << 16
+
+_Swap = tuple[str | None, str | None]
+
 _SETTERS = ("DATA_TRANSFER", "DYNAMIC_PAINT", "NODES", "UV_PROJECT", "UV_WARP")
 """Other modifiers only carry attributes along."""
 
@@ -93,14 +98,29 @@ def read_effects(objects: Iterable[Any]) -> dict[str, ModifierEffect]:
             change(obj, "active_shape_key_index", 0)
             change(obj, "show_only_shape_key", True)
         depsgraph = bpy.context.evaluated_depsgraph_get()
+        read = {obj: tuple(_read_both(obj, obj.evaluated_get(depsgraph))) for obj in objects}
+        for modifier in (m for obj in objects for m in _setters(obj)):
+            change(modifier, "show_viewport", False)
+        depsgraph = bpy.context.evaluated_depsgraph_get()
         effects, by_content = {}, {}
-        for obj in objects:
-            bare, shown = _read_both(obj, obj.evaluated_get(depsgraph))
+        for obj, (bare, shown) in read.items():
             if (key := (bare.digest, shown.digest)) not in by_content:  # copies are common
-                by_content[key] = _effect(bare, shown)
+                by_content[key] = effect = _effect(bare, shown)
+                if shown.attributes:
+                    evaluated, scale = obj.evaluated_get(depsgraph), shown.instance.matrix
+                    unset = _read_mesh(evaluated, scale, with_attributes=True)
+                    swaps, attributes = _set_by_modifiers(unset, shown)
+                    materials = effect.materials | swaps
+                    by_content[key] = replace(
+                        effect, materials=materials, attributes=frozenset(attributes)
+                    )
             effect = by_content[key]
             effects[obj.name_full] = replace(effect, attributes=effect.attributes | _weights(obj))
     return effects
+
+
+def _setters(obj: Any) -> list[Any]:
+    return [m for m in obj.modifiers if m.type in _SETTERS and m.show_viewport]
 
 
 def _weights(obj: Any) -> set[str]:
@@ -110,7 +130,7 @@ def _weights(obj: Any) -> set[str]:
 
 
 def _read_both(obj: Any, evaluated: Any) -> Iterator[_Mesh]:
-    sets = any(modifier.type in _SETTERS and modifier.show_viewport for modifier in obj.modifiers)
+    sets = bool(_setters(obj))
     scale = np.diag(np.round([*evaluated.matrix_world.to_scale(), 1.0], 6))
     return (_read_mesh(source, scale, with_attributes=sets) for source in (obj, evaluated))
 
@@ -136,18 +156,18 @@ def _effect(bare: _Mesh, shown: _Mesh) -> ModifierEffect:
         moved=float(max(np.mean(added > _MOVED), np.mean(lost > _MOVED))),
         reshaped=float(max(np.mean(added > _PLAIN), np.mean(lost > _PLAIN), stands_out.mean() / 5)),
         materials=frozenset(_changed_materials(bare, shown, over, is_kept, under)),
-        attributes=frozenset(_changed_attributes(bare, shown, over, is_kept)),
+        attributes=frozenset(),
         smoothed=frozenset(name for name in set(worn) if is_turned[worn == name].mean() > 0.1),
     )
 
 
 def _changed_materials(
     bare: _Mesh, shown: _Mesh, over: Points, is_kept: np.ndarray, under: Points
-) -> Iterator[tuple[str | None, str | None]]:
+) -> Iterator[_Swap]:
     """Those that are swapped where the surface stays, and those that the bare mesh lacks."""
     before, after = bare.materials[bare.points.triangles], shown.materials[over.triangles]
     is_swapped = is_kept & (before != after)
-    if is_swapped.mean() > 0.005:
+    if is_swapped.mean() > 0.005:  # fewer may be points on the border of two materials
         yield from zip(before[is_swapped], after[is_swapped], strict=True)
     sampled = shown.materials[shown.points.triangles]
     for name in set(shown.materials) - set(bare.materials):
@@ -155,17 +175,43 @@ def _changed_materials(
         yield from ((old, name) for old in set(bare.materials[near if len(near) else [0]]))
 
 
-def _changed_attributes(
-    bare: _Mesh, shown: _Mesh, over: Points, is_kept: np.ndarray
-) -> Iterator[str]:
-    for name, corners in shown.attributes.items():
-        if name not in bare.attributes or bare.attributes[name].shape[1] != corners.shape[1]:
-            yield name
-            continue
-        gap = abs(bare.attribute(name, bare.points) - shown.attribute(name, over)).max(axis=0)
-        # Subdivision shifts every value a little, so where the surface moves only much counts.
-        if np.mean(is_kept & (gap > 2e-3)) > 0.02 or np.median(gap) > 0.08:
-            yield name
+def _set_by_modifiers(unset: _Mesh, shown: _Mesh) -> tuple[set[_Swap], set[str]]:
+    """The materials and attributes that differ, at any face or corner.
+
+    `unset` is the mesh as the other modifiers leave it, which only carry those along.
+    """
+    both = {n for n, own in unset.attributes.items() if own.shape[1:] == _width(shown, n)}
+    added = shown.attributes.keys() - both
+    if np.array_equal(unset.vertices, shown.vertices):
+        changed = {
+            n
+            for n in both
+            if abs(unset.attributes[n] - shown.attributes[n]).max(initial=0) > _HALF_A_CODE
+        }
+        return _swaps(unset.materials, shown.materials), added | changed
+    if not (unset.instance.area and shown.instance.area):
+        return set(), added
+    # The faces are other ones, so each is compared with what lies under its middle.
+    solid = np.flatnonzero(shown.instance.areas())
+    solid = solid[:: len(solid) // _MOST_FACES + 1]
+    middles = Points(shown.instance, solid, np.full((3, len(solid)), 1 / 3))
+    under, distances = unset.nearest(middles)
+    is_kept = distances < _SAME * np.linalg.norm(np.ptp(shown.instance.bounds(), axis=0))
+    for name in both:
+        gap = abs(unset.attribute(name, under) - shown.attribute(name, middles)).max(axis=0)
+        # Where the surface has moved, so has every value a little, and only much counts.
+        if (gap > np.where(is_kept, _HALF_A_CODE, _PLAIN_CHANGE)).any():
+            added.add(name)
+    swaps = _swaps(unset.materials[under.triangles][is_kept], shown.materials[solid][is_kept])
+    return swaps, added
+
+
+def _width(mesh: _Mesh, name: str) -> tuple[int, ...]:
+    return mesh.attributes[name].shape[1:] if name in mesh.attributes else ()
+
+
+def _swaps(before: np.ndarray, after: np.ndarray) -> set[_Swap]:
+    return set(zip(before[before != after], after[before != after], strict=True))
 
 
 def _read_mesh(obj: Any, matrix: np.ndarray, *, with_attributes: bool) -> _Mesh:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +17,18 @@ from ..scene.inventory import SCATTERERS, Inventory, ObjectInfo, ViewSettings
 def read_inventory() -> Inventory:
     scene, evaluated = bpy.context.scene, _Evaluated()
     in_scenes = {obj for other in bpy.data.scenes for obj in other.objects}
-    hidden = in_scenes - set(_shown_objects())
+    hidden = in_scenes - set(_shown_objects(in_renders=True))
+    unseen = in_scenes - set(_shown_objects(in_renders=False))
     instanced = {obj.instance_collection for obj in bpy.data.objects} - {None}
     view = scene.view_settings
     return Inventory(
         {
-            o.name_full: _read_object(o, o in in_scenes, o in hidden, evaluated)
+            o.name_full: replace(
+                _read_object(o, evaluated),
+                in_scene=o in in_scenes,
+                is_hidden=o in hidden,
+                is_in_viewport=o not in unseen,
+            )
             for o in bpy.data.objects
         },
         {material.name_full: material.name for material in bpy.data.materials},
@@ -86,7 +93,7 @@ class _Evaluated:
                 self.instances[placed.parent.original] += 1
 
 
-def _read_object(obj: Any, in_scene: bool, is_hidden: bool, evaluated: _Evaluated) -> ObjectInfo:
+def _read_object(obj: Any, evaluated: _Evaluated) -> ObjectInfo:
     active = shown_modifiers(obj)
     attributes = evaluated.attributes.get(obj)
     if attributes is None and obj.type == "MESH" and not active:
@@ -108,8 +115,6 @@ def _read_object(obj: Any, in_scene: bool, is_hidden: bool, evaluated: _Evaluate
         tuple(modifier.type for modifier in obj.modifiers),
         obj.instance_type,
         _name(obj.instance_collection),
-        in_scene,
-        is_hidden=is_hidden,
         is_evaluated=obj in evaluated.objects,
         shown_modifiers=tuple(modifier.name for modifier in active),
         scatters=scatters and evaluated.instances[obj] > own,
@@ -140,18 +145,20 @@ def is_meshless(obj: Any) -> bool:
     return False
 
 
-def _shown_objects() -> Iterator[Any]:
-    """Those that some scene shows both in its viewport and in its renders."""
+def _shown_objects(*, in_renders: bool) -> Iterator[Any]:
+    """Those that some scene shows in its viewport, and if asked in its renders too."""
     for scene in bpy.data.scenes:
         layer = bpy.context.view_layer if scene == bpy.context.scene else scene.view_layers[0]
         queue = [layer.layer_collection]
         for own in queue:
             if own.exclude or own.hide_viewport:
                 continue
-            if not (own.collection.hide_viewport or own.collection.hide_render):
+            if not (own.collection.hide_viewport or (in_renders and own.collection.hide_render)):
                 queue += own.children
                 for obj in own.collection.objects:
-                    is_off = obj.hide_render or obj.hide_viewport or not obj.visible_camera
+                    is_off = obj.hide_viewport or (
+                        in_renders and (obj.hide_render or not obj.visible_camera)
+                    )
                     if not (is_off or obj.hide_get(view_layer=layer)):
                         yield obj
 

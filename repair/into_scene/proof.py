@@ -90,9 +90,7 @@ def _borne_out(
 
     of_copies = replace(options, materials=tuple(originals))
     copies = defaultdict(list)
-    for checked in check_export(
-        stock.document, stock.prober, stock.options, of_copies, is_fresh=True
-    ).materials:
+    for checked in check_export(stock.document, stock.prober, stock.options, of_copies).materials:
         copies[originals[checked.result.name]].append(checked.result)
 
     reopen_unrepaired()

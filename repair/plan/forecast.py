@@ -8,11 +8,11 @@ import numpy as np
 
 from ...brdf.parameters import Parameters
 from ...probe.meaning.translate import plain_emission
-from ...verify.reference import Reference
 from ..textures.packing import pack_of
 from .maps import KeptMap, Map
 from .needs import Need
 from .parts import Part
+from .reference import Reference
 from .relief import SHARES, is_finer_than, roughened, smoothed
 
 _PARTS_TESTED = 12

@@ -19,10 +19,11 @@ from ...probe.meaning.fit import nearest_parameters
 from ...probe.meaning.translate import reflectors
 from ...probe.query import Sample
 from ...verify.compare import blame
+from ...verify.compare.blame import inputs_of
 from ...verify.compare.faults import FaultKind
 from ...verify.defects import Defect, DefectKind
 from ...verify.explain.findings import CheckedMaterial
-from ...verify.measure import Measured
+from ...verify.measure.scene import Measured
 from ..edits import AlphaMode
 from ..fold import Folding, folding
 from ..textures.packing import pack_of
@@ -105,7 +106,7 @@ def need_of(checked: CheckedMaterial, engine: Engine) -> Need:
     """Nothing, unless the user has been warned of something that a repair can mend."""
     measured, shader = checked.measurement.measured, checked.shader
     findings = checked.result.findings
-    if checked.broken or not (shader and measured):
+    if checked.broken or not (shader and measured) or any(m.surface.is_piece for m in measured):
         return Need(engine)
     # The look from one middling angle is no cure, but it is far nearer than what is exported.
     is_angled = any(defect.kind is DefectKind.VIEW_DEPENDENT for defect in checked.defects)
@@ -115,7 +116,7 @@ def need_of(checked: CheckedMaterial, engine: Engine) -> Need:
     ignored = {f.input for f in findings if f.severity == "note" and f.loss > 1}
     ignored -= {f.input for f in findings if f.severity != "note"}
     faults = [fault for part in measured for fault in part.faults if fault.input not in ignored]
-    faults = [fault for fault in faults if fault.losses.worst > _WORTH_MENDING]
+    faults = [fault for fault in faults if fault.loss > _WORTH_MENDING]
     kinds = {fault.kind for fault in faults} | {defect.kind for defect in checked.defects}
     is_fitted = bool(kinds & {FaultKind.SHADER, DefectKind.EXCLUDED_EXTENSION})
 
@@ -123,6 +124,8 @@ def need_of(checked: CheckedMaterial, engine: Engine) -> Need:
     fields = forced.union(*(_FIELDS.get(fault.kind, {fault.field}) for fault in faults))
     if is_fitted:
         fields |= _FIELDS[FaultKind.SHADER]
+    if checked.result.is_cut_short:  # so any input that varies may hide a further fault
+        fields |= {f for f in _SURFACE if inputs_of(f).isdisjoint(ignored) and feeding(shader, [f])}
     if fields and engine.uv_sets:
         fields.update(*(part.surface.material.textures for part in measured))
     # How far away the camera will be is anybody's guess.

@@ -16,7 +16,7 @@ from ...gltf.scene import Instance
 from ...gltf.surface import Points, scatter
 from ...probe.query import Query, Sample
 from ...probe.scene.pose import Pose
-from ...verify.measure import Measured
+from ...verify.measure.scene import Measured
 from ..tasks import Task
 from ..textures.packing import channel_count
 from .inputs import feeding, lookups

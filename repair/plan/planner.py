@@ -9,8 +9,7 @@ from functools import partial
 from ...errors import BrdfError
 from ...progress import Progress, part, silent
 from ...verify.check import CheckedFile
-from ...verify.measure import Measured
-from ...verify.reference import references
+from ...verify.measure.scene import Measured
 from .. import tasks
 from ..edits import Plan
 from ..options import FixOptions
@@ -27,6 +26,7 @@ from .material import MaterialPlan, plan_material
 from .needs import Need
 from .own_images import OwnImages
 from .parts import find_parts
+from .reference import references
 
 _GOAL = 0.75
 """Of the tolerance. The final check looks at other points, and so finds a little more or less."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...brdf.algebra import dot, normalize
 from ...brdf.parameters import Parameters, take
-from ...verify.compare.footprint import OFFSETS, SIGMA, Footprints
+from ...verify.compare.footprint import SIGMA, Footprints, offsets
 
 SHARES = (0.5, 0.75, 1.0, 1.5, 2.0)
 """Of the variance of the normals, which to try adding to α². GGX's long tail makes no one exact."""
@@ -21,7 +21,8 @@ def smoothed(p: Parameters, footprints: Footprints) -> tuple[Parameters, np.ndar
 
 def is_finer_than(texel: float, p: Parameters, footprints: Footprints) -> bool:
     """Whether normals one texel apart have little in common. `texel` is in pixels."""
-    distances = SIGMA * np.linalg.norm(OFFSETS[:, :, None] - OFFSETS[:, None], axis=0)
+    spiral = offsets(footprints.size)
+    distances = SIGMA * np.linalg.norm(spiral[:, :, None] - spiral[:, None], axis=0)
     beside = np.abs(distances - texel + 1e3 * np.eye(len(distances))).argmin(axis=1)
     normals = footprints.grouped(p.normal)
     steps = normals - normals[..., beside]

@@ -107,9 +107,17 @@ def _tree(tree: Any) -> Fingerprint:
         is_whole=not any(word in kind for kind in kinds for word in _NODES_WITH_UNSEEN_INPUTS),
         is_timed=bool(tree.animation_data) or any(kind.endswith("SceneTime") for kind in kinds),
         looks_around=not kinds.isdisjoint(_NODES_THAT_LOOK_AROUND)
-        or any(getattr(node, "attribute_type", "") == "VIEW_LAYER" for node in nodes),
+        or any(map(_reads_other_objects, nodes)),
         reads_attributes=not kinds.isdisjoint(_NODES_THAT_READ_ATTRIBUTES),
     )
+
+
+def _reads_other_objects(node: Any) -> bool:
+    """A number that a mesh lacks is 0 if another object has it, and is missing if none does."""
+    if node.bl_idname not in _NODES_THAT_READ_ATTRIBUTES:
+        return False
+    is_number = any(socket.is_linked and socket.type == "VALUE" for socket in node.outputs)
+    return is_number or getattr(node, "attribute_type", "") == "VIEW_LAYER"
 
 
 def _image(image: Any) -> Fingerprint:

@@ -22,7 +22,7 @@ from gltf_brdf.verify.options import VerifyOptions
 
 REFERENCE = json.loads((Path(__file__).parents[1] / "engine_reference.json").read_text())
 ENGINES = list(TARGETS)[1:]
-RED, EYE = (0.6, 0.15, 0.1), vector(0, 0, 1)
+RED, DARK, EYE = (0.6, 0.15, 0.1), (0.01, 0.01, 0.01), vector(0, 0, 1)
 COLORS = png(np.random.default_rng(1).integers(20, 235, (4, 4, 3)))
 TILTED = png([[[200, 170, 220]]])
 SECOND_SET = QUAD | {"TEXCOORD_1": np.multiply(QUAD["TEXCOORD_0"], 0.4)}
@@ -154,9 +154,9 @@ TWINS = {
     "coat map": (
         "babylon",
         lambda f: material(
-            RED, clearcoat={"clearcoatFactor": 1, "clearcoatTexture": f.texture(png([[[128]]]))}
+            DARK, clearcoat={"clearcoatFactor": 1, "clearcoatTexture": f.texture(png([[[128]]]))}
         ),
-        lambda f: material(RED, clearcoat={"clearcoatFactor": 0.2159}),
+        lambda f: material(DARK, clearcoat={"clearcoatFactor": 0.2159}),
         "Babylon.js decodes the map of a coat's weight as sRGB",
     ),
     "no tangents": (

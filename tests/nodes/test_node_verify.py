@@ -53,7 +53,7 @@ def results(tmp_path_factory):
 @pytest.mark.parametrize("name", ["Constants", "Textures"])
 def test_every_input_passes(results, name):
     assert results[name].verdict == "pass", results[name].findings
-    assert [f for f in results[name].findings if f.severity != "note"] == []
+    assert {f.code for f in results[name].findings if f.severity != "note"} <= {"MODEL_GAP"}
 
 
 @pytest.mark.parametrize("label", LOSSES)

@@ -68,7 +68,7 @@ def test_what_the_file_lacks_is_a_finding_unless_it_is_hidden(exported, tmp_path
     dressed(paint("Draft"), "Hidden", (0, 5, 0)).hide_render = True
     blend = save(tmp_path / "scene.blend")
     results = check(blend, packed)
-    assert verdicts(results) == {"First": "pass", "Second": "pass", "Label": "fail"}
+    assert verdicts(results) == {"First": "fail", "Second": "pass", "Label": "fail"}
     assert errors(results["Label"]) == {"NOT_IN_FILE"}
     assert any('"Copy"' in finding.message for finding in results["First"].findings)
     assert set(check(blend, packed, objects=("Both",))) == {"First", "Second"}

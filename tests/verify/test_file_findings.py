@@ -23,6 +23,7 @@ def test_no_materials_is_no_success(scene, tmp_path, has_mesh):
     if has_mesh:
         add("cube")
     assert exit_status(tmp_path) == 2
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))  # a check uses the open file up
     assert exit_status(tmp_path, ignore=("NO_MATERIALS",)) == 0
 
 

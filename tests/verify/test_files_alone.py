@@ -203,4 +203,4 @@ def test_half_a_mesh_that_is_gone_is_told(tmp_path):
         single(tmp_path / "a.glb", mesh=grid(4)),
         single(tmp_path / "b.glb", mesh=half),
     )
-    assert outcome(check(original, against=other)["Label"]) == ("pass", ["NOT_IN_FILE"])
+    assert outcome(check(original, against=other)["Label"]) == ("fail", ["NOT_IN_FILE"])

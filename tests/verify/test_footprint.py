@@ -11,8 +11,10 @@ from gltf_brdf.brdf.parameters import Parameters
 from gltf_brdf.gltf.primitive import Primitive
 from gltf_brdf.gltf.scene import Instance
 from gltf_brdf.gltf.surface import scatter
-from gltf_brdf.verify.compare.footprint import SIGMA, Footprints, around, default_detail, spread
-from gltf_brdf.verify.compare.pixels import footprint_losses
+from gltf_brdf.gltf.walk import walk
+from gltf_brdf.verify.compare.footprint import SIGMA, Footprints, spread
+from gltf_brdf.verify.compare.pixels import formula_losses
+from gltf_brdf.verify.measure.scale import Scale
 
 PLASTIC = Parameters.of(base_color=(0.4, 0.4, 0.4), metallic=0, roughness=0.5)
 
@@ -27,7 +29,7 @@ def loose(mesh, scale=(1, 1, 1)):
 @pytest.mark.parametrize("cells", [1, 150])
 def test_a_path_runs_straight_across_edges_and_turns_back_at_the_border(cells):
     centres = scatter(loose(grid(cells), (2, -1, 1)), 200)
-    ends = around(centres, np.array([[0.05], [-0.03]])).position
+    ends = walk(centres, np.tile([[0.05], [-0.03], [0]], 200)).position
     x, y, _ = centres.position + np.array([[0.05], [-0.03], [0]])
     assert np.allclose(ends[:2], [2 - abs(2 - x), abs(y + 1) - 1], atol=5e-4)
 
@@ -40,13 +42,14 @@ def test_a_footprint_keeps_its_width_on_a_dense_ball():
 
 @pytest.mark.parametrize(("side", "detail"), [(0.512, 0.0014), (24, 0.016), (1000, 0.345)])
 def test_the_default_detail_follows_the_objects_size(side, detail):
-    assert default_detail([loose(grid(1), (side, side, 1))]) == pytest.approx(detail, rel=0.02)
+    scale = Scale.of_object([loose(grid(1), (side, side, 1))])
+    assert scale.detail == pytest.approx(detail, rel=0.02)
 
 
 def worst(wanted, held):
     """The largest loss between two functions of x and y, which are given in pixels."""
     x, y, _ = spread(scatter(loose(grid(1), (512, 512, 1)), 60), 1.0).position
-    return footprint_losses(Footprints.whole(60), wanted(x, y), held(x, y)).max()
+    return formula_losses(wanted(x, y), held(x, y), Footprints.whole(60)).max()
 
 
 def grey(level):

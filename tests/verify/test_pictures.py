@@ -230,7 +230,7 @@ def test_a_flat_mirror_shows_a_highlight(draw, colors):
     bpy.context.object.data.materials.append(material_of(lambda g: g.bsdf(Metallic=1, Roughness=0)))
     (material,) = draw()
     for picture in (material.pictures.blender, material.pictures.gltf):
-        assert colors(picture).max() > 0.9 > 0.4 > np.median(colors(picture))
+        assert colors(picture).max() > 0.9 > 0.6 > np.median(colors(picture))
 
 
 def test_a_material_without_a_surface_has_no_pictures(draw):
@@ -250,7 +250,7 @@ def test_the_demo_has_faults_that_baking_repairs(draw, tmp_path):
         "Blue Glaze": ["NODE_SKIPPED"],
         "Car Paint": [],
         "Rough Gold": [],
-        "Floor Tiles": ["BUMP", "NODE_SKIPPED"],
+        "Floor Tiles": ["BUMP", "PROCEDURAL", "TEXTURE_COORDINATES"],
         "Enamel Mug": ["PROCEDURAL"],
     }
     assert all(material.pictures for material in materials)

@@ -61,7 +61,7 @@ def test_any_input_can_be_asked_for(scene, tmp_path):
         nodes["BsdfPrincipled"].input("Roughness"),
     )
     (part,) = checked.measurement.measured
-    query = replace(part.surface.query(), extra=(vector, roughness))
+    query = replace(part.query, extra=(vector, roughness))
     (sample,) = check.prober.read([query], part.pose)[0].samples
     u, v = sample.points.uv(0)
     assert np.allclose(sample.extra[vector][:2], [u, 1 - v], atol=1e-4)

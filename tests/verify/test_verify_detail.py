@@ -11,14 +11,16 @@ from cases import GOLD, NORMALS, dome, material_of
 from scenes import save
 
 from gltf_brdf.gltf.document import load
+from gltf_brdf.probe.meaning.fit import nearest_parameters
 from gltf_brdf.probe.prober import Prober
+from gltf_brdf.repair.plan.reference import references
 from gltf_brdf.verify.blend import verify_blend
 from gltf_brdf.verify.check import check_export
 from gltf_brdf.verify.options import VerifyOptions
-from gltf_brdf.verify.reference import references
 
 Y, X = np.mgrid[:128, :128] / 128
 RIBS = np.abs(np.sin(4 * np.pi * X)) ** 0.6 * (0.7 + 0.3 * np.sin(8 * np.pi * Y))
+BLACK = (0.02, 0.02, 0.02, 1)  # on white, no picture shows a highlight
 GRAIN = np.random.default_rng(0).uniform(0.4, 0.6, (512, 512))
 
 
@@ -60,10 +62,10 @@ def ribs_as_normal_map(depth):
 
 
 def test_a_tiled_bump_passes_as_a_normal_map_and_loses_more_the_more_that_is_damaged(check):
-    results = [check(ribbed, ribs_as_normal_map(depth)) for depth in (0.003, 0.0015, 0, -0.003)]
-    losses = [result.export_loss for result in results]
+    maps = [ribs_as_normal_map(depth) for depth in (0.003, 0.0015, 0, -0.003)]
+    losses = [check(ribbed, normals, tolerance=99).export_loss for normals in maps]
     assert losses == sorted(losses)
-    assert (results[0].verdict, errors(results[2])) == ("pass", ["Normal"])
+    assert (check(ribbed, maps[0]).verdict, errors(check(ribbed, maps[2]))) == ("pass", ["Normal"])
 
 
 def test_the_detail_says_what_is_too_fine_to_count(check):
@@ -98,7 +100,7 @@ def test_noise_finer_than_a_pixel_passes_as_its_mean(check):
 def test_fine_contrast_behind_a_map_range_fails(check, socket):
     def shader(g):
         stretched = g.out("MapRange", {0: g.data((GRAIN,) * 3), 1: 0.4, 2: 0.6, 3: 0.1, 4: 0.9})
-        return g.bsdf(**{socket: stretched})
+        return g.bsdf(**{"Base Color": BLACK, socket: stretched})
 
     assert errors(check(shader)) == [socket]
 
@@ -157,10 +159,13 @@ def test_the_blur_of_glints_hides_no_change_of_roughness(check):
     def shader(roughness):
         fine = [np.kron(np.ones((4, 4)), plane) for plane in NORMALS]
         return lambda g: g.bsdf(
-            Roughness=roughness, Normal=g.normal_map(g.data(fine, g.mapping(Scale=(20, 20, 20))))
+            Base_Color=BLACK,
+            Roughness=roughness,
+            Normal=g.normal_map(g.data(fine, g.mapping(Scale=(20, 20, 20)))),
         )
 
-    assert errors(check(shader(0.2), shader(0.55))) == ["Roughness"]
+    (found,) = check(shader(0.2), shader(0.55)).findings
+    assert found.input == "Roughness" and found.loss > 1.5
 
 
 @pytest.mark.parametrize("kind", decals.KINDS)
@@ -194,25 +199,29 @@ def test_meshes_of_one_shape_are_no_copies_if_their_uvs_differ(scene, tmp_path, 
     assert (errors(result), result.objects[0]) == (["Base Color"], "Plane.005")
 
 
-def test_a_small_thing_is_named_beside_a_plain_loss_and_in_a_fresh_export(check):
+def test_a_failure_that_is_ignored_ends_no_search_for_small_things(check):
     def shader(g):
         color = g.mix("MIX", decals.near(g, (0, 0, 1), 0.01), g.albedo(), (0, 0, 0, 1))
-        return g.bsdf(Base_Color=color, Roughness=g.noise())
+        return g.bsdf(Base_Color=color, Metallic=g.noise())
 
-    areas = {finding.input: finding.area for finding in check(shader).findings}
-    assert areas["Base Color"] < 0.001 < 0.5 < areas["Roughness"]
+    assert check(shader).is_cut_short
+    result = check(shader, ignore=("PROCEDURAL",))
+    assert errors(result) == ["Base Color"]
+    areas = {finding.input: finding.area for finding in result.findings}
+    assert areas["Base Color"] < 0.001 < 0.5 < areas["Metallic"]
 
 
 @pytest.mark.parametrize("kind", [decals.procedural, decals.lamp, decals.painted])
 def test_a_reference_holds_the_small_things_and_prices_as_a_check_does(scene, tmp_path, kind):
     decals.build(kind, 0.01, range(2), tmp_path / "without.glb")
     prober = Prober()
-    checked = check_export(load(tmp_path / "without.glb"), prober, {}, VerifyOptions())
+    checked = check_export(load(tmp_path / "without.glb"), prober, {}, VerifyOptions(tolerance=99))
     parts = [material.measurement.measured[0] for material in checked.materials]
     for part, reference in zip(parts, references(parts, prober), strict=True):
         exported = part.surface.material.at(reference.points)
-        assert reference.loss_between(reference.wanted, reference.wanted) == 0
-        assert reference.loss_between(reference.wanted, exported) == pytest.approx(part.loss, 0.25)
+        wanted = nearest_parameters(reference.sample)
+        assert reference.loss_between(wanted, wanted) == 0
+        assert reference.loss_between(wanted, exported) == pytest.approx(part.loss, 0.25)
 
 
 @pytest.mark.parametrize("shape", ["monkey", "stretched"])

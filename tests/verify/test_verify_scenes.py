@@ -111,10 +111,12 @@ def test_other_peoples_files_are_checked_whole(shared, tmp_path):
         bpy.ops.wm.read_factory_settings(use_empty=True)
         bpy.ops.import_scene.gltf(filepath=str(model))
         paths.append(save(tmp_path / f"{model.stem}.blend"))
-    verdicts = {(path.stem, m.name): m.verdict for path in paths for m in verify(path)}
+    results = {(path.stem, m.name): m for path in paths for m in verify(path)}
+    verdicts = {key: result.verdict for key, result in results.items()}
     assert {stem for stem, _ in verdicts} == {path.stem for path in paths}
     assert "unchecked" not in verdicts.values()
-    assert verdicts["17_ior", "ior_2_no_transmission"] == "fail"
+    told = results["17_ior", "ior_2_no_transmission"].findings
+    assert [found.input for found in told if found.severity != "note"] == ["IOR"]
     assert verdicts["ClearCoatCarPaint", "Clear Coat Car Paint"] == "pass"
 
 

@@ -139,6 +139,6 @@ def _factors(
     keeps_color = np.abs(held - scale * color).mean() <= 0.02 * max3(held).mean()
     if keeps_color and (is_linked(weight_name) or np.ptp(color, axis=-1).max() > 1e-3):
         # The file has the colour times one number. If that is not the weight, either may be why.
-        is_switched = weight_name == "Sheen Weight" or not scale
+        is_switched = weight_name == "Sheen Weight"
         return (weight_name if is_linked(weight_name) or is_switched else color_name,)
     return (color_name, weight_name) if np.ptp(weight) > 1e-3 else (color_name,)

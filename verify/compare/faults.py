@@ -5,8 +5,6 @@ from enum import Enum, auto
 
 import numpy as np
 
-from .metric import Losses
-
 SURFACE = "Surface"
 """Stands for an input when the fault lies outside one Principled BSDF."""
 
@@ -23,22 +21,31 @@ class FaultKind(Enum):
     TRANSPARENCY = auto()
     """A Transparent BSDF beside the main one."""
     DISPLACEMENT = auto()
+    OCCLUSION = auto()
+    """An occlusion map that is far darker than the geometry explains."""
     SUBSURFACE = auto()
     VOLUME = auto()
     THICKNESS = auto()
     """Glass that bends light otherwise than the file's volume, or its thin wall, does."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fault:
     kind: FaultKind
     input: str
     """The shader node's socket, or `SURFACE`."""
     leaf: int | None
     """The closure at fault, as an index into `ShaderGraph.leaves`."""
-    losses: Losses
+    loss: float
+    """What it would cost if nothing else were wrong."""
     field: str = ""
     """For a `VALUE`, the field of `Parameters` that differs."""
     wanted: np.ndarray | None = None
     held: np.ndarray | None = None
     """That field's values in Blender and in the file."""
+
+    @property
+    def is_bodily(self) -> bool:
+        """It is one of the body as a whole, and not of some footprints."""
+        kinds = FaultKind.OCCLUSION, FaultKind.SUBSURFACE, FaultKind.VOLUME, FaultKind.THICKNESS
+        return self.kind in kinds

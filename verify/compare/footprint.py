@@ -1,15 +1,14 @@
-"""A pixel's footprint: how wide it is, and the points of a surface that make it up."""
+"""A pixel's footprint: the points of a surface that make it up."""
 
-import math
-from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from ...brdf.algebra import tangent_frame
-from ...gltf.scene import Instance
 from ...gltf.surface import Points
 from ...gltf.walk import walk
+from .lighting import GOLDEN_ANGLE
 
 POINTS = 96
 """In one footprint."""
@@ -17,45 +16,23 @@ POINTS = 96
 SIGMA = 0.33
 """The standard deviation of a footprint's Gaussian, in pixels."""
 
-_PIXELS_ACROSS, _MOST_PIXELS_ACROSS = 512, 4096
-_ARMS_LENGTH_DETAIL = 0.016
 
-
-def _spiral(count: int) -> np.ndarray:
-    """(2, count): equal shares of a unit Gaussian, from the middle outwards."""
+@cache
+def offsets(count: int) -> np.ndarray:
+    """(2, count): equal shares of a unit Gaussian, on a spiral from the middle outwards."""
     steps = np.arange(count)
     radius = np.sqrt(-2 * np.log(1 - (steps + 0.5) / count))
-    angle = steps * math.pi * (3 - math.sqrt(5))
+    angle = steps * GOLDEN_ANGLE
     return (radius * np.stack([np.cos(angle), np.sin(angle)])).astype(np.float32)
 
 
-OFFSETS = _spiral(POINTS)
-
-
-def extent(parts: Iterable[Instance]) -> np.ndarray:
-    """The sides, in metres, of the box round an object's primitives, along its own axes."""
-    parts = list(parts)
-    boxes = np.array([part.primitive.bounds for part in parts])
-    scale = np.linalg.norm(parts[0].matrix[:3, :3], axis=0)
-    return (boxes[:, 1].max(axis=0) - boxes[:, 0].min(axis=0)) * scale
-
-
-def default_detail(parts: Iterable[Instance]) -> float:
-    """A pixel's width on an object that fills a picture, or on a wall that one walks up to."""
-    diagonal = float(np.linalg.norm(extent(parts)))
-    return max(min(diagonal / _PIXELS_ACROSS, _ARMS_LENGTH_DETAIL), diagonal / _MOST_PIXELS_ACROSS)
-
-
-def around(centres: Points, offsets: np.ndarray) -> Points:
-    """For each centre in turn, the points at `offsets`, (2, K) metres along the surface."""
-    x, y = (axis[..., None] for axis in tangent_frame(centres.face_normal))
-    steps = (x * offsets[0] + y * offsets[1]).reshape(3, -1)
-    return walk(centres.take(np.arange(len(centres)).repeat(offsets.shape[1])), steps)
-
-
-def spread(centres: Points, detail: float) -> Points:
-    """The `POINTS` points of each centre's footprint in turn. They weigh the same."""
-    return around(centres, OFFSETS * (SIGMA * detail))
+def spread(centres: Points, detail: float, count: int = POINTS) -> Points:
+    """The `count` points of each centre's footprint in turn. They weigh the same."""
+    if count == 1:
+        return centres
+    (x, y), (along, across) = tangent_frame(centres.face_normal), offsets(count) * (SIGMA * detail)
+    steps = (x[..., None] * along + y[..., None] * across).reshape(3, -1)
+    return walk(centres.take(np.arange(len(centres)).repeat(count)), steps)
 
 
 @dataclass(frozen=True)
@@ -70,12 +47,14 @@ class Footprints:
         return cls(np.full((count, points), 1 / points, np.float32))
 
     @classmethod
-    def found(cls, count: int, indices: np.ndarray) -> tuple["Footprints", np.ndarray, np.ndarray]:
-        """Of `count` footprints, those that lie mostly among the points `indices`.
+    def found(
+        cls, count: int, size: int, indices: np.ndarray
+    ) -> tuple["Footprints", np.ndarray, np.ndarray]:
+        """Of `count` footprints of `size` points, those that lie mostly among the points `indices`.
 
         Also gives which they are, and for each of their points its place in `indices`.
         """
-        places = np.full((count, POINTS), -1)
+        places = np.full((count, size), -1)
         places.put(indices, np.arange(len(indices)))
         kept = np.flatnonzero((places >= 0).mean(axis=1) > 0.5)
         places = places[kept]

@@ -7,6 +7,8 @@ import numpy as np
 
 from ...brdf.algebra import saturate
 from ...brdf.formulas import Formulas
+from ...brdf.parameters import Parameters
+from ...gltf.thickness import thickness_of
 from ...probe.material.closure import PRINCIPLED, Closure, Reflector, column
 from ...probe.meaning.fit import assemble, nearest_parameters
 from ...probe.meaning.translate import (
@@ -16,14 +18,14 @@ from ...probe.meaning.translate import (
     reflectors,
     without_edge_tint,
 )
+from ...probe.meaning.volume import refracts
 from ...probe.query import Sample
-from . import lighting
-from .metric import appearance, difference
+from .lighting import FULL, Frame, joined
+from .metric import rms_difference
 from .sides import is_plain_mask, main_closure
 
 PLAINLY_VISIBLE = 5.0
-"""A larger gap is worth a warning. Plastics and coats stay under 4; metal passes it at a roughness
-of about 0.7."""
+"""A larger gap is worth a warning."""
 
 _POINTS = 8
 
@@ -44,18 +46,35 @@ def model_gap(sample: Sample, formulas: Formulas, stand_in: Reflector) -> Callab
         p = replace(p, base_color=p.base_color * (1 - p.transmission), transmission=column(0))
         shaded = as_principled(p, next(iter(bodies), None))
 
-    frame = lighting.Frame(p)
+    frame = Frame(p)
     p = frame.parameters(replace(p, occlusion=column(1)))
     # The frame has the group's anisotropy along +X.
     shaded = [frame.closure(c).with_inputs({"Anisotropy Rotation": 0}) for c in shaded]
-    reflected = lighting.by_cycles(shaded, count, stand_in)
+    under_lamp = FULL.under_lamp_by_cycles(shaded, count, stand_in)
 
     def answer() -> float:
-        cycles = reflected() + lighting.unlit_part(p, formulas) + lighting.BACKDROP * (1 - p.alpha)
-        ours = lighting.by_formulas(p, formulas)
-        return float(difference(appearance(cycles), appearance(ours)).mean())
+        traced = joined(FULL.under_sky(p), under_lamp())
+        traced = traced + FULL.unreflected(p, 1 - p.alpha[None], formulas)
+        gaps = FULL.losses(traced, FULL.radiance(p, formulas))
+        return max(float(gaps.mean()), _lens_gap(sample, formulas))
 
     return answer
+
+
+def formulas_gap(p: Parameters, formulas: Formulas) -> np.ndarray:
+    """At each point, how far a renderer's formulas are from the specification's."""
+    p = Frame(p).parameters(p)
+    return FULL.losses(FULL.radiance(p), FULL.radiance(p, formulas))
+
+
+def _lens_gap(sample: Sample, formulas: Formulas) -> float:
+    """Solid glass, which Cycles traces rays through."""
+    is_glass = formulas.sky and any(map(refracts, sample.closures()))
+    if not (is_glass and thickness_of(sample.points.instance).is_solid):
+        return 0.0
+    p = nearest_parameters(sample)
+    p = Frame(p).parameters(replace(p, thickness=column(1)))
+    return float(rms_difference(FULL.under_sky(p), FULL.under_sky(p, formulas)).mean())
 
 
 def _reflecting(body: Closure) -> Closure:

@@ -10,9 +10,9 @@ from ...brdf.parameters import Parameters
 from ...gltf.thickness import Thickness, thickness_of
 from ...probe.material.closure import GLTF_PBR, PRINCIPLED, Closure, scatters
 from ...probe.meaning.volume import Medium, medium_of, refracts
-from ...probe.query import Sample
 from .faults import SURFACE, Fault, FaultKind
-from .metric import Losses, appearance, difference
+from .metric import broad_loss, rms_difference
+from .sides import Sides
 
 _STRIPES = np.array([[0], [0.25], [0.5], [0.75]], np.float32)
 """Where the eye meets a backdrop whose stripes are as far apart as the body is thick."""
@@ -23,24 +23,26 @@ _AS_GOOD = (0.5, 1.5)
 """No one thickness is right from every side. These multiples of the typical one bend as well."""
 
 
-def interior_faults(sample: Sample, wanted: Parameters, held: Parameters) -> Iterator[Fault]:
-    closures, volumes = sample.closures(), sample.closures(volume=True)
+def interior_faults(sides: Sides) -> Iterator[Fault]:
+    assert sides.sample
+    wanted, held = sides.wanted, sides.held
+    closures, volumes = sides.closures, sides.sample.closures(volume=True)
     scattering, lens = list(filter(scatters, closures)), next(filter(refracts, closures), None)
     if not (scattering or volumes or lens or np.any(held.thickness)):
         return
-    body = thickness_of(sample.points.instance)
+    body = thickness_of(sides.points.instance)
     for closure in scattering:
         yield _subsurface(closure, body.thinnest / 2)
 
     depth = held.thickness * body.scale
     if volumes or np.any(depth * (held.attenuation_color != 1)):
         exported = held.attenuation_color ** (depth / held.attenuation_distance)
-        losses = _volume_losses(medium_of(volumes), body.typical, wanted, exported)
-        yield Fault(FaultKind.VOLUME, SURFACE, volumes[0].index if volumes else None, losses)
+        loss = _volume_loss(medium_of(volumes), body.typical, wanted, exported)
+        yield Fault(FaultKind.VOLUME, SURFACE, volumes[0].index if volumes else None, loss)
     if lens:
         name = {PRINCIPLED: "Transmission Weight", GLTF_PBR: "Volume Thickness"}.get(lens.kind)
         yield Fault(
-            FaultKind.THICKNESS, name or SURFACE, lens.index, _bending_losses(body, wanted, depth)
+            FaultKind.THICKNESS, name or SURFACE, lens.index, _bending_loss(body, wanted, depth)
         )
 
 
@@ -53,16 +55,14 @@ def _subsurface(closure: Closure, radius: float) -> Fault:
     if is_principled:
         strength = strength * saturate(closure.inputs["Subsurface Weight"])
     peak = int(strength.argmax())
-    looks = [
-        appearance(math.pi * radiance[..., None])
-        for radiance in ball_radiance(closure.take(slice(peak, peak + 1)), radius)
-    ]
-    losses = difference(*looks) * closure.weight.max() * strength / max(strength[peak], 1e-9)
+    balls = ball_radiance(closure.take(slice(peak, peak + 1)), radius)
+    losses = rms_difference(*(math.pi * radiance[..., None] for radiance in balls))
+    losses = losses * closure.weight.max() * strength / max(strength[peak], 1e-9)
     name = "Subsurface Weight" if is_principled else SURFACE
     return Fault(FaultKind.SUBSURFACE, name, closure.index, _evenly(losses))
 
 
-def _volume_losses(medium: Medium, depth: float, p: Parameters, exported: Vector) -> Losses:
+def _volume_loss(medium: Medium, depth: float, p: Parameters, exported: Vector) -> float:
     """Of a backdrop seen through the body. `exported` is what the file's volume lets through."""
     extinction = np.maximum(medium.absorption + medium.scattering, 1e-9)
     stopped = -np.expm1(-extinction * depth)
@@ -71,10 +71,10 @@ def _volume_losses(medium: Medium, depth: float, p: Parameters, exported: Vector
     inside = (1 - stopped)[:, None] * backdrop + added[:, None]
     blender = _seen(p, inside) + inside * (1 - p.alpha)
     gltf = _seen(p, exported[:, None] * backdrop) + backdrop * (1 - p.alpha)
-    return _evenly(difference(appearance(blender), appearance(gltf)))
+    return _evenly(rms_difference(blender, gltf))
 
 
-def _bending_losses(body: Thickness, p: Parameters, depth: Scalar) -> Losses:
+def _bending_loss(body: Thickness, p: Parameters, depth: Scalar) -> float:
     """Of a backdrop that the body shifts, seen at 45°. `depth` is the file's thickness."""
     least, most = (body.typical * multiple for multiple in _AS_GOOD)
     error = depth - np.clip(depth, least if body.is_solid else 0, most)
@@ -82,8 +82,7 @@ def _bending_losses(body: Thickness, p: Parameters, depth: Scalar) -> Losses:
     # A sheet's thickness says nothing of its size, and so it may be off by several.
     shift = np.minimum(np.abs(error) * bend / (body.typical * (1 if body.is_solid else 6)), 0.5)
     contrast = np.exp(-10 * p.roughness**4)  # frosted glass blurs the stripes away
-    looks = (appearance(_seen(p, _backdrop(at, contrast))) for at in (0, shift))
-    return _evenly(difference(*looks))
+    return _evenly(rms_difference(*(_seen(p, _backdrop(at, contrast)) for at in (0, shift))))
 
 
 def _backdrop(shift: Scalar, contrast: Scalar) -> np.ndarray:
@@ -96,5 +95,5 @@ def _seen(p: Parameters, behind: np.ndarray) -> Vector:
     return p.base_color[:, None] * (behind * glassy + _AMBIENT * (1 - glassy)) * p.alpha
 
 
-def _evenly(values: np.ndarray) -> Losses:
-    return Losses(values, np.full(len(values), 1 / len(values)))
+def _evenly(values: np.ndarray) -> float:
+    return broad_loss(values, len(values))

@@ -1,70 +1,46 @@
-"""The lights and viewpoints under which two materials are compared.
+"""The two pictures in which materials are compared: a ball under a sky, and one under a lamp.
 
-They are fixed about the shading normal, +Z, so every point shows its highlight, the highlight's
-flanks, its body colour and what comes through from behind.
+A material is put in turn at some pixels of each, with its shading normal as the ball's.
 """
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ...brdf.algebra import Scalar, Vector, cross, dot, normalize, tangent_frame, vector
+from ...brdf.algebra import Vector, cross, dot, normalize, tangent_frame, vector
 from ...brdf.formulas import SPEC, Formulas
 from ...brdf.material import Shading, emission
 from ...brdf.parameters import DIRECTIONS, Parameters
-from ...probe.material.closure import DIRECTION_INPUTS, Closure, Reflector
-from ...probe.meaning.anisotropy import with_gltf_roughness
+from ...brdf.sky import VIEW, SkyShading, gathered
+from ...probe.material.closure import DIRECTION_INPUTS, Closure, Reflector, column
+from .lamp import Lamp
+from .metric import color_difference
 
-LAMP_ALPHA = 0.04
-"""Lamps are about 5° across, which blurs a highlight as this much GGX α would. It gives a mirror a
-highlight that can be compared, and hides roughness too fine to see."""
-
-# The eye's zenith and azimuth, the half vector's zenith and azimuth (degrees), the light's
-# intensity (1 makes white paper white; negative lights from behind), the exposure of emission, the
-# backdrop behind transparency, and whether occlusion dims the light.
-# fmt: off
-_SETUPS = np.array([
-    (20,   0,  0,   0,  0.1, 1,      0.0, 0),  # highlights, dimmed to stay unsaturated
-    (65, 100,  0,   0,  0.1, 1,      0.6, 0),
-    (35, 200,  3,  20,  0.5, 1 / 4,  0.2, 0),  # their flanks
-    (55, 300,  6,  30,  1.0, 1,      0.0, 0),
-    (25,  50, 12, 140,  1.0, 1 / 16, 0.6, 0),
-    (70, 150, 10, 150,  1.0, 1,      0.2, 0),
-    (45, 250, 22, 340,  1.0, 1 / 4,  0.0, 1),
-    (15,  80, 30, 260,  1.6, 1,      0.6, 1),  # body colour, under a light that rakes over relief
-    (40, 330, 42,   0,  1.0, 1 / 64, 0.2, 1),
-    (70, 220, 64, 240,  1.0, 1,      0.0, 1),  # sheen and retro-reflection
-    (81,  40, 79,  44,  0.7, 1,      0.2, 1),  # the rim, where a smooth sheen lies
-    (6,   20,  1, 110, -0.1, 1,      0.6, 0),  # transmission
-    (12, 170,  9, 280, -1.0, 1 / 4,  0.2, 0),
-])
-# fmt: on
-
-
-def _direction(zenith: np.ndarray, azimuth: np.ndarray) -> Vector:
-    zenith, azimuth = np.radians(zenith), np.radians(azimuth)
-    sine = np.sin(zenith)
-    return np.stack([sine * np.cos(azimuth), sine * np.sin(azimuth), np.cos(zenith)])
-
-
-def _directions() -> tuple[Vector, Vector]:
-    view, half = _direction(*_SETUPS.T[:2]), _direction(*_SETUPS.T[2:4])
-    light = 2 * dot(view, half) * half - view
-    light[2] *= np.sign(_SETUPS[:, 4])
-    return light.astype(np.float32)[..., None], view.astype(np.float32)[..., None]
-
-
-_LIGHTS, _VIEWS = _directions()
-_STRENGTH, _EXPOSURE, BACKDROP, _OCCLUDED = _SETUPS.T[4:, :, None].astype(np.float32)
-_INTENSITY = math.pi * abs(_STRENGTH)
-UP = vector(0, 0, 1)
+UP, WHITE = vector(0, 0, 1), vector(1, 1, 1)
+GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 _GRAZING = 0.1
-_COAT_ROUGHNESS = ("Coat Roughness", "Clearcoat Roughness")
-_NOT_MICROFACET = ("BsdfDiffuse", "BsdfSheen", "BsdfHairPrincipled")
+
+# Under the lamp: the zenith and azimuth of the half vector, and those of the eye, in degrees. They
+# run from the middle of the highlight out to the rim.
+# fmt: off
+_FRONT_LIT = np.array([
+    (1,    0, 20,   0), (2,  200, 45, 100), (3.5, 20, 35, 200), (6,   30, 55, 300),
+    (10, 140, 25,  50), (15, 150, 50, 150), (22, 340, 45, 250), (32, 260, 15,  80),
+    (44,   0, 40, 330), (64, 240, 70, 220), (79,  44, 81,  40),
+])
+_BACK_LIT = np.array([(1, 110, 6, 20), (9, 280, 12, 170), (28, 60, 25, 200)])
+# fmt: on
+_BACK_LIT_SHARE = 0.15
+
+_HIGHLIGHTS, _HIGHLIGHT_RADIUS = 4, 20
+"""A studio has several lamps, and each gives the ball a highlight that reaches so many degrees."""
+
+_EXPOSURES = (1, 1 / 4, 1, 1 / 16, 1, 1 / 64)
+"""Of emission, in turn, so that what is brighter than white can be told apart too."""
 
 
 class Frame:
@@ -95,36 +71,6 @@ class Frame:
         return closure.with_inputs({name: self.direction(closure.inputs[name]) for name in names})
 
 
-@dataclass(frozen=True)
-class Lamp:
-    """Its width is a GGX α. What it softens looks under a point of light as under the lamp."""
-
-    width: Scalar = LAMP_ALPHA
-    coat_width: Scalar | None = None
-    """For the coat's highlight, where that is to be blurred by another amount."""
-
-    def soften(self, p: Parameters) -> Parameters:
-        coat = self._widened(p.clearcoat_roughness, is_coat=True)
-        return replace(p, roughness=self._widened(p.roughness), clearcoat_roughness=coat)
-
-    def soften_closures(self, closures: Sequence[Closure]) -> list[Closure]:
-        def soft(closure: Closure) -> Closure:
-            if "Roughness" in closure.inputs:
-                closure = with_gltf_roughness(closure, self._widened)
-            coats = closure.inputs.keys() & _COAT_ROUGHNESS
-            return closure.with_inputs({n: self._widened(closure.inputs[n], True) for n in coats})
-
-        return [c if c.kind in _NOT_MICROFACET else soft(c) for c in closures]
-
-    def _widened(self, roughness: np.ndarray, is_coat: bool = False) -> np.ndarray:
-        width = self.coat_width if is_coat and self.coat_width is not None else self.width
-        alpha = np.square(np.clip(roughness, 0, 1))
-        return (alpha * alpha + width * width).clip(0, 1) ** 0.25
-
-
-LAMP = Lamp()
-
-
 def raised(view: Vector, normal: Vector) -> Vector:
     """The direction to the eye, lifted above the normal's horizon where it is not.
 
@@ -134,37 +80,133 @@ def raised(view: Vector, normal: Vector) -> Vector:
     return normalize(view + normal * lift) if lift.any() else view
 
 
-def is_averted(normal: Vector) -> np.ndarray:
-    """(setups, N): whether a normal in a `Frame` faces away from the eye."""
-    return dot(_VIEWS, normal[:, None]) < 0
+class Lighting:
+    """Some pixels of both pictures. Radiance is (3, pixels, N), with those under the sky first.
+
+    Materials come with their directions in a `Frame`.
+    """
+
+    def __init__(self, under_sky: int, front_lit: np.ndarray, back_lit: np.ndarray) -> None:
+        self._to_view, self._under_sky = _ball_frames(under_sky), under_sky
+        self._behind = np.roll(self._to_view[:, 2], under_sky // 2, axis=1)
+        rows = np.vstack([front_lit, back_lit]).T
+        half, self._views = _direction(*rows[:2]), _direction(*rows[2:])
+        self._lights = 2 * dot(self._views, half) * half - self._views
+        self._lights[2, len(front_lit) :] *= -1
+        self._shares = np.r_[
+            _ring_shares(front_lit[:, 0]) * (1 - _BACK_LIT_SHARE),
+            _ring_shares(back_lit[:, 0]) * _BACK_LIT_SHARE,
+        ].astype(np.float32)
+        self._all_views = np.hstack([self._to_view[2], self._views])
+        self._exposures = np.resize(np.array(_EXPOSURES, np.float32), (len(self), 1))
+
+    def __len__(self) -> int:
+        return self._under_sky + len(self._shares)
+
+    def losses(self, first: Vector, second: Vector) -> np.ndarray:
+        """(N,): the RMS colour difference over a picture, in the one where it is larger."""
+        sky, lamp = np.split(np.square(color_difference(first, second)), [self._under_sky])
+        return np.sqrt(np.maximum(sky.mean(axis=0), np.einsum("s,s...->...", self._shares, lamp)))
+
+    def radiance(self, p: Parameters, formulas: Formulas = SPEC) -> Vector:
+        reflected = joined(self.under_sky(p, formulas), self.under_lamp(p, formulas))
+        return reflected + self.unreflected(p, 1 - p.alpha[None], formulas)
+
+    def under_sky(
+        self, p: Parameters, formulas: Formulas = SPEC, edge_tint: Vector = WHITE
+    ) -> Vector:
+        """What is reflected and refracted, faded by alpha."""
+        return under_sky(p, self._to_view[..., 0], formulas, edge_tint, self._behind)
+
+    def under_lamp(self, p: Parameters, formulas: Formulas = SPEC) -> Vector:
+        p = _at_each_pixel(Lamp().soften(p))
+        shading = Shading(p, self._lights, raised(self._views, p.normal), formulas)
+        return shading.reflected * (math.pi * p.alpha)
+
+    def under_lamp_by_cycles(
+        self, closures: Sequence[Closure], count: int, stand_in: Reflector
+    ) -> Callable[[], Vector]:
+        """Asks for the light that closures reflect at `count` points. Call the result for it."""
+        points = np.tile(np.arange(count), len(self._shares))
+        light, view = (v[..., 0].repeat(count, axis=1) for v in (self._lights, self._views))
+        softened = [closure.take(points) for closure in Lamp().soften_closures(closures)]
+        answer = stand_in.reflect(softened, UP, light, view)
+        return lambda: answer().reshape(3, -1, count) * math.pi
+
+    def unreflected(self, p: Parameters, through: Vector, formulas: Formulas = SPEC) -> Vector:
+        """What a material emits, and the sky as far as a share of it comes `through`."""
+        light = np.zeros((1, len(self), 1), np.float32)
+        if p.unlit or p.emissive_color.any():
+            glow = emission(_at_each_pixel(p), self._all_views, formulas)
+            light = glow * (self._exposures * p.alpha)
+        if through.any():
+            backdrop = np.zeros((len(self), 1), np.float32)
+            backdrop[: self._under_sky] = gathered(self._behind, column(0))
+            light = light + through[:, None] * backdrop
+        return light
 
 
-def _for_all_setups(p: Parameters) -> Parameters:
+def under_sky(
+    p: Parameters,
+    to_view: np.ndarray,
+    formulas: Formulas = SPEC,
+    edge_tint: Vector = WHITE,
+    behind: Vector | None = None,
+) -> Vector:
+    """(3, views, N). `to_view` is (3, 3, views), and turns the material's directions for each."""
+    if p.unlit:
+        return np.zeros((3, to_view.shape[2], 1), np.float32)
+    normals = ["normal"] + ["clearcoat_normal"] * bool(p.clearcoat.any())
+    turned: dict[str, Any] = {
+        name: np.einsum("ijs,jn->isn", to_view, getattr(p, name))
+        for name in normals + ["anisotropy_direction"] * bool(p.anisotropy.any())
+    }
+    turned |= {name: raised(turned[name], VIEW[..., None]) for name in normals}
+    shading = formulas.sky() if formulas.sky else SkyShading
+    seen = replace(_at_each_pixel(p), **turned)
+    return shading(seen, edge_tint[:, None]).radiance(behind) * p.alpha
+
+
+def joined(sky: Vector, lamp: Vector) -> Vector:
+    count = max(sky.shape[-1], lamp.shape[-1])
+    both = (np.broadcast_to(v, (3, v.shape[1], count)) for v in (sky, lamp))
+    return np.concatenate(list(both), axis=1)
+
+
+def _at_each_pixel(p: Parameters) -> Parameters:
     return p.map(lambda value: value[:, None] if value.ndim == 2 else value)
 
 
-def unlit_part(p: Parameters, formulas: Formulas = SPEC) -> Vector:
-    """(3, setups, N): a material's emission, faded by its alpha."""
-    p = _for_all_setups(p)
-    return emission(p, _VIEWS, formulas) * (_EXPOSURE * p.alpha)
+def _direction(zenith: np.ndarray, azimuth: np.ndarray) -> Vector:
+    zenith, azimuth = np.radians(zenith), np.radians(azimuth)
+    x, y = np.sin(zenith) * (np.cos(azimuth), np.sin(azimuth))
+    return np.array([x, y, np.cos(zenith)], np.float32)[..., None]
 
 
-def by_formulas(p: Parameters, formulas: Formulas = SPEC, lamp: Lamp = LAMP) -> Vector:
-    """(3, setups, N): the radiance of a material whose directions are in a `Frame`."""
-    p = _for_all_setups(lamp.soften(p))
-    light = _INTENSITY * (1 + _OCCLUDED * (p.occlusion - 1))
-    surface = Shading(p, _LIGHTS, raised(_VIEWS, p.normal), formulas).reflected * light
-    return (surface + emission(p, _VIEWS, formulas) * _EXPOSURE) * p.alpha + BACKDROP * (
-        1 - p.alpha
-    )
+def _ring_shares(zeniths: np.ndarray) -> np.ndarray:
+    """The share of a ball's picture whose normals are about that far from the half vector."""
+    edges = np.r_[0, (zeniths[1:] + zeniths[:-1]) / 2, 90]
+    shares = np.diff(np.sin(np.radians(edges)) ** 2)
+    shares[zeniths < _HIGHLIGHT_RADIUS] *= _HIGHLIGHTS
+    return shares / shares.sum()
 
 
-def by_cycles(
-    closures: Sequence[Closure], count: int, stand_in: Reflector, lamp: Lamp = LAMP
-) -> Callable[[], Vector]:
-    """Asks for the light that closures in a `Frame` reflect at `count` points: (3, setups, N)."""
-    points = np.tile(np.arange(count), len(_SETUPS))
-    light, view = (directions[..., 0].repeat(count, axis=1) for directions in (_LIGHTS, _VIEWS))
-    softened = [closure.take(points) for closure in lamp.soften_closures(closures)]
-    answer = stand_in.reflect(softened, UP, light, view)
-    return lambda: answer().reshape(3, len(_SETUPS), count) * _INTENSITY
+def _ball_frames(count: int) -> np.ndarray:
+    """(3, 3, count, 1): from a `Frame` to view space, at pixels that are spread evenly over a
+    ball's picture. Each is also turned about its normal, so that no direction is special."""
+    steps = np.arange(count)
+    zeniths = np.degrees(np.arcsin(np.sqrt((steps + 0.5) / count)))
+    normal = _direction(zeniths, np.degrees(steps * GOLDEN_ANGLE))
+    (x, y), turn = tangent_frame(normal), steps[:, None].astype(np.float32)
+    along = x * np.cos(turn) + y * np.sin(turn)
+    return np.stack([along, cross(normal, along), normal], axis=1)
+
+
+FULL = Lighting(48, _FRONT_LIT, _BACK_LIT)
+"""Every loss is measured in this."""
+
+COARSE = Lighting(6, _FRONT_LIT[[2, 4, 7, 9]], _BACK_LIT[1:2])
+"""Enough to tell which places are worth measuring."""
+
+GLANCING = Lighting(12, _FRONT_LIT[[1, 3, 5, 7, 9]], _BACK_LIT[1:2])
+"""Enough to tell a plain failure."""

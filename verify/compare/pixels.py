@@ -1,23 +1,24 @@
 """Light as a pixel gathers it: averaged over its footprint before it is tone-mapped.
 
 At a point, a sound normal map and a missing one are both far from the bump that they stand for.
-Over a footprint only the missing one is. Blender's side bounds all that is forgiven here.
+Over a footprint only the missing one is.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ...brdf.algebra import Scalar, Vector, dot, normalize, saturate
-from ...brdf.parameters import Parameters, in_a_row, take
-from . import lighting
+from ...brdf.algebra import Scalar, Vector, dot, normalize
+from ...brdf.parameters import Parameters, take
+from ...probe.material.closure import column
 from .allowance import nudged
-from .footprint import OFFSETS, SIGMA, Footprints
-from .metric import appearance, difference
+from .footprint import SIGMA, Footprints, offsets
+from .lamp import Lamp
+from .lighting import FULL, Frame, Lighting
 
 SHIFT = 0.15
 """How far, in pixels, an edge or a pattern may lie from its place in Blender."""
@@ -31,30 +32,47 @@ MOST_GLINT_BLUR = 0.2
 HIGHLIGHT_SHIFT, MOST_TURN = 1.5, math.radians(3)
 """An error in a normal may move a highlight by so many pixels, if it is within this angle."""
 
-MOST_AVERTED = 0.2
-"""A viewpoint counts for nothing where this share of a footprint's relief faces away from it."""
-
 _NORMALS = ("normal", "clearcoat_normal")
+_BLOCK = 1 << 15
+"""Points times pixels. So many are shaded at a time, which stays in the processor's cache."""
 
 
-def footprint_losses(footprints: Footprints, wanted: Parameters, held: Parameters) -> np.ndarray:
-    """(F,): the loss of each footprint, with both sides shaded by glTF's formulas."""
-    pixels = Pixels(footprints, wanted)
-    return pixels.formula_losses([pixels.beside(held)])[0]
+def blocks(chosen: np.ndarray, size: int, lighting: Lighting) -> Iterator[np.ndarray]:
+    """The `chosen` footprints, which have `size` points each, a few at a time."""
+    step = max(_BLOCK // (size * len(lighting)), 1)
+    return (chosen[start : start + step] for start in range(0, len(chosen), step))
+
+
+def formula_losses(
+    wanted: Parameters,
+    held: Parameters,
+    footprints: Footprints | None = None,
+    lighting: Lighting = FULL,
+) -> np.ndarray:
+    """The loss of each footprint by glTF's formulas. Without any, each point stands alone."""
+    count = max(value.shape[-1] for p in (wanted, held) for value in p.arrays().values())
+    footprints = Footprints.whole(count, points=1) if footprints is None else footprints
+    losses = np.zeros(len(footprints))
+    for chosen in blocks(np.arange(len(footprints)), footprints.size, lighting):
+        some, points = footprints.take(chosen)
+        pixels = Pixels(some, wanted.take(points), lighting)
+        losses[chosen] = pixels.loss_of(pixels.beside(held.take(points)))
+    return losses
 
 
 class Pixels:
-    """Footprints of Blender's material, each lit in one frame so that its relief counts."""
+    """Footprints of the original, each lit in one frame so that its relief counts."""
 
-    def __init__(self, footprints: Footprints, wanted: Parameters) -> None:
-        self._footprints, self._are_points = footprints, footprints.size == 1
+    def __init__(self, footprints: Footprints, wanted: Parameters, lighting: Lighting) -> None:
+        self._footprints, self._lighting = footprints, lighting
+        self._are_points = footprints.size == 1
         self._each = np.arange(len(footprints)).repeat(footprints.size)
         upright = wanted
         if not self._are_points:
             normal = take(normalize(footprints.mean(wanted.normal)), self._each)
             along = take(wanted.anisotropy_direction, self._each * footprints.size)
             upright = replace(wanted, normal=normal, anisotropy_direction=along)
-        self.frame = lighting.Frame(upright)
+        self.frame = Frame(upright)
         self.wanted = self.frame.parameters(wanted)
 
     def beside(self, held: Parameters) -> Parameters:
@@ -66,62 +84,37 @@ class Pixels:
         turned: dict[str, Any] = {}
         for field in () if self._are_points else _NORMALS:
             direction, goal = getattr(held, field), getattr(self.wanted, field)
-            rate = np.minimum(self._spread(direction), self._spread(goal)) / SIGMA
-            angle = np.clip(HIGHLIGHT_SHIFT * rate, 1e-6, MOST_TURN)
-            turned[field] = nudged(direction, goal, angle)
+            if direction is not goal:
+                rate = np.minimum(self._spread(direction), self._spread(goal)) / SIGMA
+                angle = np.clip(HIGHLIGHT_SHIFT * rate, 1e-6, MOST_TURN)
+                turned[field] = nudged(direction, goal, angle)
         return replace(held, **turned)
 
     @cached_property
-    def lamp(self) -> lighting.Lamp:
-        """Wider over fine relief, whose single glints no few points could add up."""
+    def blur(self) -> Lamp:
+        """Widens highlights over fine relief, whose single glints no few points could add up."""
         if self._are_points:
-            return lighting.LAMP
-        blurs = (
-            np.minimum(self._spread(getattr(self.wanted, f)), MOST_GLINT_BLUR) for f in _NORMALS
-        )
-        return lighting.Lamp(*(np.hypot(lighting.LAMP_ALPHA, blur) for blur in blurs))
+            return Lamp(0.0)
+        spreads = (self._spread(getattr(self.wanted, field)) for field in _NORMALS)
+        return Lamp(*(np.minimum(spread, MOST_GLINT_BLUR) for spread in spreads))
 
-    def formula_losses(self, others: Sequence[Parameters]) -> Sequence[np.ndarray]:
-        """For each material in the frame, the loss of each footprint by glTF's formulas."""
-        if not self._are_points or not others:
-            return [self.losses(self._wanted_light, self._light(other)) for other in others]
-        # Points are few, and shading a few more costs far less than shading again.
-        count = len(self._footprints)
-        looks = appearance(self._light(in_a_row(others, count)))
-        looks = np.broadcast_to(looks, (*looks.shape[:2], len(others) * count))
-        looks = looks.reshape(*looks.shape[:2], len(others), count)
-        return list(difference(self._wanted_looks[:, :, None], looks))
+    def loss_of(self, other: Parameters) -> np.ndarray:
+        """(F,), for a material that is in the frame."""
+        return self.losses(self._wanted_radiance, self.radiance(other))
 
-    def _light(self, p: Parameters) -> Vector:
-        """(3, setups, F × K), for parameters that are in the frame."""
-        return lighting.by_formulas(p, lamp=self.lamp)
-
-    @cached_property
-    def _wanted_light(self) -> Vector:
-        return self._light(self.wanted)
-
-    @cached_property
-    def _wanted_looks(self) -> Vector:
-        return appearance(self._wanted_light)
+    def radiance(self, p: Parameters) -> Vector:
+        """What lies inside a body is priced by itself, so here every wall is thin."""
+        return self._lighting.radiance(replace(self.blur.soften(p), thickness=column(0)))
 
     def losses(self, wanted: Vector, held: Vector) -> np.ndarray:
         """(F,): the loss of each footprint, from the light at its points."""
-        weights = None
         if not self._are_points and max(wanted.shape[-1], held.shape[-1]) > 1:
             wanted, held = self._gathered(*np.broadcast_arrays(wanted, held))
-            weights = self._trust
-        losses = difference(appearance(wanted), appearance(held), weights)
-        return np.broadcast_to(losses, len(self._footprints))
+        return np.broadcast_to(self._lighting.losses(wanted, held), len(self._footprints))
 
     @cached_property
-    def _trust(self) -> np.ndarray:
-        """(setups, F). A real slope that faces away is hidden, but a bump's is still drawn.
-
-        Cycles and each engine then make up a shade of their own, so it proves nothing.
-        """
-        averted = self._footprints.mean(lighting.is_averted(self.wanted.normal).astype(np.float32))
-        trust = saturate(1 - averted / MOST_AVERTED) + 1e-3
-        return np.broadcast_to(trust, (len(trust), len(self._footprints)))
+    def _wanted_radiance(self) -> Vector:
+        return self.radiance(self.wanted)
 
     def _gathered(self, wanted: Vector, held: Vector) -> tuple[Vector, Vector]:
         """Both means, less the gap that a slight shift or the luck of the points explains."""
@@ -130,12 +123,15 @@ class Pixels:
         contrast = footprints.grouped(wanted) - mean[..., None]
         scatter = footprints.grouped(error) - gap[..., None]
         noise = [np.einsum("...fk,...fk,fk->...f", v, v, weights**2) for v in (contrast, scatter)]
+        noise[0] += footprints.size**-2  # white may lie just beyond the outermost point
         # The gradient of a Gaussian mean is the covariance of value and offset, over the variance.
-        slopes = (np.einsum("...fk,fk->...f", contrast, weights * offset) for offset in OFFSETS)
+        # A shift leads from one side to the other, so the gradient halfway is the one that counts.
+        halfway, axes = contrast + scatter / 2, offsets(footprints.size)
+        slopes = (np.einsum("...fk,fk->...f", halfway, weights * axis) for axis in axes)
         slack = STANDARD_ERRORS * np.sqrt(np.minimum(*noise)) + SHIFT / SIGMA * np.hypot(*slopes)
         return mean, mean + gap - np.clip(gap, -slack, slack)
 
     def _spread(self, normal: Vector) -> Scalar:
         """At each point, the RMS angle between its footprint's normals and their mean."""
-        offsets = normal - take(self._footprints.mean(normal), self._each)
-        return take(np.sqrt(self._footprints.mean(dot(offsets, offsets))), self._each)
+        steps = normal - take(self._footprints.mean(normal), self._each)
+        return take(np.sqrt(self._footprints.mean(dot(steps, steps))), self._each)

@@ -1,6 +1,6 @@
 """Blender's material and the file's as glTF parameters, written alike so that they compare."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from ...brdf.algebra import saturate
 from ...brdf.parameters import Parameters
 from ...gltf.materials import Material
+from ...gltf.surface import Points
 from ...probe.material.closure import GLTF_PBR, PRINCIPLED, Closure, column
 from ...probe.material.shader import ShaderGraph
 from ...probe.meaning.fit import assemble, is_masked, nearest_parameters
@@ -18,41 +19,63 @@ from .allowance import closest_reading
 from .leeway import with_leeway
 
 
+@dataclass(frozen=True)
 class Sides:
-    """`wanted` is Blender's side and `held` the file's, at the points of a sample."""
+    """`wanted` is the original and `held` the file's material, at the same points."""
 
-    def __init__(self, sample: Sample, material: Material) -> None:
-        self.sample, self.points, self.material = sample, sample.points, material
-        self.closures = closures = sample.closures()
-        self.main = main = main_closure(closures)
-        if main:
+    points: Points
+    material: Material
+    wanted: Parameters
+    held: Parameters
+    indices: np.ndarray
+    """Which these are, of the points that were asked for. The original is not at the others."""
+    sample: Sample | None = None
+    """What Cycles found, if the original is Blender's."""
+    is_exact: bool = True
+    """`wanted` is all that there is to say of the original, so the formulas alone can judge."""
+
+    @classmethod
+    def of(cls, sample: Sample, material: Material) -> "Sides":
+        closures = sample.closures()
+        if main := main_closure(closures):
             own = [(main.weight, parameters_of(main, sample.points))]
             wanted = assemble(own, closures, sample.points.normal)
+            is_exact = not foreign_inputs(main)
         else:
-            wanted = nearest_parameters(sample)
-        self.is_exact = bool(main) or is_plain_mask(sample.shader, closures)
-        """Whether `wanted` is all that glTF can say of it, so that the formulas can judge."""
-        self.foreign = foreign_suspicions(main) if main else {}
-        goal = nearest_parameters(sample) if self.foreign else wanted
+            wanted, is_exact = nearest_parameters(sample), is_plain_mask(sample.shader, closures)
+        goal = nearest_parameters(sample) if main and not is_exact else wanted
         held = closest_reading(material, sample, goal)
-        if not (main and main.kind == GLTF_PBR):
-            wanted = replace(wanted, occlusion=held.occlusion)  # Cycles has its own
+        if not (main and main.kind == GLTF_PBR):  # Cycles has its own: see occlusion.py
+            wanted, held = (replace(p, occlusion=column(1)) for p in (wanted, held))
         if main and main.kind == PRINCIPLED:
             wanted = with_leeway(wanted, held, main)
-        self.wanted: Parameters = wanted
-        self.held: Parameters = blame.without_consequences(wanted, held)
+        held = blame.without_consequences(wanted, held)
+        return cls(sample.points, material, wanted, held, sample.indices, sample, is_exact)
+
+    def take(self, chosen: np.ndarray) -> "Sides":
+        sample = self.sample and self.sample.take(chosen)
+        return replace(
+            self,
+            points=sample.points if sample else self.points.take(chosen),
+            wanted=self.wanted.take(chosen),
+            held=self.held.take(chosen),
+            indices=self.indices[chosen],
+            sample=sample,
+        )
+
+    @cached_property
+    def closures(self) -> list[Closure]:
+        return self.sample.closures() if self.sample else []
 
     @cached_property
     def gaps(self) -> dict[str, np.ndarray]:
         return blame.gaps(self.wanted, self.held)
 
-    @cached_property
-    def unpriced(self) -> list[np.ndarray]:
-        """How much there is at each point of each thing that the parameters do not show."""
-        found = list(self.foreign.values())
-        if not self.is_exact or self.held.unlit:
-            found += [column(1), *(closure.weight for closure in self.closures)]
-        return found
+    @property
+    def may_differ(self) -> np.ndarray:
+        """False at the points where both send the very same light."""
+        is_other_model = not self.is_exact or self.wanted.unlit != self.held.unlit
+        return sum(self.gaps.values(), np.full(len(self.points), float(is_other_model))) != 0
 
 
 def main_closure(closures: list[Closure]) -> Closure | None:
@@ -77,7 +100,7 @@ def is_plain_mask(shader: ShaderGraph, closures: list[Closure]) -> bool:
     bodies = reflectors(closures)
     if not is_masked(shader) or any(body.kind not in (PRINCIPLED, GLTF_PBR) for body in bodies):
         return False
-    return _fills(bodies, closures) and not any(map(foreign_suspicions, bodies))
+    return _fills(bodies, closures) and not any(map(foreign_inputs, bodies))
 
 
 def _fills(bodies: list[Closure], closures: list[Closure]) -> bool:
@@ -86,7 +109,7 @@ def _fills(bodies: list[Closure], closures: list[Closure]) -> bool:
     return bool(np.abs(covered + transparency(closures) - 1).max() < 1e-3)
 
 
-def foreign_suspicions(main: Closure) -> dict[str, np.ndarray]:
+def foreign_inputs(main: Closure) -> dict[str, np.ndarray]:
     """How far each input that glTF lacks is from doing nothing, for those that do something."""
     if main.kind != PRINCIPLED:
         return {}

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from ...engines import TANGENTS_ADVICE
 from ...probe.material.tree import Node
 from ..result import NO_MATERIALS, Finding, Severity
 
@@ -237,7 +238,7 @@ CODES = {
     "NO_TANGENT_SPACE": Code(
         "A coat normal map or anisotropy has neither tangents nor a base normal map to make them "
         "from, which glTF forbids.",
-        "Turn on Data > Mesh > Tangents in the export dialog.",
+        TANGENTS_ADVICE,
         "Fix adds what is missing.",
     ),
     "OUT_OF_RANGE": Code(
@@ -311,9 +312,36 @@ CODES = {
         "The exporter leaves out hair, metaballs, point clouds, volumes and Grease Pencil.",
         "Convert them to meshes, or leave them out of the export.",
     ),
+    "LEFT_OUT": Code(
+        "The export's settings or the selection leave out objects, so those were not checked.",
+        "If they are meant to be exported, see what Include in the export dialog limits it to.",
+    ),
+    "CUT_SHORT": Code(
+        "A check ends at a material's first plain failure. Once that is ignored, the sidebar does "
+        "not know what else the material loses.",
+        "Press Verify.",
+    ),
+    "REPAIRED_AT_EXPORT": Code(
+        "A failing material is one that Fix could not repair in the scene, and repairs in each "
+        "exported file.",
+        "Export with the add-on enabled, or with `gltf-brdf fix`, and check that file.",
+    ),
+    "INSIDE_OUT": Code(
+        "Faces point the other way in the file, as those of a mirrored, skinned object do.",
+        "Apply the object's scale, and then recalculate its normals.",
+    ),
+    "DARK_OCCLUSION": Code(
+        "An occlusion map is far darker than the geometry explains. Viewers dim the sky by it.",
+        "Bake it again, or unlink it from the glTF Material Output node.",
+    ),
+    "CUTOUT_THINS": Code(
+        "A fine cut-out thins away with distance, because its mipmaps fall below the cutoff.",
+        "Link the image's alpha straight to Alpha, so that it is blended, or make the parts wider.",
+    ),
     "HIDDEN_OBJECT": Code(
         "An object that is hidden in Blender is exported, and viewers show it.",
-        "Under Include in the export dialog, limit it to Visible and Renderable Objects.",
+        "Under Include in the export dialog, limit it to Visible Objects if the viewport hides it, "
+        "and to Renderable Objects if renders do.",
     ),
     "NO_MATERIAL_ON_FACES": Code(
         "Faces have no material, and glTF's default is a rough white metal.",

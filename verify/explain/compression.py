@@ -10,9 +10,8 @@ from ...gltf.textures import Texture
 from ...probe.material.tree import Node
 from ..compare.blame import perceived
 from ..compare.faults import Fault, FaultKind
-from ..compare.places import Compared
 from ..compare.sides import Sides
-from ..measure import Measured
+from ..measure.scene import Measured
 from .codes import Cause
 
 _NOISE = 0.04
@@ -25,9 +24,9 @@ def substitute_cause(fault: Fault, node: Node | None, part: Measured) -> Cause |
     If it holds what Blender shows but for noise, then the nodes are not what is at fault.
     """
     textures = part.surface.material.textures
-    if not (part.surface.found_on and textures):
+    if not (part.surface.is_delivered and textures):
         return None
-    sides = Sides(part.sample, part.surface.material)
+    sides = part.even
     fields = {
         FaultKind.VALUE: [fault.field],
         FaultKind.DISPLACEMENT: ["normal"],
@@ -47,13 +46,13 @@ def substitute_cause(fault: Fault, node: Node | None, part: Measured) -> Cause |
 def copy_cause(field: str, node: Node, part: Measured) -> Cause | None:
     """For the file's copy of an image node's image, once the nodes are known to be sound."""
     texture = part.surface.material.textures[field]
-    if not (node.image and differs_by_noise(Sides(part.sample, part.surface.material), field)):
+    if not (node.image and differs_by_noise(part.even, field)):
         return None
     if cause := scaled_down(texture, node, node.title, node.image.size):
         return cause
     kind = images.format_of(texture.document, texture.image)
     # The exporter copies a JPEG or WebP as it is. An optimiser may have encoded it again.
-    is_copied = kind.upper() == node.image.file_format and not part.surface.found_on
+    is_copied = kind.upper() == node.image.file_format and not part.surface.is_delivered
     cause = None if is_copied else lossy(texture, node, node.title)
     return cause or rounded_uvs(texture, node, part, texels=0.05)
 
@@ -105,7 +104,7 @@ def title_of(texture: Texture) -> str:
     return f'the texture "{images.name_of(texture.document, texture.image)[:80]}"'
 
 
-def differs_by_noise(sides: Compared, field: str) -> bool:
+def differs_by_noise(sides: Sides, field: str) -> bool:
     """Whether the file holds the same pattern, with an error that is small and has no bias."""
     shape = sides.points.normal if PROPERTIES[field].is_normal else 0
     values = (perceived(field, getattr(p, field)) - shape for p in (sides.wanted, sides.held))

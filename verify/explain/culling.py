@@ -1,6 +1,6 @@
 """Finds faces that one of Blender and the file draws, and the other culls."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +9,13 @@ from ...brdf.algebra import dot
 from ...gltf.materials import Material
 from ...gltf.mikktspace import weld
 from ...gltf.primitive import Primitive
+from ...gltf.surface import scatter
 from ...imaging.unwrap import connected
 from ...probe.material.shader import ShaderGraph
 from ..defects import Defect, DefectKind
-from ..result import Severity
+from ..match.surfaces import Surface
+from ..result import Finding, Severity
+from .codes import finding, listed
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,22 @@ def culling_defects(
         flipped = [p for p, w in windings.items() if w.is_mixed]
         message = "Backface Culling is on and some faces are flipped, which leaves holes."
         yield from defect(flipped, message, "warning")
+
+
+def inside_out_findings(surfaces: Iterable[Surface]) -> list[Finding]:
+    """A viewer culls faces that are turned over, or lights them from behind if their normals were
+    not turned too."""
+
+    def is_seen(surface: Surface) -> bool:
+        points = scatter(surface.instance, 16)
+        is_opposed = dot(points.normal, points.face_normal).mean() < 0
+        return bool(is_opposed or not surface.material.double_sided)
+
+    turned = (copy for s in surfaces if s.is_inside_out and is_seen(s) for copy in (s, *s.twins))
+    if not (names := sorted({surface.owner.name for surface in turned})):
+        return []
+    message = f"the faces of {listed(names)} are inside out in the file."
+    return [finding("INSIDE_OUT", "error", message, area=1.0)]
 
 
 def _winding(own: Primitive, mesh: Sequence[Primitive]) -> Winding:

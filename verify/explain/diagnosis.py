@@ -1,5 +1,7 @@
 """Explains a measured fault by reading the node tree. It never decides whether there is one."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ...probe.material.closure import EMISSION, GLTF_PBR, PRINCIPLED, TRANSPARENT
@@ -14,36 +16,50 @@ from ...probe.material.traits import (
 from ...probe.material.tree import Input, Node, Output, upstream, upstream_nodes
 from ..compare.faults import Fault, FaultKind
 from ..match.surfaces import Surface
-from ..measure import Measured
+from ..measure.scene import Measured
 from .codes import Cause, listed
 from .compression import substitute_cause
 from .image_causes import image_cause
 from .meaning import other_meaning, other_primaries
 from .modifiers import UnappliedModifiers, attribute_phrase
 
+_NO_PATTERNS = ("TexCoord", "TexImage")
+
 
 def diagnose(
     fault: Fault, shader: ShaderGraph, part: Measured, unapplied: UnappliedModifiers
-) -> Cause:
+) -> list[Cause]:
+    """All that keeps the file from holding it. Each would do so without the others."""
     leaf = None if fault.leaf is None else shader.leaves[fault.leaf]
     node = leaf.node if leaf else shader.output
     socket = node.input(fault.input) if leaf and node and fault.input in leaf.inputs else None
-    outputs = list(upstream(socket)) if socket else shader.sources
     if cause := (
         _misread_tree(fault, shader, leaf)
         or substitute_cause(fault, node, part)
         or _kind_cause(fault, shader, node)
-        or _view_cause(outputs, shader, by_angle=socket is not None)
-        or _modifier_cause(outputs, shader, part.surface, unapplied)
     ):
-        return cause
-    if not (leaf and socket):
-        return _shader_cause(fault, shader, leaf)
-    cause = _input_cause(fault, socket, shader, part)
-    is_copied = cause.code in ("VALUE_CHANGED", "CONSTANT_NOT_FOLDED", "TEXTURE_CHANGED")
-    if is_copied and (message := other_meaning(fault, leaf)):
-        return Cause("OTHER_MEANING", node, message)
-    return cause
+        return [cause]
+    outputs = list(upstream(socket)) if socket else shader.sources
+    causes = [
+        *_view_causes(outputs, shader, by_angle=socket is not None),
+        *_modifier_causes(outputs, shader, part.surface, unapplied),
+    ]
+    if leaf and socket:
+        causes += _node_causes(fault, socket, shader, part)
+        # An image that is merely cut off by the causes so far is not one more of them.
+        blamed = [cause.node for cause in causes if cause.node not in (None, socket.node)]
+        cause = image_cause(fault, socket, part, list(filter(None, blamed)))
+        if cause and (not causes or cause.code in ("NODE_SKIPPED", "TEXTURE_COORDINATES")):
+            causes.append(cause)
+        causes = causes or [_constant_cause(fault, socket)]
+    else:
+        causes += (
+            _pattern_causes(fault, outputs) if causes else [_shader_cause(fault, shader, leaf)]
+        )
+    is_copied = causes[0].code in ("VALUE_CHANGED", "CONSTANT_NOT_FOLDED", "TEXTURE_CHANGED")
+    if is_copied and leaf and (message := other_meaning(fault, leaf)):
+        return [Cause("OTHER_MEANING", node, message)]
+    return list({cause.code: cause for cause in reversed(causes)}.values())[::-1]
 
 
 def _misread_tree(fault: Fault, shader: ShaderGraph, leaf: Leaf | None) -> Cause | None:
@@ -65,31 +81,28 @@ def _misread_tree(fault: Fault, shader: ShaderGraph, leaf: Leaf | None) -> Cause
     return None
 
 
-def _view_cause(outputs: list[Output], shader: ShaderGraph, by_angle: bool) -> Cause | None:
+def _view_causes(outputs: list[Output], shader: ShaderGraph, by_angle: bool) -> Iterator[Cause]:
     """Shaders that are mixed by angle, as by a Fresnel node, may well fit a glTF material."""
-    for output in filter(is_distance, outputs):
-        message = f"it changes with the {output.name} of {output.node.title}, which no texture can."
-        return Cause("DISTANCE_DEPENDENT", output.node, message)
     for output in filter(depends_on_view, outputs):
         node = output.node
-        if output.name == "Backfacing" and shader.is_two_faced:
+        if is_distance(output):
+            message = f"it changes with the {output.name} of {node.title}, which no texture can."
+            yield Cause("DISTANCE_DEPENDENT", node, message)
+        elif output.name == "Backfacing" and shader.is_two_faced:
             message = f"Backfacing of {node.title} gives each side a look, and the file has one."
-            return Cause("BACKFACING", node, message)
-        if output.name != "Backfacing" and by_angle:
-            message = f"{node.title} changes with the direction of view."
-            return Cause("VIEW_DEPENDENT", node, message)
-    return None
+            yield Cause("BACKFACING", node, message)
+        elif output.name != "Backfacing" and by_angle:
+            yield Cause("VIEW_DEPENDENT", node, f"{node.title} changes with the direction of view.")
 
 
-def _modifier_cause(
+def _modifier_causes(
     outputs: list[Output], shader: ShaderGraph, surface: Surface, unapplied: UnappliedModifiers
-) -> Cause | None:
+) -> Iterator[Cause]:
     changed = unapplied.changed_attributes(shader, surface.owner.holders)
     for output in outputs:
         if (name := attribute_behind(output)) in changed:
             message = attribute_phrase(name).format(listed(sorted(changed[name])))
-            return Cause("MODIFIER_LOOK", output.node, f"{message}.")
-    return None
+            yield Cause("MODIFIER_LOOK", output.node, f"{message}.")
 
 
 def _kind_cause(fault: Fault, shader: ShaderGraph, node: Node | None) -> Cause | None:
@@ -103,6 +116,9 @@ def _kind_cause(fault: Fault, shader: ShaderGraph, node: Node | None) -> Cause |
         case FaultKind.THICKNESS:
             message = "this glass bends light by its thickness, which the file does not match."
             return Cause("THICKNESS", node, message)
+        case FaultKind.OCCLUSION:
+            message = "its occlusion map is far darker than the geometry explains."
+            return Cause("DARK_OCCLUSION", None, message)
         case FaultKind.SUBSURFACE:
             return Cause(
                 "SUBSURFACE", node, "light spreads below this surface, and glTF has no such thing."
@@ -143,39 +159,51 @@ def _shader_cause(fault: Fault, shader: ShaderGraph, leaf: Leaf | None) -> Cause
     return Cause("SHADER_NOT_EXPORTED", leaf.node, f"the exporter does not carry {name} over.")
 
 
-def _input_cause(fault: Fault, socket: Input, shader: ShaderGraph, part: Measured) -> Cause:
+def _node_causes(
+    fault: Fault, socket: Input, shader: ShaderGraph, part: Measured
+) -> Iterator[Cause]:
     if fault.field in ("base_color", "alpha") and _has_stray_colors(shader, part.surface):
         message = "the file tints it by vertex colours that it does not use."
-        return Cause("VERTEX_COLORS", socket.node, message)
+        yield Cause("VERTEX_COLORS", socket.node, message)
     if primaries := other_primaries(fault, shader):
-        return Cause("WORKING_SPACE", socket.node, primaries)
-    outputs, nodes = list(upstream(socket)), upstream_nodes(socket)
+        yield Cause("WORKING_SPACE", socket.node, primaries)
+    nodes = upstream_nodes(socket)
     for node in nodes:
         if node.image and node.image.is_film:
             message = f"{node.title} is a film, and the file lacks the frame that Blender shows."
-            return Cause("ANIMATED", node, message)
+            yield Cause("ANIMATED", node, message)
+        elif node.kind == "Bump":
+            yield Cause("BUMP", node, f"the exporter cannot turn {node.title} into a normal map.")
+        elif node.kind == "NormalMap" and node.settings["space"] != "TANGENT":
+            yield Cause("NORMAL_SPACE", node, f"{node.title} is not in tangent space.")
     if part.pose.frame != shader.material.frame and (moving := _animated(socket, nodes)):
         message = f"{moving.title} is animated, and the file holds frame {part.pose.frame}."
-        return Cause("ANIMATED", moving, message)
-    if not nodes:
-        return Cause("VALUE_CHANGED", socket.node, _value_message(fault))
-    for node in nodes:
-        if node.kind == "Bump":
-            return Cause("BUMP", node, f"the exporter cannot turn {node.title} into a normal map.")
-        if node.kind == "NormalMap" and node.settings["space"] != "TANGENT":
-            return Cause("NORMAL_SPACE", node, f"{node.title} is not in tangent space.")
+        yield Cause("ANIMATED", moving, message)
+    if not any(node.kind == "Bump" for node in nodes):  # which is made to be fed a pattern
+        yield from _pattern_causes(fault, list(upstream(socket, past_images=False)))
 
-    if cause := image_cause(fault, socket, part):
-        return cause
-    patterns = [p for p in nodes if p.kind.startswith("Tex") and p.kind != "TexCoord"]
-    patterns += [output.node for output in outputs if varies_over_surface(output)]
-    if patterns:
-        message = f"{patterns[0].title} is not an image, so the file holds {shown(fault.held)}."
-        return Cause("PROCEDURAL", patterns[0], message)
-    message = (
-        f"{nodes[0].title} gives {shown(fault.wanted)}, and the file holds {shown(fault.held)}."
-    )
-    return Cause("CONSTANT_NOT_FOLDED", nodes[0], message)
+
+def _pattern_causes(fault: Fault, outputs: list[Output]) -> list[Cause]:
+    nodes = (output.node for output in outputs)
+    patterns = (n for n in nodes if n.kind.startswith("Tex") and n.kind not in _NO_PATTERNS)
+    return [_procedural(fault, node) for node in patterns]
+
+
+def _procedural(fault: Fault, node: Node) -> Cause:
+    message = f"{node.title} is not an image, so the file holds {shown(fault.held)}."
+    return Cause("PROCEDURAL", node, message)
+
+
+def _constant_cause(fault: Fault, socket: Input) -> Cause:
+    """For an input in which the exporter has found no image."""
+    outputs = list(upstream(socket))
+    if not outputs:
+        return Cause("VALUE_CHANGED", socket.node, _value_message(fault))
+    if varying := next(filter(varies_over_surface, outputs), None):
+        return _procedural(fault, varying.node)
+    node = outputs[0].node
+    message = f"{node.title} gives {shown(fault.wanted)}, and the file holds {shown(fault.held)}."
+    return Cause("CONSTANT_NOT_FOLDED", node, message)
 
 
 def _animated(socket: Input, nodes: list[Node]) -> Node | None:

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...brdf.formulas import SPEC
-from ...engines import DEFAULT_TARGET, engine_of
+from ...engines import DEFAULT_TARGET, engine_of, formulas_for
 from ...engines.godot import FIRST_UV_SET
 from ...engines.loader import Caveat, Departure, Ignores, LoadedMaterial, specified
 from ...gltf.document import Document
@@ -14,16 +13,16 @@ from ...gltf.materials import Material
 from ...gltf.properties import PROPERTIES
 from ...gltf.scene import Instance
 from ...gltf.surface import scatter
-from ..compare import lighting
 from ..compare.blame import inputs_of
-from ..compare.comparison import formula_losses
-from ..compare.gap import PLAINLY_VISIBLE
-from ..compare.metric import VISIBLE, Losses, appearance, difference, severity_of
+from ..compare.gap import PLAINLY_VISIBLE, formulas_gap
+from ..compare.metric import VISIBLE, severity_of
+from ..measure.files import Pair, measure_pairs
+from ..measure.survey import Outcome
 from ..options import VerifyOptions
 from ..result import Finding
 from .codes import finding
 
-_POINTS, _GAP_POINTS = 1024, 64
+_GAP_POINTS = 64
 _INSTANCING = "EXT_mesh_gpu_instancing"
 
 MaterialUse = tuple[Material, Instance]
@@ -58,7 +57,7 @@ def loader_findings(
     """For a file alone: the loss between a material as specified and as loaded, and its causes."""
     uses, engine = _distinct(uses), engine_of(options.target)
     touched = (use for use in uses if engine.departures(use[0], use[1].primitive))
-    loss = max((_losses(*use, engine.loader).worst for use in touched), default=0.0)
+    loss = max((_measured(*use, engine.loader, options).loss for use in touched), default=0.0)
     costs = sorted(_costs(uses, options), key=lambda cost: -cost.loss)
     findings = _notes(uses, options)
     for cost in costs:
@@ -73,9 +72,7 @@ def shading_gap(uses: Iterable[MaterialUse], options: VerifyOptions) -> float:
     engine, gaps = engine_of(options.target), [0.0]
     for material, instance in _distinct(uses):
         p = engine.read(material).at(scatter(instance, _GAP_POINTS))
-        p = lighting.Frame(p).parameters(p)
-        looks = (appearance(lighting.by_formulas(p, f)) for f in (SPEC, engine.formulas))
-        gaps.append(float(difference(*looks).max()))
+        gaps.append(float(formulas_gap(p, formulas_for(options.target)).max()))
     return max(gaps)
 
 
@@ -136,18 +133,19 @@ def _costs(uses: list[MaterialUse], options: VerifyOptions) -> list[_Cost]:
     for material, instance in uses:
         departures = engine_of(options.target).departures(material, instance.primitive)
         for departure, fields in departures.items():
-            losses = _losses(material, instance, [departure])
-            area = losses.share_above(min(options.tolerance, losses.worst / 2))
-            if departure not in worst or losses.worst > worst[departure].loss:
-                worst[departure] = _Cost(departure, fields, losses.worst, area)
+            outcome = _measured(material, instance, [departure], options)
+            area = float(np.mean(outcome.at_points > min(options.tolerance, outcome.loss / 2)))
+            if departure not in worst or outcome.loss > worst[departure].loss:
+                worst[departure] = _Cost(departure, fields, outcome.loss, area)
     return list(worst.values())
 
 
-def _losses(material: Material, instance: Instance, departures: Sequence[Departure]) -> Losses:
-    points = scatter(instance, _POINTS)
-    readings = material.at(points), LoadedMaterial(material, departures).at(points)
-    values = np.broadcast_to(formula_losses(*readings), len(points))
-    return Losses(values, np.full(len(points), 1 / len(points)))
+def _measured(
+    material: Material, instance: Instance, departures: Sequence[Departure], options: VerifyOptions
+) -> Outcome:
+    pair = Pair(instance, LoadedMaterial(material, departures), material)
+    _, outcome = measure_pairs([pair], options.tolerance, options.detail)[pair]
+    return outcome
 
 
 def _findings(cost: _Cost, name: str, answers: bool, options: VerifyOptions) -> list[Finding]:

@@ -16,13 +16,14 @@ from ...probe.scene.inventory import Inventory
 from ..compare.faults import SURFACE
 from ..defects import Defect, DefectKind
 from ..match.surfaces import Surface
-from ..measure import Measurement
+from ..measure.scene import Measurement
 from ..options import VerifyOptions, ignored_on
 from ..result import Finding, MaterialResult
 from .codes import finding, listed, settled, without_fix
-from .culling import culling_defects
+from .culling import culling_defects, inside_out_findings
 from .engine import gap_findings, with_loader_findings
 from .measured import measured_findings
+from .mipmaps import thinning_findings
 from .modifiers import UnappliedModifiers
 from .remarks import is_told_for_the_file, remarks
 from .rules import file_defects
@@ -70,13 +71,15 @@ def conclude(
         ignored |= ignored_on(shader.material.properties)
         broken = _broken(shader, measurement.missed, around.inventory)
         findings, defects = measured_findings(
-            shader, measurement, around.unapplied, options.tolerance
+            shader, measurement, around.unapplied, options.tolerance, ignored
         )
         findings = _with_loader(findings, shader, measurement, options)
         findings = [f for f in findings if not is_told_for_the_file(f, shader)]
         if not any(found.severity == "error" for found in findings):
             findings += gap_findings(measurement.gap, options.target, "Cycles")
         findings += list(remarks(shader, findings))
+        findings += inside_out_findings(measurement.surfaces)
+        findings += thinning_findings(measurement.measured)
         findings += (_broken_finding(reference, shader) for reference in broken)
         findings += _modifier_findings(shader, measurement, around.unapplied, findings)
     findings += _coverage_findings(shader, measurement, around)
@@ -106,6 +109,7 @@ def _result(name: str, measurement: Measurement, findings: tuple[Finding, ...]) 
         complete=not measurement.missed,
         findings=findings,
         objects=tuple(sorted(filter(None, losses), key=lambda name: (-losses[name], name))),
+        is_cut_short=measurement.is_cut_short,
     )
 
 
@@ -197,7 +201,8 @@ def _coverage_findings(
     def is_explained(surface: Surface) -> bool:
         holders = surface.owner.holders
         return shader is not None and bool(
-            broken_references(shader, around.inventory, holders)
+            surface.is_inside_out
+            or broken_references(shader, around.inventory, holders)
             or around.unapplied.changed_attributes(shader, holders)
         )
 
@@ -207,7 +212,7 @@ def _coverage_findings(
         yield finding("NOT_MEASURABLE", "warning", message, node=shader.obstacle)
     elif missed:
         names = sorted({surface.owner.name or surface.instance.name for surface in missed})
-        is_coarse = all(surface.found_on and surface.instance.gap for surface in missed)
+        is_coarse = all(surface.pose and surface.instance.gap for surface in missed)
         problem = (
             "is simplified too far to be matched" if is_coarse else "was not found in the scene"
         )

@@ -1,5 +1,6 @@
 """Why an input that comes from an image is not in the file as Cycles reads it."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from ...gltf.textures import Transform
 from ...probe.material.closure import socket_for
 from ...probe.material.tree import Input, Node, upstream, upstream_nodes
 from ..compare.faults import Fault
-from ..measure import Measured
+from ..measure.scene import Measured
 from .codes import Cause
 from .compression import copy_cause, rounded_uvs
 
@@ -24,9 +25,16 @@ _FADERS = {"HueSaturation": 3, "Invert": 0, "Mix": 0, "MixRGB": 0, "RGBCurve": 0
 _LEAVES = ("TexImage", "Value", "RGB", "VertexColor", "Attribute")
 
 
-def image_cause(fault: Fault, socket: Input, part: Measured) -> Cause | None:
-    """None if no image feeds the input."""
-    chain = upstream_nodes(socket, past_images=False)
+def image_cause(
+    fault: Fault, socket: Input, part: Measured, blamed: Collection[Node] = ()
+) -> Cause | None:
+    """None if no image feeds the input. Nodes that lead to or from the `blamed` are left out."""
+    behind = {*blamed, *upstream_nodes(*(own for node in blamed for own in node.inputs))}
+    chain = [
+        node
+        for node in upstream_nodes(socket, past_images=False)
+        if node not in behind and set(blamed).isdisjoint(upstream_nodes(*node.inputs))
+    ]
     texture = next((node for node in chain if node.kind == "TexImage"), None)
     if texture is None:
         return None

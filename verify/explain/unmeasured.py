@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ...gltf.materials import Material
 from ..options import ignored_on
-from ..result import MaterialResult
+from ..result import FileResult, MaterialResult
 from .codes import finding, listed, settled
 from .findings import CheckedMaterial
 
@@ -33,7 +33,8 @@ def with_absence(
     Unless that `is_certain`, they may be among the file's surfaces that could not be matched.
     """
     if result.objects:  # it is in the file, on other objects
-        found = finding("NOT_IN_FILE", "warning", f"the file lacks it on {listed(objects)}.")
+        message = f"the file lacks it on {listed(objects)}."
+        found = finding("NOT_IN_FILE", "error", message)
         findings = settled([*result.findings, found], ignored)
         return replace(result, findings=findings) if is_certain else result
     message = f"it was not found in the file, although it is on {listed(objects)}."
@@ -55,3 +56,25 @@ def with_unknown_extensions(
         return replace(result, findings=settled([*result.findings, found], ignored))
     findings = settled([found, *(other for other in result.findings if not other.loss)], ignored)
     return MaterialResult(result.name, None, None, 0.0, False, findings, result.objects)
+
+
+def with_unexported(file: FileResult, asked_for: Collection[str] | None) -> FileResult:
+    """A material that was asked for by name, and that no surface of the file has, is unchecked."""
+    found = finding("LEFT_OUT", "warning", "no exported surface has it, so it was not checked.")
+    names = sorted(set(asked_for or ()) - {material.name for material in file.materials})
+    unchecked = (MaterialResult(name, None, None, 0.0, False, (found,)) for name in names)
+    results = sorted([*file.materials, *unchecked], key=lambda result: result.rank)
+    return replace(file, materials=tuple(results))
+
+
+def with_marks(file: FileResult, marked: Collection[str]) -> FileResult:
+    """The `marked` materials are left as they are in the scene, and repaired at each export."""
+    message = "Fix has marked it for repair at export, and this check is of the plain export."
+    note = finding("REPAIRED_AT_EXPORT", "note", message)
+    results = (
+        replace(one, findings=(*one.findings, note))
+        if one.name in marked and one.verdict == "fail"
+        else one
+        for one in file.materials
+    )
+    return replace(file, materials=tuple(results))

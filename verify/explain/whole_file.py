@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 
+from ...engines import TANGENTS_ADVICE
 from ...gltf.document import Document
 from ...gltf.properties import PROPERTIES
 from ...probe.scene.inventory import Inventory, ViewSettings
@@ -33,12 +35,7 @@ def file_findings(
         (owner.name or owner.node for owner in unclad),
     )
     names = {owner.name for owner in (*unclad, *(surface.owner for surface in surfaces))} - {""}
-    yield from _on_objects(
-        "HIDDEN_OBJECT",
-        "warning",
-        "the file shows {}, which Blender hides in the viewport or in renders.",
-        (name for name in names if inventory.objects[name].is_hidden),
-    )
+    yield from _hidden_findings(names, inventory)
     yield from _missing_libraries(document, inventory)
     if surfaces:
         yield from _view_findings(inventory.view)
@@ -79,6 +76,11 @@ def dropped_objects(
     return _on_objects("NOT_A_MESH", "error", message, (*empty, *hairy))
 
 
+def left_out_objects(objects: Iterable[str]) -> Iterator[Finding]:
+    message = "the export's settings leave out {}, whose materials were not checked there."
+    return _on_objects("LEFT_OUT", "note", message, objects)
+
+
 def dropped_variants(objects: Iterable[str]) -> Iterator[Finding]:
     message = "the material variants of {} are missing from the file."
     return _on_objects("VARIANTS_DROPPED", "error", message, objects)
@@ -89,6 +91,31 @@ def _on_objects(
 ) -> Iterator[Finding]:
     if names := tuple(sorted(set(objects))):
         yield finding(code, severity, message.format(listed(names)), objects=names)
+
+
+def _hidden_findings(exported: Collection[str], inventory: Inventory) -> Iterator[Finding]:
+    """The advice leaves something to export."""
+    objects = [inventory.objects[name] for name in exported]
+    message = "the file shows {}, which Blender hides in the viewport or in renders."
+    hidden = (name for name in exported if inventory.objects[name].is_hidden)
+    for found in _on_objects("HIDDEN_OBJECT", "warning", message, hidden):
+        in_view = [obj for obj in objects if obj.is_in_viewport]
+        limits = ["Visible"] * (0 < len(in_view) < len(objects))
+        limits += ["Renderable"] * (len({obj.is_hidden for obj in in_view}) > 1)
+        advice = f"Under Include in the export dialog, limit it to {' and '.join(limits)} Objects."
+        shown = "If they are meant to be seen, show them and their collections in Blender too."
+        yield replace(found, remedy=advice if limits else shown)
+
+
+def with_tangents_on(found: Finding) -> Finding:
+    """The same finding, for an export that has asked for tangents and got none."""
+    advice = (
+        "Triangulate the mesh's n-gons and give it UVs: without that Blender makes no tangents."
+    )
+    message, remedy = (
+        text.replace(TANGENTS_ADVICE, advice) for text in (found.message, found.remedy)
+    )
+    return replace(found, message=message, remedy=remedy)
 
 
 def _missing_libraries(document: Document, inventory: Inventory) -> Iterator[Finding]:

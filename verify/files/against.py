@@ -1,5 +1,6 @@
 """What one glTF file has lost of another, material by material of the original."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -12,28 +13,26 @@ from ...gltf import materials
 from ...gltf.document import Document, load
 from ...gltf.materials import Material
 from ...gltf.primitive import Primitive
-from ...gltf.scene import Instance, instances
+from ...gltf.scene import Instance, by_node, instances
 from ...progress import Progress, silent
-from ..compare.metric import VISIBLE, severity_of
-from ..explain.codes import finding, listed, settled
+from ..compare.metric import VISIBLE
+from ..explain.codes import finding, listed, settled, without_fix
+from ..explain.differences import cause_of
 from ..explain.engine import shading_gap
 from ..explain.unmeasured import with_absence, with_unknown_extensions
 from ..match.originals import NOWHERE, Named, Originals, lacking
 from ..match.pieces import cut, cut_loosely
+from ..measure.files import Pair, measure_pairs
+from ..measure.survey import Outcome, Survey
 from ..options import VerifyOptions
 from ..result import FileResult, Finding, MaterialResult
-from ..scale import Scale
 from ..sizes import sizes_of
+from ..verdict import severities, share_affected
 from .alone import chosen_instances, file_findings, own_findings, users_of
-from .differences import Difference, causes, difference
-from .pairing import Pair
 from .pictures import with_pictures
 
 _MOST_OF_IT = 0.7
 """With less of its area in the other file, a surface counts as missing."""
-
-_SEARCHED = 8
-"""Small things are sought on so many of a material's surfaces, the largest first."""
 
 
 @dataclass
@@ -81,15 +80,16 @@ def _fates(
             pieces[piece.original].append(piece.instance)
 
     numbers = {instance: index for index, instance in enumerate(solid)}
+    objects = by_node(solid)
     found = (originals.named[index] for index in pieces if index != NOWHERE)
     lacked, is_ambiguous = lacking(originals.named, found)
     absent = {named.instance for named in lacked}
     fates = {material: _Fate() for material in users}
     for material, fate in fates.items():
         for instance in filter(numbers.__contains__, users[material]):
-            source = originals, numbers[instance]
+            source, whole = (originals, numbers[instance]), objects[instance.node]
             pairs = [
-                Pair(piece, materials.read(document, index), material, source)
+                Pair(piece, materials.read(document, index), material, source, whole)
                 for piece in pieces.get(numbers[instance], ())
                 for index in _in_place_of(material, instance.primitive, piece.primitive)
             ]
@@ -115,14 +115,14 @@ def _conclude(
     measured = _measure(matched, options)
     uses = [(pair.material, pair.instance) for pair in matched]
     loader_loss, findings = own_findings(uses, options)
-    findings += (*_findings(measured, options.tolerance), *_sidedness(matched))
+    findings += (*_findings(measured, options), *_sidedness(matched))
     missed = [pair.original for pair in fate.pairs if pair.instance.gap == np.inf]
     if missed := list(dict.fromkeys(missed + (fate.absent if is_doubtful and fate.pairs else []))):
         message = f"the surface of {listed(_names(missed))} is simplified too far, or is missing."
         findings += (finding("NOT_MEASURED", "warning", message),)
 
-    worst = sorted(measured, key=lambda pair: -round(measured[pair].total.worst, 1))
-    loss = max([loader_loss, *(found.total.worst for found in measured.values())])
+    worst = sorted(measured, key=lambda pair: -round(measured[pair][1].loss, 1))
+    loss = max([loader_loss, *(outcome.loss for _, outcome in measured.values())])
     area, missed_area = sum(p.instance.area for p in matched), sum(each.area for each in missed)
     objects = (pair.original.name for pair in (*worst, *fate.pairs))
     result = MaterialResult(
@@ -142,35 +142,31 @@ def _conclude(
     return with_unknown_extensions(result, both, options.ignore), shown
 
 
-def _measure(pairs: list[Pair], options: VerifyOptions) -> dict[Pair, Difference]:
-    """One of each set of copies, the largest first."""
+def _measure(pairs: list[Pair], options: VerifyOptions) -> dict[Pair, tuple[Survey, Outcome]]:
+    """One of each set of copies. What the user ignores fails nothing, so it ends no search."""
     distinct = {(p.instance.primitive, p.original.primitive, p.material): p for p in pairs}
-    measured = {}
-    for rank, pair in enumerate(sorted(distinct.values(), key=lambda p: -p.instance.area)):
-        scale = Scale.of_object([pair.original], options.detail)
-        measured[pair] = difference(pair, scale if rank < _SEARCHED else Scale(scale.detail, None))
-    return measured
+    limit = math.inf if options.ignore else options.tolerance
+    return measure_pairs(list(distinct.values()), limit, options.detail)
 
 
-def _findings(measured: dict[Pair, Difference], tolerance: float) -> Iterator[Finding]:
-    """One for each input, from where it is worst. The largest answers for a failure of the sum."""
-    faults = [
-        (min(losses.worst, found.total.worst), name, cause, losses)
-        for pair, found in measured.items()
-        if found.total.worst > VISIBLE / 2
-        for name, cause, losses in causes(pair, found)
-    ]
-    fails = any(found.total.worst > tolerance for found in measured.values())
-    told: set[str] = set()
-    for loss, name, cause, losses in sorted(faults, key=lambda fault: -fault[0]):
-        is_error = loss > tolerance or (fails and not told)
-        if name not in told and (is_error or loss > VISIBLE / 2):
-            severity = severity_of(loss, is_error)
-            area = losses.share_above(min(tolerance, loss / 2))
-            yield finding(
-                cause.code, severity, cause.message, name, None, loss, area, fixable=False
-            )
-        told.add(name)
+def _findings(
+    measured: dict[Pair, tuple[Survey, Outcome]], options: VerifyOptions
+) -> Iterator[Finding]:
+    """One for each input and cause, from where it is worst."""
+    found: dict[tuple[str, str], Finding] = {}
+    for pair, (survey, outcome) in sorted(measured.items(), key=lambda item: -item[1][1].loss):
+        if outcome.loss <= VISIBLE / 2:
+            break
+        causes = [cause_of(pair, fault.field, survey.even) for fault in outcome.faults]
+        excused = [cause.code in options.ignore for cause in causes]
+        graded = severities(outcome, excused, options.tolerance)
+        for fault, cause, (loss, severity) in zip(outcome.faults, causes, graded, strict=True):
+            if severity == "error" or loss > VISIBLE / 2:
+                area = share_affected(survey.even, outcome, fault, min(options.tolerance, loss / 2))
+                new = finding(cause.code, severity, cause.message, fault.input, None, loss, area)
+                key = fault.input, cause.code
+                found[key] = min(found.get(key, new), new, key=lambda each: each.rank)
+    return map(without_fix, found.values())
 
 
 def _sidedness(pairs: list[Pair]) -> Iterator[Finding]:

@@ -16,10 +16,10 @@ from ..explain.codes import finding, listed, settled, without_fix
 from ..explain.engine import MaterialUse, gap_findings, loader_findings, refusals, shading_gap
 from ..explain.rules import rule_findings
 from ..explain.unmeasured import with_unknown_extensions
+from ..measure.files import Pair
 from ..options import VerifyOptions, require_names
 from ..result import NO_MATERIALS, FileResult, Finding, MaterialResult
 from ..sizes import sizes_of
-from .pairing import Pair
 from .pictures import overview, with_pictures
 
 

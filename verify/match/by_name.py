@@ -1,4 +1,4 @@
-"""Matches surfaces by the names of their nodes and materials, as the exporter has just written."""
+"""What the names of nodes and materials say, for variants and for faces that lie on nothing."""
 
 import math
 import re

@@ -1,17 +1,19 @@
-"""Matches the surfaces of a delivered file by where they lie, since its names prove nothing."""
+"""Matches the surfaces of a file by where they lie, since its names prove nothing."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from ...gltf.document import Document
-from ...gltf.scene import Instance
+from ...gltf.scene import Instance, by_node
+from ...gltf.surface import scatter
 from ...probe.scene.owners import SceneSurface
 from ...probe.scene.pose import Pose
 from .by_name import NameMatcher
 from .originals import NOWHERE, Named, Originals, lacking
 from .pieces import Piece, cut, cut_loosely, stray_share
+from .simplified import MILD
 from .surfaces import Surface, posed_instances
 
 
@@ -28,15 +30,9 @@ class PosedScene:
     def originals(self) -> Originals:
         return Originals(self.named)
 
-    def object_of(self, surface: SceneSurface) -> tuple[Instance, ...]:
-        return tuple(self._objects[surface.instance.node])
-
     @cached_property
-    def _objects(self) -> dict[int, list[Instance]]:
-        objects = defaultdict(list)
-        for surface in self.surfaces:
-            objects[surface.instance.node].append(surface.instance)
-        return objects
+    def objects(self) -> dict[int, tuple[Instance, ...]]:
+        return by_node(surface.instance for surface in self.surfaces)
 
 
 @dataclass(frozen=True)
@@ -46,8 +42,6 @@ class Placement:
     """What the scene has and the file was not found to."""
     is_ambiguous: bool
     """Some of that lies in the very place of something that was found."""
-    modified: frozenset[str]
-    """The objects that were found where their modifiers put them."""
 
 
 def match_by_place(
@@ -55,17 +49,27 @@ def match_by_place(
     poses: list[Pose],
     geometry: Callable[[Pose], list[SceneSurface]],
     names: NameMatcher,
+    is_delivered: bool,
 ) -> Placement:
-    """An instance that lies on nothing is left to its names: its object may have moved since."""
+    """An instance that lies on nothing is left to its names: its object may have moved since.
+
+    Unless the file `is_delivered`, its meshes are the exporter's own and stay whole if they can.
+    """
     placed, first = _place(document, poses, geometry)
-    surfaces, found, scenes = [], [], {}
-    for position, instance in enumerate(posed_instances(document, poses[0])):
-        if position not in placed:
-            surfaces += names.surfaces(position, instance, guess=False)
+    surfaces, found, scenes = list[Surface](), [], {}
+    drawn = posed_instances(document, poses[0])
+    nodes = by_node(drawn)
+    for position, instance in enumerate(drawn):
+        pieces, scene = placed.get(position, ([], first))
+        if not pieces or (stray_share(pieces) and not is_delivered):
+            guessed = names.surfaces(position, instance, guess=not is_delivered)
+            surfaces += (replace(surface, whole=nodes[instance.node]) for surface in guessed)
             continue
-        pieces, scene = placed[position]
+        if len(pieces) == 1 and not is_delivered:
+            pieces = [replace(pieces[0], instance=posed_instances(document, scene.pose)[position])]
+        marks: dict[str, Any] = {"is_piece": len(pieces) > 1, "is_delivered": is_delivered}
         for piece in pieces:
-            surfaces += _surfaces(position, piece, scene, names)
+            surfaces += (replace(s, **marks) for s in _surfaces(position, piece, scene, names))
             if piece.original != NOWHERE:
                 found.append(scene.named[piece.original])
                 scenes[scene.surfaces[piece.original].name] = scene
@@ -73,8 +77,7 @@ def match_by_place(
     pairs = zip(first.named, first.surfaces, strict=True)
     expected = {named: each for named, each in pairs if scenes.get(each.name, first) is first}
     lacked, is_ambiguous = lacking(expected, found)
-    modified = frozenset(name for name, scene in scenes.items() if scene.pose.modifiers)
-    return Placement(surfaces, [expected[named] for named in lacked], is_ambiguous, modified)
+    return Placement(surfaces, [expected[named] for named in lacked], is_ambiguous)
 
 
 def _place(
@@ -108,4 +111,21 @@ def _surfaces(position: int, piece: Piece, scene: PosedScene, names: NameMatcher
     original = scene.surfaces[piece.original]
     owner, found = names.owners.behind(original), [original.material] if original.material else []
     surfaces = names.wearing(position, piece.instance, owner, found)
-    return [replace(surface, found_on=scene.object_of(original)) for surface in surfaces]
+    return [
+        replace(
+            surface,
+            whole=scene.objects[original.instance.node],
+            pose=scene.pose,
+            copy_of=original if piece.is_copy else None,
+            is_inside_out=not piece.is_copy and _is_inside_out(piece, scene.originals),
+        )
+        for surface in surfaces
+    ]
+
+
+def _is_inside_out(piece: Piece, originals: Originals) -> bool:
+    """Whether most of it has nothing of the original under it that faces its way."""
+    points, reach = scatter(piece.instance, 16), MILD * piece.instance.area**0.5
+    near = originals.nearest_point(points.position, piece.original, reach)
+    alike = originals.nearest_point(points.position, piece.original, reach, points.face_normal)
+    return len(alike.asked) < len(near.asked) / 2

@@ -7,12 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from ...gltf.document import Document
 from ...gltf.scene import Instance
-from ...probe.scene.inventory import Inventory
-from ...probe.scene.owners import SceneSurface
 from ...probe.scene.pose import Pose
 from .by_name import NameMatcher
 from .by_place import match_by_place
-from .surfaces import Surface, posed_instances
+from .surfaces import Surface
 
 if TYPE_CHECKING:
     from ...probe.prober import Prober
@@ -28,12 +26,15 @@ class Match:
     """For each Blender material, the objects that should show it in the file and do not."""
     is_certain: bool = True
     """Otherwise the absent ones may be among surfaces that could not be matched."""
-    modified: frozenset[str] = frozenset()
-    """The objects that were found by place, where their modifiers put them."""
+    left_out: tuple[str, ...] = ()
+    """The objects that can be seen, and that the export's settings leave out."""
 
-    def absent_among(self, objects: Collection[str] | None) -> Mapping[str, list[str]]:
-        if objects is None:
-            return self.absent
+    @property
+    def modified(self) -> set[str]:
+        """The objects that were found where their modifiers put them."""
+        return {s.owner.name for s in self.surfaces if s.pose and s.pose.modifiers}
+
+    def absent_among(self, objects: Collection[str]) -> Mapping[str, list[str]]:
         chosen = {key: [o for o in names if o in objects] for key, names in self.absent.items()}
         return {material: names for material, names in chosen.items() if names}
 
@@ -45,43 +46,41 @@ class Match:
 
 
 def _as_exported(surface: Surface) -> Instance:
-    if not surface.found_on:
+    if not surface.pose:
         return surface.instance
     instance = surface.instance
-    original = min(surface.found_on, key=lambda each: abs(each.area - instance.area))
+    original = min(surface.whole, key=lambda each: abs(each.area - instance.area))
     name, *instancer = original.names
     names = ("", name) if instancer == [name] else original.names  # one of its own instances
     return replace(instance, names=names, node=~original.node)
 
 
-def match_fresh(document: Document, pose: Pose, prober: "Prober") -> Match:
-    """For an export that was just made of this scene."""
-    names = NameMatcher(document, prober.inventory, prober.shader)
-    drawn = enumerate(posed_instances(document, pose))
-    return Match([s for position, instance in drawn for s in names.surfaces(position, instance)])
-
-
-def match_delivered(
-    document: Document, poses: list[Pose], prober: "Prober", export_options: Mapping[str, Any]
+def match(
+    document: Document,
+    poses: list[Pose],
+    prober: "Prober",
+    export_options: Mapping[str, Any],
+    is_delivered: bool,
 ) -> Match:
-    """For a file that anything may have happened to."""
-    names = NameMatcher(document, prober.inventory, prober.shader)
-    placed = match_by_place(document, poses, prober.geometry, names)
+    """A file `is_delivered` unless the stock exporter has just written it from this scene."""
+    inventory = prober.inventory
+    names = NameMatcher(document, inventory, prober.shader)
+    placed = match_by_place(document, poses, prober.geometry, names, is_delivered)
+    present = {(s.owner.name, shader.name) for s in placed.surfaces for shader in s.shaders}
+    exported = {surface.owner.name for surface in placed.surfaces}
     is_subset = any(map(export_options.get, _SUBSETS))
-    absent = _absent(placed.lacking, placed.surfaces, prober.inventory, is_subset)
-    has_strangers = any(not s.owner.holders and s.area for s in placed.surfaces)
-    is_certain = not (has_strangers or placed.is_ambiguous)
-    return Match(placed.surfaces, absent, is_certain, placed.modified)
-
-
-def _absent(
-    unmatched: list[SceneSurface], surfaces: list[Surface], inventory: Inventory, is_subset: bool
-) -> dict[str, list[str]]:
-    present = {(s.owner.name, shader.name) for s in surfaces for shader in s.shaders}
-    exported = {surface.owner.name for surface in surfaces}
-    absent = defaultdict(set)
-    for each in unmatched:
-        is_due = each.name in exported or not (is_subset or inventory.objects[each.name].is_hidden)
-        if is_due and each.material and (each.name, each.material) not in present:
+    absent, left_out = defaultdict(set), set()
+    for each in placed.lacking:
+        if not each.material or (each.name, each.material) in present:
+            continue
+        if each.name in exported or not (is_subset or inventory.objects[each.name].is_hidden):
             absent[each.material].add(each.name)
-    return {material: sorted(objects) for material, objects in absent.items()}
+        elif not inventory.objects[each.name].is_hidden:
+            left_out.add(each.name)
+    has_strangers = any(not s.owner.holders and s.area for s in placed.surfaces)
+    return Match(
+        placed.surfaces,
+        {material: sorted(objects) for material, objects in absent.items()},
+        not (has_strangers or placed.is_ambiguous),
+        tuple(sorted(left_out)),
+    )

@@ -1,7 +1,7 @@
 """Cuts what a file draws into pieces that each lie on one original, with rounding undone."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -27,12 +27,14 @@ class Piece:
     instance: Instance
     original: int
     """Its index among the originals, or NOWHERE."""
+    is_copy: bool = False
+    """It has the very triangles of that original, in their order."""
 
 
 def cut(drawn: Sequence[Named], originals: Originals) -> list[list[Piece]]:
     """The pieces of each instance. One that is just like its original stays whole, as it is."""
     pieces = {
-        index: [Piece(drawn[index].instance, original)]
+        index: [Piece(drawn[index].instance, original, is_copy=True)]
         for index, original in _unchanged(drawn, originals)
     }
     copies = defaultdict(list)
@@ -79,27 +81,46 @@ def _reach(instance: Instance) -> float:
 
 
 def _unchanged(drawn: Sequence[Named], originals: Originals) -> Iterator[tuple[int, int]]:
-    """Pairs alike in triangle count, area, centre and box, which spares a fresh export the rest."""
-    centres = np.array([each.instance.centre for each in drawn]).reshape(-1, 3).T
-    reaches = np.array([each.instance.area**0.5 for each in drawn]) * 1e-6
-    reaches += np.abs(centres).max(axis=0) * _FLOAT_ERROR / 8
-    point, candidate = originals.around(centres, reaches)
+    """Pairs with every corner in the same place, which spares a fresh export the rest."""
+    firsts = np.array([_first_centre(each.instance) for each in drawn]).reshape(-1, 3).T
+    reaches = np.array([_reach(each.instance) for each in drawn])
+    point, candidate = originals.around(firsts, reaches)
+    known: dict[Hashable, bool] = {}
+
+    def is_same(instance: Instance, index: int, reach: float) -> bool:
+        original = originals.instances[index]
+        if (
+            instance.grid
+            or instance.primitive.triangles.shape != original.primitive.triangles.shape
+        ):
+            return False
+        if not _is_near(_first_centre(instance), _first_centre(original), reach):
+            return False
+        # Copies of one mesh that lie alike on copies of another need not be compared again.
+        lie = np.round(originals.inverses[index] @ instance.matrix, 4) + 0.0
+        if (key := (instance.primitive, original.primitive, lie.tobytes())) not in known:
+            known[key] = _is_near(_corners(instance), _corners(original), reach)
+        return known[key]
+
     for index, pairs in grouped(point):
-        instance, reach = drawn[index].instance, reaches[index]
-        same = [i for i in candidate[pairs] if _is_same(instance, originals.instances[i], reach)]
+        same = [i for i in candidate[pairs] if is_same(drawn[index].instance, i, reaches[index])]
         if (original := originals.choose(drawn[index], same)) != NOWHERE:
             yield index, original
 
 
-def _is_same(instance: Instance, original: Instance, reach: float) -> bool:
-    box = original.bounds()  # it tells what was turned about its centre
-    return (
-        not instance.grid
-        and len(instance.primitive.triangles) == len(original.primitive.triangles)
-        and abs(instance.area - original.area) <= 1e-5 * original.area
-        and np.abs(instance.centre - original.centre).max() <= reach
-        and np.abs(instance.bounds() - box).max() <= reach + _ROUNDED_ERROR * np.abs(box).max()
-    )
+def _first_centre(instance: Instance) -> np.ndarray:
+    primitive = instance.primitive
+    corners = primitive.attribute("POSITION")[:, primitive.triangles[0]]
+    return instance.matrix[:3] @ np.r_[corners.mean(axis=1, dtype=float), 1]
+
+
+def _corners(instance: Instance) -> np.ndarray:
+    """(3, T, 3), in the order that has each triangle's front on the same side."""
+    return instance.positions().take(instance.primitive.triangles[:, :: instance.handedness], 1)
+
+
+def _is_near(first: np.ndarray, second: np.ndarray, reach: float) -> bool:
+    return bool(np.abs(first - second).max() <= reach)
 
 
 def _pieces(drawn: Named, traced: Traced, originals: Originals) -> Iterator[Piece]:

@@ -3,25 +3,17 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from ...gltf import materials
 from ...gltf.document import Document
 from ...gltf.scene import Instance, instances
-from ...gltf.surface import scatter
 from ...probe.material.shader import ShaderGraph
-from ...probe.query import Query
 from ...probe.scene.inventory import Inventory
-from ...probe.scene.owners import Owner
+from ...probe.scene.owners import Owner, SceneSurface
 from ...probe.scene.pose import Pose
-from ..compare.search import sharp_inputs
-
-POINTS = 2048
-"""On each surface. A defect on 0.5 % of it gets about ten. Plain noise needs half as many."""
-
-_CROWD, _CROWD_POINTS = 1000, 512  # past so many copies of one surface, each gets fewer points
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,27 +30,28 @@ class Surface:
     is_variant: bool = False
     twins: tuple["Surface", ...] = ()
     """Other copies that must look the same, and so are not measured."""
-    points: int = POINTS
-    found_on: tuple[Instance, ...] = ()
-    """If it was matched by its place: Blender's own geometry of the whole object there."""
+    whole: tuple[Instance, ...] = ()
+    """All the primitives of its object."""
+    pose: Pose | None = None
+    """The one in which Blender has its faces. None if it was matched by its names alone."""
+    copy_of: SceneSurface | None = None
+    """Blender's surface, if that has the very same triangles."""
+    is_inside_out: bool = False
+    """Its triangles face the other way than Blender's."""
+    is_piece: bool = False
+    """It is only some of its primitive's triangles."""
+    is_delivered: bool = False
+    """Other tools than the exporter may have had a hand in it."""
 
     @cached_property
     def area(self) -> float:
         """Of the surface and its twins."""
         return self.instance.area * (1 + len(self.twins))
 
-    def query(self, posed: list[Instance] | None = None) -> Query:
-        """`posed` are the file's instances in the pose that is being tried, if not the first."""
-        instance = posed[self.position] if posed and not self.found_on else self.instance
-        varies = self.material.textures or instance.primitive.has("COLOR_0")
-        is_constant = not varies and not any(s.taps for s in self.shaders) and len(self.shaders) < 2
-        is_gentle = not varies and not any(map(sharp_inputs, self.shaders))
-        points = scatter(instance, 1 if is_constant else self.points // (2 if is_gentle else 1))
-        return Query(points, self.owner, self.shaders, wears=self.is_variant)
-
 
 def posed_instances(document: Document, pose: Pose) -> list[Instance]:
-    return instances(document, y_up=pose.y_up, morph=pose.morph)
+    make = partial(instances, document, y_up=pose.y_up, morph=pose.morph)
+    return document.once(("instances", pose.y_up, pose.morph), make)
 
 
 def without_twins(
@@ -73,26 +66,28 @@ def without_twins(
         meshes = frozenset(
             o if o in apart else inventory.objects[o].data for o in surface.owner.holders
         )
-        shape = _shape(surface) if any(shader.has_interior for shader in surface.shaders) else ()
+        shape = _shape(surface) if surface.area else b"", surface.is_inside_out
         key = surface.instance.primitive, surface.material, surface.shaders, meshes, shape
         copies[key].append(surface)
     kept = []
     for first, *others in copies.values():
-        if not any(shader.depends_on_placement for shader in first.shaders):
-            # The copy that float32 places best is the one that is surest to be hit.
+        if any(shader.depends_on_position for shader in first.shaders):
+            kept += [first, *others]
+        else:  # The copy that float32 places best is the one that is surest to be hit.
             first, *others = sorted([first, *others], key=_imprecision) if others else [first]
             kept.append(replace(first, twins=tuple(others)))
-        elif len(others) >= _CROWD:
-            kept += [first, *(replace(surface, points=_CROWD_POINTS) for surface in others)]
-        else:
-            kept += [first, *others]
     return kept
 
 
-def _shape(surface: Surface) -> tuple[int, ...]:
-    """The scale along each axis, in steps of a tenth."""
-    scales = np.linalg.norm(surface.instance.matrix[:3, :3], axis=0)
-    return tuple(np.round(10 * np.log(scales + 1e-30)).astype(int))
+def _shape(surface: Surface) -> bytes:
+    """Its scale and shear, as far as its material can tell."""
+    linear = surface.instance.matrix[:3, :3]
+    if any(shader.has_bump for shader in surface.shaders):
+        gram = linear.T @ linear
+        return np.round([*(gram / gram.trace()).ravel() + 1, np.log(gram.trace())], 4).tobytes()
+    if any(shader.has_interior for shader in surface.shaders):  # in steps of a tenth
+        return np.round(10 * np.log(np.linalg.norm(linear, axis=0) + 1e-30)).astype(int).tobytes()
+    return b""
 
 
 def _imprecision(surface: Surface) -> float:

@@ -16,7 +16,7 @@ from ...probe.prober import Prober
 from ...probe.query import Sample
 from ...progress import Progress, silent
 from ..check import CheckedFile
-from ..measure import Measured
+from ..measure.scene import Measured
 from ..options import VerifyOptions
 from ..result import AssetPictures, MaterialResult, Pictures
 from .asset import Overview, Views

@@ -13,7 +13,8 @@ from ...brdf.material import Shading
 from ...brdf.parameters import Parameters
 from ...imaging.plot import HEIGHT, WIDTH, polar_svg
 from ...probe.material.closure import GLTF_PBR, PRINCIPLED, Closure, Reflector, socket_for
-from ..compare.lighting import UP, Lamp
+from ..compare.lamp import Lamp
+from ..compare.lighting import UP
 
 _VIEW_ANGLE = 40.0
 _LAMP = Lamp(0.01)  # a mirror's lobe is too thin to measure

@@ -1,41 +1,37 @@
-"""The export loss at every point of a sample, where the verdict shades only a shortlist."""
+"""A rough export loss at every point of a sample, where the verdict measures only the worst."""
 
 import numpy as np
 
 from ...brdf.algebra import Scalar, dot, saturate
-from ...brdf.parameters import Parameters
 from ...gltf.surface import Points
 from ...probe.material.closure import Closure
 from ...probe.query import Sample
-from ..compare import blame
-from ..compare.comparison import formula_losses
 from ..compare.faults import Fault, FaultKind
-from ..compare.metric import PLAIN, SMALL_WEIGHT, VISIBLE
-from ..compare.sides import Sides, foreign_suspicions
-from ..measure import Measured
+from ..compare.lighting import COARSE
+from ..compare.metric import SMALL_WEIGHT, VISIBLE
+from ..compare.pixels import formula_losses
+from ..compare.sides import Sides, foreign_inputs
+from ..measure.scene import Measured
 
-_CHUNK = 1024  # times the lighting's setups, it stays in the processor's cache
 _MARK = 1.5  # a small thing's radius, in steps from one point to the next
-_BY_CYCLES = (FaultKind.FOREIGN, FaultKind.SUBSURFACE, FaultKind.VOLUME)
 
 
 def point_losses(sample: Sample, measured: Measured) -> np.ndarray:
-    """(N,), and nowhere above the loss that evenly spread points led to.
+    """(N,), and nowhere above the measured loss.
 
     So what footprints have shown to be sound does not look as if it failed. What only Cycles can
     price is not rendered again: its measured loss is spread by its cause.
     """
-    most = measured.even.total.worst
+    most = measured.loss
     if most < VISIBLE / 10:  # too little to change a heat map's colour
         return np.zeros(len(sample.points))
-    sides = Sides(sample, measured.surface.material)
-    losses = by_formulas(sides.wanted, sides.held)
-    for fault in measured.even.faults:
+    losses = by_formulas(Sides.of(sample, measured.surface.material))
+    for fault in measured.faults:
         if fault.kind == FaultKind.SHADER:
             # The nearest glTF material shows where other shaders differ, if it shows most of it.
-            is_telling = losses.max() > fault.losses.worst / 3
-            losses = _spread(fault, np.minimum(losses, fault.losses.worst) if is_telling else 1.0)
-        elif fault.kind in _BY_CYCLES:
+            is_telling = losses.max() > fault.loss / 3
+            losses = _spread(fault, np.minimum(losses, fault.loss) if is_telling else 1.0)
+        elif fault.is_bodily or fault.kind == FaultKind.FOREIGN:
             losses = np.maximum(losses, _spread(fault, _strength(fault, sample.closures())))
     return np.broadcast_to(np.minimum(losses, most), len(sample.points))
 
@@ -44,30 +40,29 @@ def with_small_things(
     losses: np.ndarray, points: Points, measured: Measured, across: float
 ) -> np.ndarray:
     """Marks the small things that were found. About `across` of the points span the surface."""
-    small = measured.small
-    if small is None or small.places is None:
+    if measured.outcome.small_things is None:
         return losses
+    places, found = measured.outcome.small_things
     reach = _MARK * np.linalg.norm(np.ptp(points.instance.bounds(), axis=0)) / across
-    spots = Points(points.instance, small.places.triangles, small.places.weights).position
-    for spot, loss in zip(spots.T, small.total.values, strict=True):
+    spots = Points(points.instance, places.triangles, places.weights).position
+    for spot, loss in zip(spots.T, found, strict=True):
         offsets = points.position - spot[:, None]
         is_near = dot(offsets, offsets) < reach**2
-        losses = np.maximum(losses, is_near * min(SMALL_WEIGHT * loss, PLAIN))
+        losses = np.maximum(losses, is_near * SMALL_WEIGHT * loss)
     return losses
 
 
-def by_formulas(wanted: Parameters, held: Parameters) -> np.ndarray:
-    gaps = sum(blame.gaps(wanted, held).values(), np.full(1, float(held.unlit)))
-    losses, differing = np.zeros(len(gaps)), np.flatnonzero(gaps)
-    for start in range(0, len(differing), _CHUNK):
-        chunk = differing[start : start + _CHUNK]
-        losses[chunk] = formula_losses(wanted.take(chunk), held.take(chunk))
+def by_formulas(sides: Sides) -> np.ndarray:
+    losses, differing = np.zeros(len(sides.points)), np.flatnonzero(sides.may_differ)
+    if len(differing):
+        wanted, held = (p.take(differing) for p in (sides.wanted, sides.held))
+        losses[differing] = formula_losses(wanted, held, lighting=COARSE)
     return losses
 
 
 def _spread(fault: Fault, strength: Scalar) -> np.ndarray:
     strength = np.atleast_1d(strength)
-    return fault.losses.worst * strength / max(strength.max(), 1e-9)
+    return fault.loss * strength / max(strength.max(), 1e-9)
 
 
 def _strength(fault: Fault, closures: list[Closure]) -> Scalar:
@@ -76,5 +71,5 @@ def _strength(fault: Fault, closures: list[Closure]) -> Scalar:
     if closure is None:
         return 1.0
     if fault.kind == FaultKind.FOREIGN:
-        return foreign_suspicions(closure).get(fault.input, 0.0)
+        return foreign_inputs(closure).get(fault.input, 0.0)
     return closure.weight * saturate(closure.inputs.get("Subsurface Weight", 1.0))

@@ -9,8 +9,7 @@ import numpy as np
 
 from ...gltf.surface import Points, scatter
 from ...probe.scene.owners import Owner
-from ..match.surfaces import POINTS
-from ..measure import Measured
+from ..measure.scene import SAMPLE_POINTS, Measured
 from ..result import LossMap
 from .loss import point_losses, with_small_things
 
@@ -66,7 +65,7 @@ def loss_maps(
     """
     most = max(MAX_POINTS // _LEAST_POINTS // len(materials), 1)
     surfaces = sum(min(sum(1 + len(m.surface.twins) for m in own), most) for own in materials)
-    count = min(max(MAX_POINTS // surfaces, 1), POINTS)
+    count = min(max(MAX_POINTS // surfaces, 1), SAMPLE_POINTS)
 
     def maps(parts: Iterable[SurfaceLosses]) -> Iterator[LossMap]:
         for own in parts:

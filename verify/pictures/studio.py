@@ -1,29 +1,31 @@
-"""The studio in which both sides of a picture are lit: three lamps and a chequered backdrop."""
+"""What lights both sides of a picture: a sky, two lamps and a chequered backdrop."""
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ...brdf.algebra import Vector, dot, normalize, saturate
-from ...brdf.formulas import Formulas
+from ...brdf.formulas import SPEC, Formulas
 from ...brdf.material import Shading, emission
 from ...brdf.parameters import Parameters
 from ...gltf.surface import Points
 from ...probe.material.closure import Closure, Reflector
-from ...probe.meaning.translate import transparency
-from ..compare.lighting import Lamp, raised
+from ...probe.meaning.fit import lobe_of_closure
+from ...probe.meaning.translate import edge_tint_of, reflectors, transparency
+from ..compare.lamp import Lamp
+from ..compare.lighting import WHITE, raised, under_sky
 from .view import View
 
 # The way to each lamp (right, up, towards the eye), its intensity (1 makes white paper white), and
-# its width as a GGX α. The wide ones stand in for a room, without which metals would be black.
+# its width as a GGX α.
 _LAMPS: list[tuple[tuple[float, float, float], float, float]] = [
-    ((-0.55, 0.65, 0.55), 0.72, 0.05),  # key
-    ((0.3, -0.05, 1.0), 0.46, 0.45),  # fill
-    ((0.85, 0.5, -0.15), 0.35, 0.2),  # rim
+    ((-0.55, 0.65, 0.55), 0.45, 0.05),  # key
+    ((0.85, 0.5, -0.15), 0.25, 0.2),  # rim
 ]
+_SKY = 0.55
 _GLINT = 0.12, 0.04  # takes the rim lamp's place on an object with flat faces
 
 _DISTANCE, _GLINT_DISTANCE = 2.5, 1.0  # in radii: so near that a flat face is lit unevenly
@@ -51,15 +53,26 @@ class Studio:
             for light, intensity, width in self._lamps
         ]
         rest = self._unreflected(nearest, eye, formulas) + transparency(closures) * self._backdrop
+        for closure in reflectors(closures):  # which Cycles could shade there only with noise
+            lobe = lobe_of_closure(closure, self._points)
+            rest = rest + closure.weight * self._under_sky(lobe, SPEC, edge_tint_of(closure))
         return lambda: sum((answer() * intensity for answer, intensity in answers), rest)
 
     def gltf(self, p: Parameters, formulas: Formulas) -> Vector:
         eye = raised(self._eye, p.normal)
         radiance = self._unreflected(p, eye, formulas) + (1 - p.alpha) * self._backdrop
+        radiance = radiance + self._under_sky(p, formulas)
         for light, intensity, width in self._lamps:
             reflected = Shading(Lamp(width).soften(p), light, eye, formulas).reflected
             radiance = radiance + reflected * (intensity * p.alpha * (dot(light, p.normal) > 0))
         return radiance
+
+    def _under_sky(self, p: Parameters, formulas: Formulas, edge_tint: Vector = WHITE) -> Vector:
+        p = replace(
+            p, normal=p.normal * self._side, clearcoat_normal=p.clearcoat_normal * self._side
+        )
+        to_view = self.view.axes[..., None].astype(np.float32)
+        return _SKY * under_sky(p, to_view, formulas, edge_tint)[:, 0]
 
     def _unreflected(self, p: Parameters, eye: Vector, formulas: Formulas) -> Vector:
         """Emission, and the backdrop through glass. Neither side bends or blurs it."""
