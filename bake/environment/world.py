@@ -38,8 +38,9 @@ def render(width: int) -> np.ndarray:
     scene = bpy.data.scenes.new("Panorama")
     scene.world = original.world
     scene.frame_current = original.frame_current
-    _show_as_lighting(scene.world)
-    scene.camera = _panoramic_camera()
+    show_as_lighting(scene.world)
+    scene.world.cycles.sampling_method = "NONE"  # nothing is lit, so its map would be wasted
+    scene.camera = panoramic_camera()
     scene.collection.objects.link(scene.camera)
 
     settings, cycles = scene.render, scene.cycles
@@ -60,7 +61,7 @@ def render(width: int) -> np.ndarray:
     return np.maximum(in_rec709(panorama), 0)
 
 
-def _panoramic_camera() -> Any:
+def panoramic_camera() -> Any:
     lens = bpy.data.cameras.new("Panorama")
     lens.type, lens.panorama_type = "PANO", "EQUIRECTANGULAR"
     camera = bpy.data.objects.new("Panorama", lens)
@@ -68,10 +69,9 @@ def _panoramic_camera() -> Any:
     return camera
 
 
-def _show_as_lighting(world: Any) -> None:
+def show_as_lighting(world: Any) -> None:
     """Many worlds show the camera a plain backdrop. Makes it see what surfaces reflect."""
     world.cycles_visibility.camera = True
-    world.cycles.sampling_method = "NONE"  # nothing is lit, so its map would be wasted
     for tree in dict.fromkeys(_trees(world.node_tree)):
         for link in list(tree.links):
             node, name = link.from_node, link.from_socket.name

@@ -23,9 +23,10 @@ from ...probe.scene.owners import Owner
 from ...probe.scene.pose import Pose
 from ...probe.texels import read_texels
 from ...progress import Progress, part
+from ..cycles.visibility import rendered_objects
 from ..options import SurfaceOptions
 from .baker import Baker
-from .blend_lights import camera_and_lamps, rendered_objects, skies
+from .blend_lights import camera_and_lamps, skies
 from .blend_meshes import BAKED_UVS, Placed, placed_objects
 from .objects import (
     FEW_POINTS,

@@ -1,7 +1,6 @@
 """The camera, lamps and world of a Blender scene, in Cycles' units and glTF's primaries."""
 
 import math
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -17,18 +16,6 @@ from ..lighting.beams import Source
 from ..lighting.lamps import AreaLamp, RoundLamp
 from ..options import STUDIO, WORLD, SurfaceOptions
 from .shading import SceneCamera
-
-
-def rendered_objects(view_layer: Any) -> set[Any]:
-    """Those that are not excluded or disabled in renders."""
-
-    def walk(layer: Any) -> Iterator[Any]:
-        if not layer.collection.hide_render:
-            yield from () if layer.exclude else layer.collection.objects
-            for child in layer.children:
-                yield from walk(child)
-
-    return {obj for obj in walk(view_layer.layer_collection) if not obj.hide_render}
 
 
 def skies(options: SurfaceOptions) -> tuple[list[Source], str]:

@@ -1,0 +1,176 @@
+"""Bakes a light map: a small one first, to find where light changes, and then the real one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from ...brdf.algebra import tangent_frame
+from ...brdf.color import luminance
+from ...imaging import raster
+from ...progress import Progress, part
+from ..cycles.denoise import denoised
+from ..cycles.irradiance import Meter
+from .charts import Charts, charts_of
+from .layout import Demand, Layout, lay_out
+from .seams import stitch
+from .surface import Spots, Surface, Tracer, unit
+from .texels import Samples, samples_of
+
+_PILOT_SHARE = 8
+"""The first map has one texel for so many of the real one."""
+
+_UNSEEN = 0.1
+"""The density of what no view shows, as a share of what it would get if one did."""
+_EVEN_LIGHT = 0.02
+"""A bend of the light, from one texel of the first map to the next, that hardly shows."""
+_SHARP_LIGHT = 0.5
+"""And the bend of a hard shadow, beyond which no more texels are given."""
+
+
+class Audience(Protocol):
+    def density(self, points: np.ndarray) -> np.ndarray:
+        """Pixels for each metre at (N, 3) points, from the best view, if nothing is in the way."""
+
+    def density_seen(self, points: np.ndarray, outward: np.ndarray) -> np.ndarray:
+        """The same from the best view that does see each point, or 0."""
+
+
+@dataclass(frozen=True)
+class LightMap:
+    layout: Layout
+    irradiance: np.ndarray
+    """(3, side, side)"""
+    typical: float
+    """The mean of its luminance."""
+
+
+def bake_light_map(
+    meter: Meter,
+    tracer: Tracer,
+    audience: Audience,
+    chosen: np.ndarray,
+    is_double_sided: np.ndarray,
+    size: int,
+    samples: int,
+    progress: Progress,
+) -> LightMap:
+    """About `size`² texels for the `chosen` parts. That and `is_double_sided` are masks of parts."""
+    progress(0.0, "Laying out the light map")
+    surface, charts = meter.surface, charts_of(meter.surface, chosen)
+    few = size * size // _PILOT_SHARE
+    survey = _survey(surface, charts, audience, few)
+    has_back = is_double_sided[surface.part_of[survey.triangles]]
+    front = _seen(surface, audience, survey.spots)
+    back = np.zeros_like(front)
+    back[has_back] = _seen(surface, audience, survey.take(has_back).spots, is_back=True)
+    count = len(charts.extents)
+    sides = np.stack([np.bincount(survey.charts, seen, count) > 0 for seen in (front, back)], 1)
+    sides[:, 0] |= ~sides[:, 1]
+
+    is_outside = np.ones(len(surface.corners), bool)
+    is_outside[charts.triangles] = sides[charts.numbers, 1]
+    bake = _Baker(meter, tracer, is_outside)
+    pilot = lay_out(charts, sides, few, _demand(surface, audience, survey, np.maximum(front, back)))
+    rough, points = bake(pilot, samples, part(progress, 0.05, 0.2))
+    points = points.one_each()
+    demand = _demand(surface, audience, points, _seen(surface, audience, points.spots))
+    demand = demand._replace(densities=demand.densities * np.sqrt(_bends(rough, points.texels)))
+
+    layout = lay_out(charts, sides, size * size, demand)
+    light = bake(layout, samples, part(progress, 0.2, 1))[0]
+    stitch(light.irradiance, layout, surface)
+    return light
+
+
+def _survey(surface: Surface, charts: Charts, audience: Audience, budget: int) -> Samples:
+    """Points on the fronts, which lie closest where a view could be closest.
+
+    Each round closes in on that place, which may be a speck on a floor that reaches the horizon.
+    """
+    fronts, demand = np.tile([True, False], (len(charts.extents), 1)), None
+    for _ in range(3):
+        points = samples_of(lay_out(charts, fronts, budget, demand)).one_each()
+        density = audience.density(points.spots.blend(surface.corners))
+        demand = Demand(points.charts, points.places, np.c_[density, density])
+    return points
+
+
+def _seen(surface: Surface, audience: Audience, spots: Spots, is_back: bool = False) -> np.ndarray:
+    spots = spots._replace(is_back=spots.is_back | is_back)
+    return audience.density_seen(surface.above(spots, 2), surface.outward(spots))
+
+
+def _demand(surface: Surface, audience: Audience, points: Samples, seen: np.ndarray) -> Demand:
+    density = np.maximum(seen, _UNSEEN * audience.density(points.spots.blend(surface.corners)))
+    return Demand(points.charts, points.places, np.c_[density, density])
+
+
+def _bends(light: LightMap, texels: np.ndarray) -> np.ndarray:
+    """(N, 2): the second difference along each axis, which is what bilinear filtering misses.
+
+    It is that of a logarithm, since the eye judges ratios, except in the dark.
+    """
+    level = np.log(luminance(light.irradiance) + 0.1 * light.typical + 1e-20).ravel()
+    steps = np.array([1, light.layout.side])
+    bends = level[texels[:, None] - steps] + level[texels[:, None] + steps] - 2 * level[texels, None]
+    return _EVEN_LIGHT + np.minimum(np.abs(bends), _SHARP_LIGHT)
+
+
+@dataclass(frozen=True)
+class _Baker:
+    meter: Meter
+    tracer: Tracer
+    is_outside: np.ndarray
+    """For each triangle, whether its back can be seen. If not, it is the inside of a body."""
+
+    def __call__(self, layout: Layout, samples: int, progress: Progress) -> tuple[LightMap, Samples]:
+        surface, side, every = self.meter.surface, layout.side, samples_of(layout)
+        # A point inside a wall is black, and would darken the texel that it shares with the room.
+        is_open = ~self._buried(every.spots)
+        points = every.take(is_open | (np.bincount(every.charts, is_open) == 0)[every.charts])
+        covered = np.zeros((side, side), bool)
+        covered.put(points.texels, True)
+        # The ring round each chart gets rays of its own: copied noise would pass for detail.
+        ring = raster.margin(covered, 1)
+        texels = np.r_[np.flatnonzero(covered), ring.targets]
+        order = np.argsort(texels)
+        sources = np.r_[np.flatnonzero(covered), ring.sources][order]
+        spots, first = points.four_each(sources), points.take(np.searchsorted(points.texels, sources))
+
+        light = self.meter.irradiance(spots, samples, part(progress, 0, 0.9))
+        tints = np.random.default_rng(0).uniform(0.2, 1, (3, 2 * layout.charts.max() + 2))
+        normals = unit(first.spots.blend(surface.normals)) * np.where(first.is_back, -1, 1)[:, None]
+        image = np.zeros((9, side, side), np.float32)
+        values = light, tints[:, 2 * first.charts + first.is_back], normals.T
+        image.reshape(9, -1)[:, texels[order]] = np.vstack(values)
+        ring.apply(covered)
+        fill = _filler(covered)
+        progress(0.9, "Denoising the light")
+        clean = fill(denoised(*np.split(fill(image), 3)))
+        return LightMap(layout, clean, float(luminance(clean)[covered].mean())), every
+
+    def _buried(self, spots: Spots) -> np.ndarray:
+        """Those from which rays in four directions all meet the inside of a body."""
+        origins, up = self.meter.surface.above(spots, 2), self.meter.surface.outward(spots)
+        suspects = np.arange(len(up))
+        for x, y in ((0, 0), (2, 0), (-1, 1.7), (-1, -1.7)):
+            right, ahead = tangent_frame(up[suspects].T)
+            hits = self.tracer.cast(origins[suspects], unit(up[suspects] + (x * right + y * ahead).T))
+            suspects = suspects[hits.is_back & ~self.is_outside[hits.triangles]]
+        return np.bincount(suspects, minlength=len(up)) > 0
+
+
+def _filler(covered: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """A function that gives each empty texel of an image the value of a covered one nearby."""
+    margin, grown = raster.margin(covered, 4), covered.copy()
+    margin.apply(grown)
+
+    def fill(image: np.ndarray) -> np.ndarray:
+        image = np.ascontiguousarray(image)
+        margin.apply(image)
+        raster.flood(image, grown)
+        return image
+
+    return fill

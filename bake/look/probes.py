@@ -1,0 +1,187 @@
+"""Chooses where panoramas are taken, and what each leaves out.
+
+The stage is whatever runs out of the camera's frame, or lies outside it. Its panoramas are taken in
+the air in front of it. The subject is the rest. Its panoramas are taken from within one of its
+parts, which is left out, so that the part reflects what is round it and not itself.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...brdf.color import luminance
+from ...gltf.nodes import Y_UP_TO_Z_UP
+from ..environment import cube
+from ..environment.panorama import resized
+from ..lightmap.surface import Tracer, unit
+from .model import Model
+from .views import Audience, View
+
+_CAMERA_RAYS, _ORBIT_RAYS = 96, 32
+"""Across a frame."""
+_CANDIDATES = 64
+_LEAST_GAIN = 0.02
+"""A panorama must take away this share of the error that there is with none."""
+
+_DISTANCE_ROWS = 32
+_LOBE_WIDTHS = (0.07, 0.25, 0.8)
+"""In radians: about those of the reflections of roughness 0, 0.35 and 0.7."""
+
+
+@dataclass(frozen=True)
+class Probe:
+    position: np.ndarray
+    nodes: list[int]
+    """Those that reflect its panorama."""
+    hidden: list[int]
+    """Those that its panorama leaves out."""
+
+
+@dataclass(frozen=True)
+class _Sightings:
+    """Where rays from the views meet the model."""
+
+    parts: np.ndarray
+    points: np.ndarray
+    normals: np.ndarray
+    weights: np.ndarray
+    is_on_border: np.ndarray
+
+
+@dataclass(frozen=True)
+class _Thing:
+    """A node, as the views see it."""
+
+    node: int
+    is_subject: bool
+    weight: float
+    position: np.ndarray
+    """The best place for a panorama that serves it alone."""
+    radius: float
+    box: np.ndarray
+
+
+def subject_of(model: Model, tracer: Tracer, view: View) -> set[int]:
+    """The nodes that the view shows without cutting them off."""
+    seen = _sight(model, tracer, view, _CAMERA_RAYS, 1)
+    nodes = model.nodes[seen.parts]
+    return set(nodes.tolist()) - set(nodes[seen.is_on_border].tolist())
+
+
+def focused(view: View, model: Model, tracer: Tracer) -> View:
+    """With its focus in the middle of the subject, or else on what is in the frame."""
+    seen = _sight(model, tracer, view, _CAMERA_RAYS, 1)
+    is_subject = np.isin(model.nodes[seen.parts], list(subject_of(model, tracer, view)))
+    centres = np.array([part.centre for part in model.parts])
+    points = centres[seen.parts[is_subject]] if is_subject.any() else seen.points
+    depths = (view.position - (points if len(points) else centres)) @ view.matrix[:3, 2]
+    return replace(view, focus=max(abs(float(np.median(depths))), 2 * view.clip[0]))
+
+
+def plan_probes(
+    model: Model, tracer: Tracer, audience: Audience, subject: set[int], most: int
+) -> list[Probe]:
+    """Adds the panorama that helps most, while one helps. Every node gets its best."""
+    things = _things(model, tracer, audience, subject)
+    weights = np.array([thing.weight for thing in things])
+    candidates = [things[index] for index in np.argsort(-weights, kind="stable")[:_CANDIDATES]]
+    errors = np.array([[_error(thing, one) for thing in things] for one in candidates])
+    chosen: list[int] = []
+    left = np.ones(len(things))
+    while len(chosen) < most:
+        gains = np.maximum(left - errors, 0) @ weights
+        if chosen and gains.max() <= _LEAST_GAIN * weights.sum():
+            break
+        chosen.append(int(gains.argmax()))
+        left = np.minimum(left, errors[chosen[-1]])
+
+    chosen.sort(key=lambda index: not candidates[index].is_subject)
+    serving, probes = errors[chosen].argmin(axis=0), []
+    for number, leader in enumerate(candidates[index] for index in chosen):
+        served = [things[index].node for index in np.flatnonzero(serving == number)]
+        hidden = [t.node for t in things if leader.is_subject and _is_in_the_way(t, leader, served)]
+        probes.append(Probe(leader.position, served, hidden))
+    return probes
+
+
+def _error(thing: _Thing, leader: _Thing) -> float:
+    """From 0 to 1: how wrong a thing looks with the panorama that another would choose."""
+    distance = float(np.linalg.norm(thing.position - leader.position))
+    error = distance / (distance + thing.radius + leader.radius)
+    return error if thing.is_subject == leader.is_subject else (3 + error) / 4
+
+
+def _is_in_the_way(thing: _Thing, leader: _Thing, served: list[int]) -> bool:
+    """Whether it is the leader, lies round the panorama, or is a like part of the same body."""
+    (low, high), (leader_low, leader_high) = thing.box, leader.box
+    surrounds = np.all((low < leader.position) & (leader.position < high))
+    slack = 0.05 * leader.radius
+    touches = np.all((low < leader_high + slack) & (leader_low < high + slack))
+    is_attached = touches and thing.node in served and thing.radius < 1.5 * leader.radius
+    return thing is leader or (thing.is_subject and bool(surrounds or is_attached))
+
+
+def _things(model: Model, tracer: Tracer, audience: Audience, subject: set[int]) -> list[_Thing]:
+    every = [_sight(model, tracer, view, _CAMERA_RAYS, 1) for view in audience.cameras]
+    every += [_sight(model, tracer, v, _ORBIT_RAYS, 1 / len(audience.orbit)) for v in audience.orbit]
+    parts, points, normals, weights, _ = map(
+        np.concatenate, zip(*(vars(one).values() for one in every), strict=True)
+    )
+    weights = weights * model.reflectivity[parts]
+    things = []
+    for node in np.unique(model.nodes).tolist():
+        boxes = np.vstack([model.parts[i].bounds() for i in np.flatnonzero(model.nodes == node)])
+        box, own = np.array([boxes.min(axis=0), boxes.max(axis=0)]), model.nodes[parts] == node
+        position, radius = box.mean(axis=0), float(np.linalg.norm(box[1] - box[0])) / 3
+        if node not in subject and own.any():
+            position, radius = _in_front(points[own], normals[own], tracer)
+        weight = float(weights[own].sum())
+        things.append(_Thing(node, node in subject, weight, position, max(radius, 1e-9), box))
+    return things
+
+
+def _in_front(points: np.ndarray, normals: np.ndarray, tracer: Tracer) -> tuple[np.ndarray, float]:
+    """A free place before the middle of these points of a surface, and how far they spread."""
+    distances = np.linalg.norm(points - np.median(points, axis=0), axis=1)
+    point, normal = points[distances.argmin()], normals[distances.argmin()]
+    radius = float(np.median(distances))
+    room = tracer.cast(point + normal * radius * 1e-3, normal).distance[0]
+    return point + normal * min(radius, room) / 2, radius
+
+
+def _sight(model: Model, tracer: Tracer, view: View, count: int, weight: float) -> _Sightings:
+    origins, directions = view.rays(count)
+    hits = tracer.cast(origins, directions)
+    met = np.flatnonzero(hits.triangles >= 0)
+    triangles = hits.triangles[met]
+    return _Sightings(
+        model.surface.part_of[triangles],
+        origins[met] + directions[met] * hits.distance[met, None],
+        model.surface.facing[triangles] * np.where(hits.is_back[met, None], -1, 1),
+        np.full(len(met), weight / count**2),
+        np.isin(np.divmod(met, count), (0, count - 1)).any(axis=0),
+    )
+
+
+def nearness(
+    probe: Probe, panorama: np.ndarray, tracer: Tracer, lamps: list[tuple[np.ndarray, float]]
+) -> np.ndarray:
+    """(3, rows, columns): one over the distance to what three widths of lobe see in a panorama.
+
+    Each is a mean weighted by light, so a rough reflection is placed by the lamp that is in it.
+    `lamps` are positions and radii.
+    """
+    in_gltf = cube.panorama_directions(_DISTANCE_ROWS).reshape(3, -1)
+    directions = (Y_UP_TO_Z_UP[:3, :3] @ in_gltf).T
+    distance = tracer.cast(probe.position, directions).distance
+    for position, radius in lamps:
+        away = max(float(np.linalg.norm(position - probe.position)), 1e-9)
+        angle = np.arctan2(radius, away) + np.pi / _DISTANCE_ROWS
+        covers = directions @ unit(position - probe.position) > np.cos(angle)
+        distance[covers] = np.minimum(distance[covers], away)
+    light = luminance(resized(panorama, _DISTANCE_ROWS)) + 1e-9
+    light = (light * cube.ring_areas(_DISTANCE_ROWS)[:, None]).ravel()
+    cosines = directions @ directions.T
+    lobes = (np.exp((cosines - 1) / width**2) * light for width in _LOBE_WIDTHS)
+    means = [lobe @ (1 / np.maximum(distance, 1e-4)) / lobe.sum(axis=1) for lobe in lobes]
+    return np.reshape(means, (3, _DISTANCE_ROWS, -1))

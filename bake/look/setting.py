@@ -1,0 +1,176 @@
+"""The open scene's cameras, lamps and objects, and stand-ins for those that it lacks."""
+
+import math
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ...gltf.scene import Instance
+from ...nodes.color_spaces import in_working_space
+from ...nodes.graph.build import add_node
+from ..cycles.panorama import background
+from ..cycles.render import float_image, new_camera
+from ..cycles.visibility import rendered_objects
+from ..environment.panorama import studio
+from .views import View, direction
+
+_STAGE_SIZE = 3
+"""With no camera to go by, a part is the stage if it is so many times as large as all the rest."""
+
+
+def tell(message: str) -> None:
+    warnings.warn(message, stacklevel=2)
+
+
+@dataclass(frozen=True)
+class Cast:
+    """For each part of the model, what it is in Blender."""
+
+    sources: list[Any]
+    """The object whose mesh it is, or None."""
+    owners: list[Any]
+    """The rendered object that puts it into the scene, or None."""
+    is_shown: np.ndarray
+    """Whether the camera sees it. The exporter also writes what is hidden."""
+
+    @classmethod
+    def of(cls, parts: list[Instance]) -> "Cast":
+        rendered = rendered_objects(bpy.context.view_layer)
+        # Of a local and a linked object with one name, the local one is taken.
+        by_name = {obj.name: obj for obj in reversed(bpy.data.objects)}
+        sources, owners, is_shown = [], [], []
+        for part in parts:
+            source, *above = [by_name[name] for name in part.names if name in by_name] or [None]
+            instancers = [obj for obj in above if obj.is_instancer or obj.instance_collection]
+            owner = next((obj for obj in (*instancers[::-1], source) if obj in rendered), None)
+            if source in rendered and not any(obj.instance_collection for obj in instancers):
+                owner = source
+            sources.append(source)
+            owners.append(owner)
+            is_shown.append(source is None or (bool(owner) and _shows(source) and _shows(owner)))
+        return cls(sources, owners, np.array(is_shown))
+
+    def objects(self, chosen: np.ndarray) -> list[Any]:
+        """The owners of the parts that a mask chooses."""
+        return list({self.owners[index] for index in np.flatnonzero(chosen)} - {None})
+
+
+def _shows(obj: Any) -> bool:
+    return obj.visible_camera and not (obj.hide_render or obj.is_holdout or obj.is_shadow_catcher)
+
+
+def cameras(shown: list[Instance]) -> list[Any]:
+    """The scene's own first. One is added if there is none that a browser could follow."""
+    scene = bpy.context.scene
+    every = sorted(scene.objects, key=lambda obj: (obj != scene.camera, obj.name))
+    usable = [obj for obj in every if obj.type == "CAMERA" and obj.data.type in ("PERSP", "ORTHO")]
+    if not usable:
+        tell("the scene has no perspective or orthographic camera, so it is seen from the front")
+        usable = [_add_camera(_subject_box(shown))]
+    elif usable[0] != scene.camera:
+        tell(f'the scene has no active camera that a page can use, so "{usable[0].name}" is taken')
+    return usable
+
+
+def view_of(camera: Any) -> View:
+    lens = camera.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    frame = np.array(lens.data.view_frame(scene=bpy.context.scene))
+    is_orthographic = lens.data.type == "ORTHO"
+    corners = frame[:, :2] / (1 if is_orthographic else -frame[:, 2:])
+    window = np.array([corners.min(axis=0), corners.max(axis=0)])
+    clip = lens.data.clip_start, lens.data.clip_end
+    return View(camera.name, np.array(lens.matrix_world.normalized()), window, is_orthographic, clip)
+
+
+def _subject_box(parts: list[Instance]) -> np.ndarray:
+    """(2, 3): round the parts, without floors and backdrops that dwarf the others."""
+    boxes = np.array(sorted((p.bounds() for p in parts), key=lambda b: np.linalg.norm(b[1] - b[0])))
+    lows, highs = np.minimum.accumulate(boxes[:, 0]), np.maximum.accumulate(boxes[:, 1])
+    sizes, so_far = (np.linalg.norm(s, axis=1) for s in (boxes[:, 1] - boxes[:, 0], highs - lows))
+    dwarfed = np.flatnonzero(sizes[1:] > _STAGE_SIZE * so_far[:-1])
+    last = dwarfed[-1] if len(dwarfed) else -1
+    return np.array([lows[last], highs[last]])
+
+
+def _add_camera(box: np.ndarray) -> Any:
+    radius = float(np.linalg.norm(box[1] - box[0])) / 2
+    camera = new_camera(lens=50, clip_start=radius / 20, clip_end=radius * 1000)
+    bpy.context.scene.collection.objects.link(camera)
+    view = view_of(camera)
+    distance = 1.1 * radius / math.sin(math.atan(view.window[1].min()))
+    position = box.mean(axis=0) + distance * direction(math.radians(-60), math.radians(20))
+    camera.matrix_world = Matrix(view.placed(position, box.mean(axis=0)).matrix.tolist())
+    return camera
+
+
+def lamps() -> list[Any]:
+    """Each lamp that shines, with its place. A lamp that is instanced is there more than once."""
+    rendered = rendered_objects(bpy.context.view_layer)
+    return [
+        (placed.object.original.data, np.array(placed.matrix_world))
+        for placed in bpy.context.evaluated_depsgraph_get().object_instances
+        if placed.object.type == "LIGHT" and (placed.parent or placed.object).original in rendered
+        if placed.object.data.energy > 0
+    ]
+
+
+def lamp_spheres() -> list[tuple[np.ndarray, float]]:
+    """The position and radius of each lamp that has a place."""
+    return [
+        (m[:3, 3], lamp.size * np.linalg.norm(m[:3, 0]) * 0.7 if lamp.type == "AREA" else lamp.shadow_soft_size)
+        for lamp, m in lamps()
+        if lamp.type != "SUN"
+    ]
+
+
+def ensure_light(has_glow: bool) -> None:
+    """Gives a scene that has no light at all a studio, and tells of whatever it lacks."""
+    scene, has_lamps = bpy.context.scene, bool(lamps())
+    if not (has_lamps or has_glow or (scene.world and _gives_light(scene.world))):
+        tell("the scene has no lamps and no world that gives light, so a studio lights it")
+        scene.world = _studio()
+    elif not scene.world:
+        tell("the scene has no world, so its background is black, as in its render")
+    elif not has_lamps:
+        tell("the scene has no lamps, so its world and whatever glows light it, as in its render")
+
+
+def _gives_light(world: Any) -> bool:
+    """A world whose Light Path node hides its light from the camera is taken to have some."""
+    nodes = world.node_tree.nodes if world.node_tree else ()
+    is_tricky = any(node.type in ("LIGHT_PATH", "GROUP") for node in nodes)
+    return is_tricky or not world.cycles_visibility.camera or bool(background(64).any())
+
+
+def _studio() -> Any:
+    """The camera sees a plain grey in its place."""
+    world = bpy.data.worlds.new("Studio")
+    if world.node_tree is None:
+        world.use_nodes = True
+    tree = world.node_tree
+    tree.nodes.clear()
+    image = float_image(in_working_space(studio(256)))
+    light = add_node(tree, "TexEnvironment", image=image).outputs["Color"]
+    shaders = (add_node(tree, "Background", {"Color": color}).outputs[0] for color in (light, 0.3))
+    is_camera = add_node(tree, "LightPath").outputs["Is Camera Ray"]
+    mixed = add_node(tree, "MixShader", dict(enumerate((is_camera, *shaders))))
+    add_node(tree, "OutputWorld", {"Surface": mixed.outputs[0]})
+    return world
+
+
+def match_export(applies_modifiers: bool) -> None:
+    """Makes Cycles render the surfaces that were exported, so that none covers its own copy."""
+    for material in bpy.data.materials:
+        material.displacement_method = "BUMP"
+    render = bpy.context.scene.render
+    render.simplify_subdivision_render = render.simplify_subdivision
+    for obj in bpy.data.objects:
+        for modifier in obj.modifiers:
+            if modifier.type in ("SUBSURF", "MULTIRES"):
+                modifier.render_levels = modifier.levels
+            if modifier.type not in ("ARMATURE", "PARTICLE_SYSTEM") and obj.type == "MESH":
+                modifier.show_render = modifier.show_viewport and applies_modifiers

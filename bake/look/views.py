@@ -1,0 +1,122 @@
+"""Where the model will be seen from: the scene's cameras, and an orbit round what they show."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..lightmap.surface import Tracer, unit
+
+_ORBIT_WEIGHT = 0.5
+"""A view that one has to turn to counts for so much of one that the artist chose."""
+_OUT_OF_FRAME = 0.5
+"""And so much again for what lies beside its frame, where one has to pan or zoom out."""
+_ORBIT = [(turn, rise) for rise, step in ((10, 45), (45, 60)) for turn in range(20, 380, step)]
+"""Degrees round from the camera, and above the horizon."""
+
+
+@dataclass(frozen=True)
+class View:
+    name: str
+    matrix: np.ndarray
+    """To Blender's world, with no scale. It looks along its own -Z."""
+    window: np.ndarray
+    """(2, 2): the frame's lower left and upper right corners, at a distance of 1."""
+    is_orthographic: bool
+    clip: tuple[float, float]
+    focus: float = 1.0
+    """The distance to the point that an orbit goes round."""
+
+    @property
+    def position(self) -> np.ndarray:
+        return self.matrix[:3, 3]
+
+    @property
+    def target(self) -> np.ndarray:
+        return self.position - self.matrix[:3, 2] * self.focus
+
+    def rays(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """The origins and directions of `count` × `count` pixels, from where the view begins."""
+        steps = (np.arange(count) + 0.5) / count
+        grid = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
+        across = (self.window[0] + grid * np.diff(self.window, axis=0)) @ self.matrix[:3, :2].T
+        ahead = np.broadcast_to(-self.matrix[:3, 2], across.shape)
+        if self.is_orthographic:
+            return self.position + across + ahead * self.clip[0], ahead
+        return self.position + (across + ahead) * self.clip[0], unit(across + ahead)
+
+    def eyes(self, points: np.ndarray) -> np.ndarray:
+        """Where the ray to each point begins. A near clip may cut a wall away."""
+        depth = (self.position - points) @ self.matrix[:3, 2:3]
+        if self.is_orthographic:
+            return points + self.matrix[:3, 2] * (depth - self.clip[0])
+        share = self.clip[0] / np.maximum(np.abs(depth), 2 * self.clip[0])
+        return self.position + (points - self.position) * share
+
+    def density(self, points: np.ndarray) -> np.ndarray:
+        """Frame widths for each metre at the points, which is less beside the frame."""
+        local = (points - self.position) @ self.matrix[:3, :3]
+        depth = np.maximum(-local[:, 2], 1e-9)
+        place = local[:, :2] / (1 if self.is_orthographic else depth[:, None])
+        is_framed = ((place > self.window[0]) & (place < self.window[1])).all(axis=1)
+        distance = np.where(is_framed, depth, np.linalg.norm(local, axis=1))
+        # Nobody studies what brushes the lens.
+        distance = np.maximum(distance, self.focus * np.where(is_framed, 0.5, 1))
+        if self.is_orthographic:
+            distance = np.where(is_framed, 1, distance / self.focus)
+        width = np.diff(self.window, axis=0).max()
+        return np.where(is_framed, 1, _OUT_OF_FRAME) / (width * distance)
+
+    def placed(self, position: np.ndarray, target: np.ndarray) -> "View":
+        """The same lens, held upright."""
+        back = unit(position - target)
+        right = unit(np.cross((0, 0, 1), back))
+        matrix = np.eye(4)
+        matrix[:3] = np.c_[right, np.cross(back, right), back, position]
+        return replace(self, matrix=matrix, focus=float(np.linalg.norm(position - target)))
+
+
+def direction(turn: float, rise: float) -> np.ndarray:
+    """From angles in radians: round Z from +X, and above the horizon."""
+    return np.array([math.cos(turn), math.sin(turn), math.tan(rise)]) * math.cos(rise)
+
+
+def orbit(view: View, tracer: Tracer) -> list[View]:
+    """Views round its target, each drawn in until one could walk there and see that target."""
+    found, target = [view], view.target
+    start = math.atan2(view.matrix[1, 2], view.matrix[0, 2])
+    for turn, rise in _ORBIT:
+        offset = direction(start + math.radians(turn), math.radians(rise)) * view.focus
+        for share in (1, 0.6, 0.35):
+            position = target + offset * share
+            is_linked = tracer.connects(position, np.array([one.position for one in found])).any()
+            if is_linked and tracer.connects(position, (position + target) / 2).all():
+                found.append(replace(view.placed(position, target), focus=view.focus))
+                break
+    return found[1:]
+
+
+@dataclass(frozen=True)
+class Audience:
+    cameras: Sequence[View]
+    orbit: Sequence[View]
+    tracer: Tracer
+    """Of what hides the things behind it."""
+
+    @property
+    def weighted(self) -> list[tuple[View, float]]:
+        return [(v, 1.0) for v in self.cameras] + [(v, _ORBIT_WEIGHT) for v in self.orbit]
+
+    def density(self, points: np.ndarray) -> np.ndarray:
+        return np.max([weight * view.density(points) for view, weight in self.weighted], axis=0)
+
+    def density_seen(self, points: np.ndarray, outward: np.ndarray) -> np.ndarray:
+        best = np.zeros(len(points))
+        for view, weight in self.weighted:
+            density, eyes = weight * view.density(points), view.eyes(points)
+            is_facing = ((eyes - points) * outward).sum(axis=1) > 0
+            asked = np.flatnonzero(is_facing & (density > 1.2 * best))  # Less is not worth a ray.
+            seen = asked[self.tracer.connects(points[asked], eyes[asked])]
+            best[seen] = density[seen]
+        return best
