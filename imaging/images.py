@@ -17,6 +17,9 @@ _BAND_ROWS = 128
 _ROUNDING = 0.5 / 65535
 """What a 16-bit PNG rounds away in any case."""
 
+_MOST_IN_A_HALF = 60000
+"""With room for what lossy compression adds."""
+
 _PNG = {"oiio:UnassociatedAlpha": 1, "png:compressionLevel": 2, "png:filter": 32}  # 32 is "up"
 
 
@@ -35,6 +38,12 @@ def write_image(
     attributes = {**_prefixed(notes), "compression": "none"}
     _write(path, pixels, "float", attributes, lambda band: band)
     return [path]
+
+
+def write_compact_exr(path: Path, pixels: np.ndarray, *, is_lossy: bool) -> None:
+    """Writes light as half floats, for the web. A lossy file is about as good as a fine JPEG."""
+    compression = {"compression": "dwaa:45" if is_lossy else "zip"}
+    _write(path, pixels, "half", compression, lambda band: np.minimum(band, _MOST_IN_A_HALF))
 
 
 def png_bytes(pixels: np.ndarray) -> bytes:

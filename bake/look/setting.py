@@ -54,6 +54,10 @@ class Cast:
             is_shown.append(source is None or (bool(owner) and _shows(source) and _shows(owner)))
         return cls(sources, owners, np.array(is_shown))
 
+    @property
+    def is_reflected(self) -> np.ndarray:
+        return np.array([bool(owner and owner.visible_glossy) for owner in self.owners])
+
     def objects(self, chosen: np.ndarray) -> list[Any]:
         """The owners of the parts that a mask chooses."""
         return list({self.owners[index] for index in np.flatnonzero(chosen)} - {None})
@@ -61,6 +65,21 @@ class Cast:
 
 def _shows(obj: Any) -> bool:
     return obj.visible_camera and not (obj.hide_render or obj.is_holdout or obj.is_shadow_catcher)
+
+
+def tell_what_is_left_out() -> None:
+    """Warns of whatever is in the scene's own render, and cannot be in a page."""
+    scene = bpy.context.scene
+    rendered = rendered_objects(bpy.context.view_layer)
+    if scene.render.engine != "CYCLES":
+        tell("the scene is not set to render with Cycles, but its light is baked with it")
+    if scene.camera and scene.camera.type == "CAMERA" and scene.camera.data.dof.use_dof:
+        tell("the page has no depth of field")
+    tree = scene.compositing_node_group if bpy.app.version >= (5, 0) else scene.node_tree
+    if scene.render.use_compositing and tree and len(tree.nodes) > 2:
+        tell("what the compositor does to the render is not in the page")
+    for name in sorted(obj.name for obj in rendered if obj.is_shadow_catcher):
+        tell(f'"{name}" is a shadow catcher, which the page leaves out')
 
 
 def cameras(shown: list[Instance]) -> list[Any]:
