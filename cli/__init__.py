@@ -15,7 +15,7 @@ from ..progress import silent
 from .terminal import clear_progress, draw_progress, showing_warnings
 
 COMMANDS = ("demo", "verify", "fix")
-BAKES = ("surface", "slice", "lut", "environment")
+BAKES = ("look", "surface", "slice", "lut", "environment")
 
 _EXIT_STATUS = "exit status: 0 all passed; 1 something failed; 2 something could not be checked"
 
@@ -36,8 +36,12 @@ def main(argv: Sequence[str] | None = None, prog: str = "gltf-brdf") -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # Names come in any script.
     try:
+        args = _parser(prog).parse_args(argv)
         with showing_warnings():
-            return _run(_parser(prog).parse_args(argv))
+            status = _run(args)
+        if afterwards := getattr(args, "afterwards", None):  # It may never end by itself.
+            afterwards(args)
+        return status
     except SystemExit as stop:  # From argparse. Blender's `-c` wants a return value.
         return int(stop.code or 0)
     except BrdfError as error:
@@ -78,7 +82,7 @@ def _parser(prog: str) -> argparse.ArgumentParser:
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     _add_commands(commands, COMMANDS)
-    summary = "bake glTF's BRDFs into textures"
+    summary = "bake a scene's look for the web, or glTF's BRDFs into textures"
     bake = commands.add_parser("bake", help=summary, description=summary)
     _add_commands(bake.add_subparsers(title="bakes", metavar="KIND", required=True), BAKES)
     return parser

@@ -6,11 +6,14 @@ from .properties import PROPERTIES
 IMAGE_SOURCES = ("KHR_texture_basisu", "EXT_texture_avif", "EXT_texture_webp")
 """Each gives a texture another image, which viewers prefer in this order."""
 
+LIGHT_MAP = "MOZ_lightmap"
+"""A texture info in a material. It is light, and no part of the material's own values."""
+
 _METADATA = {"KHR_xmp", "KHR_xmp_json_ld"}
 
 ON_MATERIALS = frozenset(
     {row.owner for row in PROPERTIES.values() if row.owner.startswith("KHR_")}
-    | {"KHR_materials_dispersion", "KHR_materials_unlit", *_METADATA}
+    | {"KHR_materials_dispersion", "KHR_materials_unlit", LIGHT_MAP, *_METADATA}
 )
 
 KNOWN = ON_MATERIALS | {

@@ -114,7 +114,9 @@ def _bends(light: LightMap, texels: np.ndarray) -> np.ndarray:
     """
     level = np.log(luminance(light.irradiance) + 0.1 * light.typical + 1e-20).ravel()
     steps = np.array([1, light.layout.side])
-    bends = level[texels[:, None] - steps] + level[texels[:, None] + steps] - 2 * level[texels, None]
+    bends = (
+        level[texels[:, None] - steps] + level[texels[:, None] + steps] - 2 * level[texels, None]
+    )
     return _EVEN_LIGHT + np.minimum(np.abs(bends), _SHARP_LIGHT)
 
 
@@ -125,7 +127,9 @@ class _Baker:
     is_outside: np.ndarray
     """For each triangle, whether its back can be seen. If not, it is the inside of a body."""
 
-    def __call__(self, layout: Layout, samples: int, progress: Progress) -> tuple[LightMap, Samples]:
+    def __call__(
+        self, layout: Layout, samples: int, progress: Progress
+    ) -> tuple[LightMap, Samples]:
         surface, side, every = self.meter.surface, layout.side, samples_of(layout)
         # A point inside a wall is black, and would darken the texel that it shares with the room.
         is_open = ~self._buried(every.spots)
@@ -137,7 +141,10 @@ class _Baker:
         texels = np.r_[np.flatnonzero(covered), ring.targets]
         order = np.argsort(texels)
         sources = np.r_[np.flatnonzero(covered), ring.sources][order]
-        spots, first = points.four_each(sources), points.take(np.searchsorted(points.texels, sources))
+        spots, first = (
+            points.four_each(sources),
+            points.take(np.searchsorted(points.texels, sources)),
+        )
 
         light = self.meter.irradiance(spots, samples, part(progress, 0, 0.9))
         tints = np.random.default_rng(0).uniform(0.2, 1, (3, 2 * layout.charts.max() + 2))
@@ -157,7 +164,9 @@ class _Baker:
         suspects = np.arange(len(up))
         for x, y in ((0, 0), (2, 0), (-1, 1.7), (-1, -1.7)):
             right, ahead = tangent_frame(up[suspects].T)
-            hits = self.tracer.cast(origins[suspects], unit(up[suspects] + (x * right + y * ahead).T))
+            hits = self.tracer.cast(
+                origins[suspects], unit(up[suspects] + (x * right + y * ahead).T)
+            )
             suspects = suspects[hits.is_back & ~self.is_outside[hits.triangles]]
         return np.bincount(suspects, minlength=len(up)) > 0
 

@@ -51,7 +51,9 @@ def _points_on_seams(layout: Layout, surface: Surface) -> tuple[np.ndarray, np.n
         weights[np.arange(len(starts)), (starts + turn) % 3] = along
         return _in_atlas(layout, triangles[starts // 3], weights)
 
-    ends = [[on_edges(c, t, np.full(len(c), x)) for x in (0, 1)] for c, t in ((own, 1), (across, -1))]
+    ends = [
+        [on_edges(c, t, np.full(len(c), x)) for x in (0, 1)] for c, t in ((own, 1), (across, -1))
+    ]
     lengths = np.max([np.linalg.norm(b[0] - a[0], axis=1) for a, b in ends], axis=0)
     counts = (2 * lengths).astype(np.intp) + 1
     edge = np.arange(len(own)).repeat(counts)

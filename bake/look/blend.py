@@ -45,8 +45,6 @@ def bake(
     path: Path,
     export: Path,
     folder: Path,
-    title: str,
-    applies_modifiers: bool,
     options: LookOptions,
     progress: Progress,
 ) -> Staging:
@@ -76,7 +74,7 @@ def bake(
         "hidden": np.unique(model.nodes[~cast.is_shown]).tolist(),
     }
 
-    setting.match_export(applies_modifiers)
+    setting.match_export(model.parts, cast)
     meter = Meter(model.surface, cast.sources, cast.objects(model.is_moving))
     light: LightMap | None = None
     if is_lit.any():
@@ -90,7 +88,7 @@ def bake(
     for number, probe in enumerate(probes):
         progress(0.7 + 0.3 * number / len(probes), f"Rendering panorama {number + 1}")
         settings["panoramas"].append(_write_panorama(model, cast, probe, number, folder, options))
-    files.write_pages(folder, title, settings, _tag(scene, title, views[0]))
+    files.write_pages(folder, path.stem, settings, _tag(scene, path.stem, views[0]))
     return _staging(model, cast, subject)
 
 

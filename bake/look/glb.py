@@ -93,7 +93,9 @@ def _add_uvs(editor: Editor, model: Model, light: LightMap, uv_set: int) -> list
         elif len(triangles) < count:  # The others have no area.
             uvs = uvs[:, np.searchsorted(triangles, np.arange(count)).clip(max=len(triangles) - 1)]
         front, back = np.moveaxis(uvs, -1, 1)
-        corners = {f"TEXCOORD_{uv_set}": front} | ({_BACK_UVS: back} if np.any(front != back) else {})
+        corners = {f"TEXCOORD_{uv_set}": front} | (
+            {_BACK_UVS: back} if np.any(front != back) else {}
+        )
         mesh, number = address = part.primitive.address
         lit.append(with_attributes(editor, address, corners, division=division))
         if part.node not in meshes:
@@ -139,7 +141,10 @@ def _add_to_materials(editor: Editor, lit: list[Json], info: Json) -> None:
         if index is None:
             index = editor.add("materials", {})
         elif index in shared:
-            successors[index] = index, editor.add("materials", copied(editor.all("materials")[index]))
+            successors[index] = (
+                index,
+                editor.add("materials", copied(editor.all("materials")[index])),
+            )
             index = successors[index][1]
         set_extension(editor.all("materials")[index], LIGHT_MAP, dict(info))
         return index

@@ -123,7 +123,9 @@ def _is_in_the_way(thing: _Thing, leader: _Thing, served: list[int]) -> bool:
 
 def _things(model: Model, tracer: Tracer, audience: Audience, subject: set[int]) -> list[_Thing]:
     every = [_sight(model, tracer, view, _CAMERA_RAYS, 1) for view in audience.cameras]
-    every += [_sight(model, tracer, v, _ORBIT_RAYS, 1 / len(audience.orbit)) for v in audience.orbit]
+    every += [
+        _sight(model, tracer, v, _ORBIT_RAYS, 1 / len(audience.orbit)) for v in audience.orbit
+    ]
     parts, points, normals, weights, _ = map(
         np.concatenate, zip(*(vars(one).values() for one in every), strict=True)
     )

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -102,7 +103,9 @@ def view_of(camera: Any) -> View:
     corners = frame[:, :2] / (1 if is_orthographic else -frame[:, 2:])
     window = np.array([corners.min(axis=0), corners.max(axis=0)])
     clip = lens.data.clip_start, lens.data.clip_end
-    return View(camera.name, np.array(lens.matrix_world.normalized()), window, is_orthographic, clip)
+    return View(
+        camera.name, np.array(lens.matrix_world.normalized()), window, is_orthographic, clip
+    )
 
 
 def _subject_box(parts: list[Instance]) -> np.ndarray:
@@ -140,7 +143,12 @@ def lamps() -> list[Any]:
 def lamp_spheres() -> list[tuple[np.ndarray, float]]:
     """The position and radius of each lamp that has a place."""
     return [
-        (m[:3, 3], lamp.size * np.linalg.norm(m[:3, 0]) * 0.7 if lamp.type == "AREA" else lamp.shadow_soft_size)
+        (
+            m[:3, 3],
+            lamp.size * np.linalg.norm(m[:3, 0]) * 0.7
+            if lamp.type == "AREA"
+            else lamp.shadow_soft_size,
+        )
         for lamp, m in lamps()
         if lamp.type != "SUN"
     ]
@@ -181,15 +189,24 @@ def _studio() -> Any:
     return world
 
 
-def match_export(applies_modifiers: bool) -> None:
+def match_export(parts: list[Instance], cast: Cast) -> None:
     """Makes Cycles render the surfaces that were exported, so that none covers its own copy."""
     for material in bpy.data.materials:
         material.displacement_method = "BUMP"
     render = bpy.context.scene.render
     render.simplify_subdivision_render = render.simplify_subdivision
-    for obj in bpy.data.objects:
-        for modifier in obj.modifiers:
-            if modifier.type in ("SUBSURF", "MULTIRES"):
-                modifier.render_levels = modifier.levels
-            if modifier.type not in ("ARMATURE", "PARTICLE_SYSTEM") and obj.type == "MESH":
-                modifier.show_render = modifier.show_viewport and applies_modifiers
+    exported: Counter[tuple[Any, int]] = Counter()
+    for part, source in zip(parts, cast.sources, strict=True):
+        exported[source, part.node] += len(part.primitive.triangles)
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    for (obj, _), count in exported.items():
+        if obj and obj.type == "MESH":
+            own, modified = (
+                len(o.data.loop_triangles) for o in (obj, obj.evaluated_get(depsgraph))
+            )
+            is_applied = not own == count != modified
+            for modifier in obj.modifiers:
+                if modifier.type in ("SUBSURF", "MULTIRES"):
+                    modifier.render_levels = modifier.levels
+                if modifier.type not in ("ARMATURE", "PARTICLE_SYSTEM"):
+                    modifier.show_render = modifier.show_viewport and is_applied

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from ..codecs import draco
-from ..extensions import IMAGE_SOURCES, KNOWN
+from ..extensions import IMAGE_SOURCES, KNOWN, LIGHT_MAP
 from .editor import Editor, Json, copied, extension, primitives, put
 from .materials import texture_infos
 from .textures import TRANSFORM, WEBP
@@ -63,6 +63,7 @@ def _used(references: Iterable[Slot]) -> set[int]:
 def _to_textures(root: Json) -> Iterator[Slot]:
     for material in root.get("materials", ()):
         yield from ((info, "index") for info in texture_infos(material))
+        yield extension(material, LIGHT_MAP), "index"
 
 
 def _to_samplers(root: Json) -> Iterator[Slot]:
