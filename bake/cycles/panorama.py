@@ -16,8 +16,8 @@ from .visibility import LIGHT_RAYS, Change, hide, measuring
 def background(width: int) -> np.ndarray:
     """(3, height, width): the world as the camera sees it."""
     scene = bpy.context.scene
-    with measuring() as change, in_scene(camera := panoramic_camera()):
-        hide(change, set(bpy.data.objects) - {camera})
+    with in_scene(camera := panoramic_camera()), measuring() as change:
+        hide(change, bpy.data.objects)
         if scene.world:  # Nothing is lit, so its map would be wasted.
             change(scene.world.cycles, "sampling_method", "NONE")
         change(scene.cycles, "pixel_filter_type", "BLACKMAN_HARRIS")
@@ -39,7 +39,7 @@ def surroundings(
     """
     if world := bpy.context.scene.world:
         show_as_lighting(world)
-    with measuring() as change, in_scene(camera := panoramic_camera()):
+    with in_scene(camera := panoramic_camera()), measuring() as change:
         camera.location = position.tolist()
         camera.data.clip_start, camera.data.clip_end = 1e-5, 1e30
         for obj in bpy.data.objects:

@@ -52,7 +52,7 @@ def measuring() -> Iterator[Change]:
         change(scene.cycles, "pixel_filter_type", "BOX")
         for obj in bpy.data.objects:
             for flag in ("is_shadow_catcher", "is_holdout"):
-                if getattr(obj, flag):
+                if getattr(obj, flag) and obj.type != "LIGHT":
                     change(obj, flag, False)
             for curve in animation_curves(obj):  # It would undo `hide` as the render starts.
                 if getattr(curve, "data_path", "").startswith("visible_"):
