@@ -21,9 +21,9 @@ from .texels import Samples, samples_of
 _PILOT_SHARE = 8
 """The first map has one texel for so many of the real one."""
 
-_UNSEEN = 0.1
+_UNSEEN = 0.07
 """The density of what no view shows, as a share of what it would get if one did."""
-_EVEN_LIGHT = 0.02
+_EVEN_LIGHT = 0.01
 """A bend of the light, from one texel of the first map to the next, that hardly shows."""
 _SHARP_LIGHT = 0.5
 """And the bend of a hard shadow, beyond which no more texels are given."""

@@ -125,7 +125,8 @@ def _write_panorama(
     model: Model, cast: setting.Cast, probe: Probe, number: int, folder: Path, options: LookOptions
 ) -> dict[str, Any]:
     is_hidden, names = np.isin(model.nodes, probe.hidden), files.panorama_files(number)
-    hidden, absent = cast.objects(is_hidden), cast.objects(model.is_moving)
+    hidden = cast.objects(is_hidden)
+    absent = cast.objects(model.is_moving | (is_hidden & probe.is_embedded))
     samples = math.ceil(options.samples / 8)
     light = panorama.surroundings(probe.position, _PANORAMA_WIDTH, samples, hidden, absent)
     tracer = _tracer(model, cast.is_reflected & ~(is_hidden | model.is_moving))

@@ -6,6 +6,7 @@ parts, which is left out, so that the part reflects what is round it and not its
 """
 
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -23,6 +24,11 @@ _CANDIDATES = 64
 _LEAST_GAIN = 0.02
 """A panorama must take away this share of the error that there is with none."""
 
+_LIKE = 1.5
+"""A thing that is less than so many times as large as another is of a like size."""
+_SLACK = 0.05
+"""Things touch if the gap between their boxes is under this share of their size."""
+
 _DISTANCE_ROWS = 32
 _LOBE_WIDTHS = (0.07, 0.25, 0.8)
 """In radians: about those of the reflections of roughness 0, 0.35 and 0.7."""
@@ -35,6 +41,8 @@ class Probe:
     """Those that reflect its panorama."""
     hidden: list[int]
     """Those that its panorama leaves out."""
+    is_embedded: bool
+    """They are set into a larger body, so they must cast no shadow: their sockets would be black."""
 
 
 @dataclass(frozen=True)
@@ -62,10 +70,15 @@ class _Thing:
 
 
 def subject_of(model: Model, tracer: Tracer, view: View) -> set[int]:
-    """The nodes that the view shows without cutting them off."""
+    """The nodes that lie in the view's frame, and that it does not cut off."""
     seen = _sight(model, tracer, view, _CAMERA_RAYS, 1)
     nodes = model.nodes[seen.parts]
-    return set(nodes.tolist()) - set(nodes[seen.is_on_border].tolist())
+    framed = {part.node for part in model.parts if view.frames(_corners(part.bounds())).all()}
+    return (framed | set(nodes.tolist())) - set(nodes[seen.is_on_border].tolist())
+
+
+def _corners(box: np.ndarray) -> np.ndarray:
+    return np.array(list(product(*box.T)))
 
 
 def focused(view: View, model: Model, tracer: Tracer) -> View:
@@ -96,12 +109,11 @@ def plan_probes(
         left = np.minimum(left, errors[chosen[-1]])
 
     chosen.sort(key=lambda index: not candidates[index].is_subject)
-    serving, probes = errors[chosen].argmin(axis=0), []
-    for number, leader in enumerate(candidates[index] for index in chosen):
-        served = [things[index].node for index in np.flatnonzero(serving == number)]
-        hidden = [t.node for t in things if leader.is_subject and _is_in_the_way(t, leader, served)]
-        probes.append(Probe(leader.position, served, hidden))
-    return probes
+    serving, nodes = errors[chosen].argmin(axis=0), np.array([thing.node for thing in things])
+    return [
+        _probe(candidates[index], nodes[serving == number].tolist(), things)
+        for number, index in enumerate(chosen)
+    ]
 
 
 def _error(thing: _Thing, leader: _Thing) -> float:
@@ -111,14 +123,26 @@ def _error(thing: _Thing, leader: _Thing) -> float:
     return error if thing.is_subject == leader.is_subject else (3 + error) / 4
 
 
-def _is_in_the_way(thing: _Thing, leader: _Thing, served: list[int]) -> bool:
-    """Whether it is the leader, lies round the panorama, or is a like part of the same body."""
-    (low, high), (leader_low, leader_high) = thing.box, leader.box
-    surrounds = np.all((low < leader.position) & (leader.position < high))
-    slack = 0.05 * leader.radius
-    touches = np.all((low < leader_high + slack) & (leader_low < high + slack))
-    is_attached = touches and thing.node in served and thing.radius < 1.5 * leader.radius
-    return thing is leader or (thing.is_subject and bool(surrounds or is_attached))
+def _probe(leader: _Thing, served: list[int], things: list[_Thing]) -> Probe:
+    if not leader.is_subject:
+        return Probe(leader.position, served, [], False)
+    inner = [t for t in things if t.is_subject and _touches(t, leader)]
+    is_whole = all(t.radius < _LIKE * leader.radius or _stands_on(leader, t) for t in inner)
+    if is_whole:  # The leader is a body, and the others are parts of it, or stand on it.
+        hidden = [t for t in inner if t.radius < _LIKE * leader.radius and not _stands_on(leader, t)]
+    else:
+        hidden = [t for t in inner if t.node in served and t.radius < _LIKE * leader.radius]
+    nodes = sorted({leader.node, *(t.node for t in hidden)})
+    return Probe(leader.position, served, nodes, is_embedded=not is_whole)
+
+
+def _touches(first: _Thing, second: _Thing) -> bool:
+    slack = _SLACK * second.radius
+    return bool(np.all(np.maximum(first.box[0] - second.box[1], second.box[0] - first.box[1]) < slack))
+
+
+def _stands_on(thing: _Thing, support: _Thing) -> bool:
+    return bool(support.box[1, 2] < thing.box[0, 2] + _SLACK * thing.radius)
 
 
 def _things(model: Model, tracer: Tracer, audience: Audience, subject: set[int]) -> list[_Thing]:
@@ -137,6 +161,8 @@ def _things(model: Model, tracer: Tracer, audience: Audience, subject: set[int])
         position, radius = box.mean(axis=0), float(np.linalg.norm(box[1] - box[0])) / 3
         if node not in subject and own.any():
             position, radius = _in_front(points[own], normals[own], tracer)
+        elif own.any():  # Some of it may be sunk in another thing.
+            position = (points[own].min(axis=0) + points[own].max(axis=0)) / 2
         weight = float(weights[own].sum())
         things.append(_Thing(node, node in subject, weight, position, max(radius, 1e-9), box))
     return things
@@ -145,10 +171,15 @@ def _things(model: Model, tracer: Tracer, audience: Audience, subject: set[int])
 def _in_front(points: np.ndarray, normals: np.ndarray, tracer: Tracer) -> tuple[np.ndarray, float]:
     """A free place before the middle of these points of a surface, and how far they spread."""
     distances = np.linalg.norm(points - np.median(points, axis=0), axis=1)
-    point, normal = points[distances.argmin()], normals[distances.argmin()]
     radius = float(np.median(distances))
-    room = tracer.cast(point + normal * radius * 1e-3, normal).distance[0]
-    return point + normal * min(radius, room) / 2, radius
+    near = np.flatnonzero(distances <= radius)
+    near = near[:: len(near) // _CANDIDATES + 1]
+    points, normals = points[near], normals[near]
+    room = tracer.cast(points + normals * radius * 1e-3, normals).distance
+    places = points + normals * np.minimum(radius, room)[:, None] / 2
+    around = cube.panorama_directions(4).reshape(3, -1).T
+    clearances = np.array([tracer.cast(place, around).distance.min() for place in places])
+    return places[(np.minimum(clearances, radius / 2) - distances[near] / 4).argmax()], radius
 
 
 def _sight(model: Model, tracer: Tracer, view: View, count: int, weight: float) -> _Sightings:

@@ -10,8 +10,8 @@ from ..lightmap.surface import Tracer, unit
 
 _ORBIT_WEIGHT = 0.5
 """A view that one has to turn to counts for so much of one that the artist chose."""
-_OUT_OF_FRAME = 0.5
-"""And so much again for what lies beside its frame, where one has to pan or zoom out."""
+_OUT_OF_FRAME = 0.3
+"""And this for what lies beside its frame, where one has to pan or zoom out."""
 _ORBIT = [(turn, rise) for rise, step in ((10, 45), (45, 60)) for turn in range(20, 380, step)]
 """Degrees round from the camera, and above the horizon."""
 
@@ -54,13 +54,15 @@ class View:
         share = self.clip[0] / np.maximum(np.abs(depth), 2 * self.clip[0])
         return self.position + (points - self.position) * share
 
+    def frames(self, points: np.ndarray) -> np.ndarray:
+        """Whether each point lies in its frame."""
+        local = (points - self.position) @ self.matrix[:3, :3]
+        place = local[:, :2] / (1 if self.is_orthographic else np.maximum(-local[:, 2:], 1e-9))
+        return ((place > self.window[0]) & (place < self.window[1])).all(axis=1)
+
     def density(self, points: np.ndarray) -> np.ndarray:
         """Frame widths for each metre at the points, which is less beside the frame."""
-        local = (points - self.position) @ self.matrix[:3, :3]
-        depth = np.maximum(-local[:, 2], 1e-9)
-        place = local[:, :2] / (1 if self.is_orthographic else depth[:, None])
-        is_framed = ((place > self.window[0]) & (place < self.window[1])).all(axis=1)
-        distance = np.where(is_framed, depth, np.linalg.norm(local, axis=1))
+        is_framed, distance = self.frames(points), np.linalg.norm(points - self.position, axis=1)
         # Nobody studies what brushes the lens.
         distance = np.maximum(distance, self.focus * np.where(is_framed, 0.5, 1))
         if self.is_orthographic:
@@ -114,9 +116,10 @@ class Audience:
     def density_seen(self, points: np.ndarray, outward: np.ndarray) -> np.ndarray:
         best = np.zeros(len(points))
         for view, weight in self.weighted:
-            density, eyes = weight * view.density(points), view.eyes(points)
-            is_facing = ((eyes - points) * outward).sum(axis=1) > 0
-            asked = np.flatnonzero(is_facing & (density > 1.2 * best))  # Less is not worth a ray.
+            eyes = view.eyes(points)
+            cosine = np.maximum((unit(eyes - points) * outward).sum(axis=1), 0)
+            density = weight * view.density(points) * np.sqrt(cosine)  # A slant shortens one axis.
+            asked = np.flatnonzero(density > 1.2 * best)  # Less is not worth a ray.
             seen = asked[self.tracer.connects(points[asked], eyes[asked])]
             best[seen] = density[seen]
         return best
