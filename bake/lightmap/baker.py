@@ -1,21 +1,17 @@
 """Bakes a light map: a small one first, to find where light changes, and then the real one."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
-from ...brdf.algebra import tangent_frame
 from ...brdf.color import luminance
-from ...imaging import raster
 from ...progress import Progress, part
-from ..cycles.denoise import denoised
 from ..cycles.irradiance import Meter
 from .charts import Charts, charts_of
-from .layout import Demand, Layout, lay_out
+from .layout import Demand, lay_out
+from .painter import LightMap, Painter
 from .seams import stitch
-from .surface import Spots, Surface, Tracer, unit
+from .surface import Spots, Surface, Tracer
 from .texels import Samples, samples_of
 
 _PILOT_SHARE = 8
@@ -35,15 +31,6 @@ class Audience(Protocol):
 
     def density_seen(self, points: np.ndarray, outward: np.ndarray) -> np.ndarray:
         """The same from the best view that does see each point, or 0."""
-
-
-@dataclass(frozen=True)
-class LightMap:
-    layout: Layout
-    irradiance: np.ndarray
-    """(3, side, side)"""
-    typical: float
-    """The mean of its luminance."""
 
 
 def bake_light_map(
@@ -71,15 +58,14 @@ def bake_light_map(
 
     is_outside = np.ones(len(surface.corners), bool)
     is_outside[charts.triangles] = sides[charts.numbers, 1]
-    bake = _Baker(meter, tracer, is_outside)
+    bake = Painter(meter, tracer, is_outside)
     pilot = lay_out(charts, sides, few, _demand(surface, audience, survey, np.maximum(front, back)))
-    rough, points = bake(pilot, samples, part(progress, 0.05, 0.2))
-    points = points.one_each()
+    rough, points = bake(pilot, samples, part(progress, 0.05, 0.2)), samples_of(pilot).one_each()
     demand = _demand(surface, audience, points, _seen(surface, audience, points.spots))
     demand = demand._replace(densities=demand.densities * np.sqrt(_bends(rough, points.texels)))
 
     layout = lay_out(charts, sides, size * size, demand)
-    light = bake(layout, samples, part(progress, 0.2, 1))[0]
+    light = bake(layout, samples, part(progress, 0.2, 1))
     stitch(light.irradiance, layout, surface)
     return light
 
@@ -118,68 +104,3 @@ def _bends(light: LightMap, texels: np.ndarray) -> np.ndarray:
         level[texels[:, None] - steps] + level[texels[:, None] + steps] - 2 * level[texels, None]
     )
     return _EVEN_LIGHT + np.minimum(np.abs(bends), _SHARP_LIGHT)
-
-
-@dataclass(frozen=True)
-class _Baker:
-    meter: Meter
-    tracer: Tracer
-    is_outside: np.ndarray
-    """For each triangle, whether its back can be seen. If not, it is the inside of a body."""
-
-    def __call__(
-        self, layout: Layout, samples: int, progress: Progress
-    ) -> tuple[LightMap, Samples]:
-        surface, side, every = self.meter.surface, layout.side, samples_of(layout)
-        # A point inside a wall is black, and would darken the texel that it shares with the room.
-        is_open = ~self._buried(every.spots)
-        points = every.take(is_open | (np.bincount(every.charts, is_open) == 0)[every.charts])
-        covered = np.zeros((side, side), bool)
-        covered.put(points.texels, True)
-        # The ring round each chart gets rays of its own: copied noise would pass for detail.
-        ring = raster.margin(covered, 1)
-        texels = np.r_[np.flatnonzero(covered), ring.targets]
-        order = np.argsort(texels)
-        sources = np.r_[np.flatnonzero(covered), ring.sources][order]
-        spots, first = (
-            points.four_each(sources),
-            points.take(np.searchsorted(points.texels, sources)),
-        )
-
-        light = self.meter.irradiance(spots, samples, part(progress, 0, 0.9))
-        tints = np.random.default_rng(0).uniform(0.2, 1, (3, 2 * layout.charts.max() + 2))
-        normals = unit(first.spots.blend(surface.normals)) * np.where(first.is_back, -1, 1)[:, None]
-        image = np.zeros((9, side, side), np.float32)
-        values = light, tints[:, 2 * first.charts + first.is_back], normals.T
-        image.reshape(9, -1)[:, texels[order]] = np.vstack(values)
-        ring.apply(covered)
-        fill = _filler(covered)
-        progress(0.9, "Denoising the light")
-        clean = fill(denoised(*np.split(fill(image), 3)))
-        return LightMap(layout, clean, float(luminance(clean)[covered].mean())), every
-
-    def _buried(self, spots: Spots) -> np.ndarray:
-        """Those from which rays in four directions all meet the inside of a body."""
-        origins, up = self.meter.surface.above(spots, 2), self.meter.surface.outward(spots)
-        suspects = np.arange(len(up))
-        for x, y in ((0, 0), (2, 0), (-1, 1.7), (-1, -1.7)):
-            right, ahead = tangent_frame(up[suspects].T)
-            hits = self.tracer.cast(
-                origins[suspects], unit(up[suspects] + (x * right + y * ahead).T)
-            )
-            suspects = suspects[hits.is_back & ~self.is_outside[hits.triangles]]
-        return np.bincount(suspects, minlength=len(up)) > 0
-
-
-def _filler(covered: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    """A function that gives each empty texel of an image the value of a covered one nearby."""
-    margin, grown = raster.margin(covered, 4), covered.copy()
-    margin.apply(grown)
-
-    def fill(image: np.ndarray) -> np.ndarray:
-        image = np.ascontiguousarray(image)
-        margin.apply(image)
-        raster.flood(image, grown)
-        return image
-
-    return fill

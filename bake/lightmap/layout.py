@@ -100,11 +100,11 @@ def _lengths(charts: Charts, demand: Demand) -> tuple[np.ndarray, dict[tuple[int
 
 
 def _stretch(places: np.ndarray, powers: np.ndarray, extent: float) -> _Stretch:
-    """Starts from bins of equally many samples, and merges the neighbours that are most alike."""
-    rows = np.unique(np.round(places / extent, 6)) * extent
-    between = (rows[1:] + rows[:-1]) / 2
-    edges = between[:: max(len(between) // _BINS, 1)]
-    bins = np.searchsorted(edges, places)
+    """Starts from bins of equally many rows, and merges the neighbours that are most alike."""
+    rows, row = np.unique(np.round(places / extent, 6), return_inverse=True)
+    bin_of_row = np.arange(len(rows)) * min(_BINS, len(rows)) // len(rows)
+    bins, lasts = bin_of_row[row], np.flatnonzero(np.diff(bin_of_row))
+    edges = (rows[lasts] + rows[lasts + 1]) / 2 * extent
     counts, sums = np.bincount(bins), np.bincount(bins, powers)
     while True:
         densities = (sums / counts) ** (1 / _POWER)

@@ -82,7 +82,9 @@ class Tracer:
         from mathutils.bvhtree import BVHTree
 
         self._facing, self._triangles = surface.facing, np.r_[np.flatnonzero(chosen), -1]
-        corners = surface.corners[chosen].reshape(-1, 3)
+        # Each is sunk a little, so that where two bodies abut, a ray first meets the one it is in.
+        sunk = surface.facing * surface.clearance[:, None] / 4
+        corners = (surface.corners - sunk[:, None])[chosen].reshape(-1, 3)
         faces = np.arange(len(corners)).reshape(-1, 3)
         self._tree = BVHTree.FromPolygons(corners.tolist(), faces.tolist(), all_triangles=True)
 

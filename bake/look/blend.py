@@ -15,14 +15,15 @@ from ...progress import Progress, part
 from ..cycles import panorama
 from ..cycles.irradiance import Meter
 from ..cycles.render import render, render_result, saved, take_over
-from ..lightmap.baker import LightMap, bake_light_map
+from ..lightmap.baker import bake_light_map
+from ..lightmap.painter import LightMap
 from ..lightmap.surface import Tracer
 from ..options import LookOptions
 from . import folder as files
 from . import setting
 from .glb import write_model
 from .model import Model
-from .probes import Probe, focused, nearness, plan_probes, subject_of
+from .probes import Probe, focused, nearness, plan_probes, things_in
 from .table import view_table
 from .views import Audience, View, orbit
 
@@ -61,8 +62,8 @@ def bake(
     is_lit = cast.is_shown & ~model.is_moving
     solids = _tracer(model, is_lit & ~model.is_clear)
     audience = Audience(views, orbit(views[0], solids), solids)
-    subject = subject_of(model, everything, views[0])
-    probes = plan_probes(model, everything, audience, subject, options.panoramas)
+    things = things_in(model, everything, audience)
+    probes = plan_probes(things, options.panoramas)
 
     setting.ensure_light(bool(model.is_glowing.any()))
     progress(0.02, "Rendering the picture to compare with")
@@ -89,7 +90,7 @@ def bake(
         progress(0.7 + 0.3 * number / len(probes), f"Rendering panorama {number + 1}")
         settings["panoramas"].append(_write_panorama(model, cast, probe, number, folder, options))
     files.write_pages(folder, path.stem, settings, _tag(scene, path.stem, views[0]))
-    return _staging(model, cast, subject)
+    return _staging(model, cast, [thing.node for thing in things if thing.is_subject])
 
 
 def _tracer(model: Model, chosen: np.ndarray) -> Tracer:
@@ -143,9 +144,9 @@ def _tag(scene: Any, title: str, view: View) -> dict[str, str]:
     return files.model_viewer_tag(title, view, scene.view_settings.view_transform, gain)
 
 
-def _staging(model: Model, cast: setting.Cast, subject: set[int]) -> Staging:
+def _staging(model: Model, cast: setting.Cast, subject: list[int]) -> Staging:
     def names(chosen: np.ndarray) -> tuple[str, ...]:
         return tuple(sorted({model.parts[i].name for i in np.flatnonzero(chosen & cast.is_shown)}))
 
-    is_subject = np.isin(model.nodes, list(subject))
+    is_subject = np.isin(model.nodes, subject)
     return Staging(names(is_subject), names(~is_subject), names(model.is_moving))

@@ -18,7 +18,7 @@ from ...gltf.edit.variants import wearers
 from ...gltf.edit.write import files_of
 from ...gltf.extensions import LIGHT_MAP
 from ...imaging.formats import PNG, encode
-from ..lightmap.baker import LightMap
+from ..lightmap.painter import LightMap
 from .model import Model
 
 _BACK_UVS = "_LIGHTMAP_BACK"

@@ -179,8 +179,7 @@ function litMaterial({ material: source, geometry }, lightMap, panorama) {
     });
     shader.vertexShader = shader.vertexShader.replace("void main() {", VERTEX_START);
     shader.fragmentShader = shader.fragmentShader
-      .replace("#include <envmap_physical_pars_fragment>", PARALLAX + THREE.ShaderChunk.envmap_physical_pars_fragment
-        .replace("envMapRotation * reflectVec", "withParallax(reflectVec, roughness)"))
+      .replace("void main() {", FRAGMENT_START)
       .replace("#include <lights_fragment_maps>", BAKED_LIGHT);
   };
   return material;
@@ -197,7 +196,7 @@ const VERTEX_START = /* glsl */ `
   #endif
 `;
 
-const PARALLAX = /* glsl */ `
+const FRAGMENT_START = /* glsl */ `
   #ifdef BAKED
     centroid in vec4 bakedUvs;
     uniform sampler2D bakedLight;
@@ -206,39 +205,77 @@ const PARALLAX = /* glsl */ `
   uniform vec3 panoramaPosition;
   uniform sampler2D panoramaNearness;
 
-  // The direction in which the panorama shows what a ray from this point meets. Each round takes
-  // the surroundings for a sphere, as far away as they are in the last round's direction.
-  vec3 withParallax(vec3 ray, float roughness) {
-    vec3 start = cameraPosition - vViewPosition * mat3(viewMatrix) - panoramaPosition;
-    vec3 lobes = max(1.0 - abs(min(roughness / 0.35, 2.0) - vec3(0.0, 1.0, 2.0)), 0.0);
-    vec3 direction = ray;
-    for (int i = 0; i < 3; i++) {
-      vec3 from = start * dot(lobes, textureLod(panoramaNearness, equirectUv(direction), 0.0).rgb);
-      from /= max(length(from), 1.0);
-      float along = dot(from, ray);
-      direction = normalize(from + ray * (sqrt(max(along * along + 1.0 - dot(from, from), 1e-4)) - along));
-    }
-    return direction;
+  // Where a ray leaves the unit sphere.
+  vec3 exitOf(vec3 start, vec3 ray) {
+    float along = dot(start, ray);
+    return start + ray * (sqrt(max(along * along + 1.0 - dot(start, start), 1e-4)) - along);
   }
+
+  // This point, from the panorama's, in units of the distance to what a ray from it meets.
+  vec3 parallax(vec3 ray, float roughness) {
+    vec3 offset = cameraPosition - vViewPosition * mat3(viewMatrix) - panoramaPosition;
+    vec3 lobes = max(1.0 - abs(min(roughness / 0.35, 2.0) - vec3(0.0, 1.0, 2.0)), 0.0);
+    vec3 start = vec3(0.0);
+    for (int i = 0; i < 3; i++) {
+      start = offset * dot(lobes, textureLod(panoramaNearness, equirectUv(exitOf(start, ray)), 0.0).rgb);
+      start /= max(length(start), 1.0);
+    }
+    return start;
+  }
+
+  // The mean light under a GGX lobe, from a few of its visible normals (Dupuy and Benyoub 2023).
+  // three.js takes one round lookup, which reaches under the horizon and blurs grazing light.
+  vec3 reflection(vec3 view, vec3 normal, float roughness, float f0) {
+    view *= mat3(viewMatrix);
+    normal *= mat3(viewMatrix);
+    vec3 side = normalize(cross(normal, view) + 1e-6);
+    mat3 axes = mat3(cross(side, normal), side, normal);
+    vec3 start = parallax(normalize(mix(reflect(-view, normal), normal, pow4(roughness))), roughness);
+    float alpha = roughness * roughness, total = 1e-9;
+    vec3 stretch = vec3(alpha, alpha, 1.0), sum = vec3(0.0);
+    vec3 eye = normalize(abs(view * axes) * stretch);
+    for (float i = 0.5; i < 12.0; i++) {
+      float z = 1.0 - i / 12.0 * (1.0 + eye.z), turn = 2.39996 * i;
+      vec3 facet = axes * normalize((vec3(sqrt(1.0 - z * z) * vec2(cos(turn), sin(turn)), z) + eye) * stretch);
+      vec3 ray = reflect(-view, facet);
+      float rise = max(dot(ray, normal), 1e-4);
+      float weight = F_Schlick(f0, 1.0, dot(view, facet)) * rise / (rise + sqrt(mix(rise * rise, 1.0, alpha * alpha)));
+      sum += weight * textureLod(envMap, exitOf(start, ray), roughnessToMip(0.6 * roughness)).rgb;
+      total += weight;
+    }
+    return sum / total;
+  }
+
+  // A rough reflection is shadowed as diffuse light is. A mirror's hardly is.
+  vec3 shadowing(vec3 share, float roughness) {
+    return mix(sqrt(min(share, 1.0)), share, smoothstep(0.2, 0.7, roughness));
+  }
+
+  void main() {
 `;
 
 const BAKED_LIGHT = /* glsl */ `
-  vec3 otherLight = irradiance;
-  #include <lights_fragment_maps>
+  vec3 share = vec3(1.0); // Of the panorama's light, that really arrives here.
   #ifdef BAKED
     vec4 texel = texture2D(bakedLight, gl_FrontFacing ? bakedUvs.xy : bakedUvs.zw);
-    // The share of the panorama's light that really arrives here.
-    vec3 floorLight = vec3(1e-3 * bakedIntensity);
-    vec3 arriving = texel.rgb / texel.a * bakedIntensity;
-    vec3 unshadowed = getIBLIrradiance(nonPerturbedNormal) + floorLight;
-    vec3 share = arriving / unshadowed;
+    float least = 1e-3 * bakedIntensity;
+    vec3 unshadowed = getIBLIrradiance(nonPerturbedNormal) + least;
+    share = texel.rgb / texel.a * bakedIntensity / unshadowed;
     // The light map knows nothing of normal maps, so the panorama says what they change.
-    irradiance = otherLight + arriving * min((irradiance - otherLight + floorLight) / unshadowed, 2.0);
-    // A rough reflection is shadowed as diffuse light is. A mirror's hardly is.
-    radiance *= mix(sqrt(min(share, 1.0)), share, smoothstep(0.2, 0.7, material.roughness));
-    #ifdef USE_CLEARCOAT
-      clearcoatRadiance *= mix(sqrt(min(share, 1.0)), share, smoothstep(0.2, 0.7, material.clearcoatRoughness));
-    #endif
+    irradiance += share * min(getIBLIrradiance(normal) + least, 2.0 * unshadowed);
+  #else
+    irradiance += getIBLIrradiance(normal);
+  #endif
+
+  vec3 mirror = normal;
+  #ifdef USE_ANISOTROPY
+    mirror = getAnisotropyBentNormal(geometryViewDir, normal, material.roughness, material.anisotropyB, material.anisotropy);
+  #endif
+  radiance += shadowing(share, material.roughness)
+    * reflection(geometryViewDir, mirror, material.roughness, max3(material.specularColorBlended));
+  #ifdef USE_CLEARCOAT
+    clearcoatRadiance += shadowing(share, material.clearcoatRoughness)
+      * reflection(geometryViewDir, geometryClearcoatNormal, material.clearcoatRoughness, 0.04);
   #endif
 `;
 

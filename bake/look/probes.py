@@ -1,8 +1,8 @@
 """Chooses where panoramas are taken, and what each leaves out.
 
-The stage is whatever runs out of the camera's frame, or lies outside it. Its panoramas are taken in
-the air in front of it. The subject is the rest. Its panoramas are taken from within one of its
-parts, which is left out, so that the part reflects what is round it and not itself.
+The stage is whatever runs out of the camera's frame, with the flat things that join it, such as a
+far wall. Its panoramas are taken in the air in front of it. The subject is the rest. Its panoramas
+are taken from within one of its parts, which is left out so that it does not reflect itself.
 """
 
 from dataclasses import dataclass, replace
@@ -24,6 +24,8 @@ _CANDIDATES = 64
 _LEAST_GAIN = 0.02
 """A panorama must take away this share of the error that there is with none."""
 
+_FLAT = 0.8
+"""The least length of the mean normal of what is only ever seen from one side."""
 _LIKE = 1.5
 """A thing that is less than so many times as large as another is of a like size."""
 _SLACK = 0.05
@@ -57,7 +59,7 @@ class _Sightings:
 
 
 @dataclass(frozen=True)
-class _Thing:
+class Thing:
     """A node, as the views see it."""
 
     node: int
@@ -69,7 +71,7 @@ class _Thing:
     box: np.ndarray
 
 
-def subject_of(model: Model, tracer: Tracer, view: View) -> set[int]:
+def _framed_nodes(model: Model, tracer: Tracer, view: View) -> set[int]:
     """The nodes that lie in the view's frame, and that it does not cut off."""
     seen = _sight(model, tracer, view, _CAMERA_RAYS, 1)
     nodes = model.nodes[seen.parts]
@@ -84,18 +86,15 @@ def _corners(box: np.ndarray) -> np.ndarray:
 def focused(view: View, model: Model, tracer: Tracer) -> View:
     """With its focus in the middle of the subject, or else on what is in the frame."""
     seen = _sight(model, tracer, view, _CAMERA_RAYS, 1)
-    is_subject = np.isin(model.nodes[seen.parts], list(subject_of(model, tracer, view)))
+    is_subject = np.isin(model.nodes[seen.parts], list(_framed_nodes(model, tracer, view)))
     centres = np.array([part.centre for part in model.parts])
     points = centres[seen.parts[is_subject]] if is_subject.any() else seen.points
     depths = (view.position - (points if len(points) else centres)) @ view.matrix[:3, 2]
     return replace(view, focus=max(abs(float(np.median(depths))), 2 * view.clip[0]))
 
 
-def plan_probes(
-    model: Model, tracer: Tracer, audience: Audience, subject: set[int], most: int
-) -> list[Probe]:
-    """Adds the panorama that helps most, while one helps. Every node gets its best."""
-    things = _things(model, tracer, audience, subject)
+def plan_probes(things: list[Thing], most: int) -> list[Probe]:
+    """Adds the panorama that helps most, while one helps. Every thing gets its best."""
     weights = np.array([thing.weight for thing in things])
     candidates = [things[index] for index in np.argsort(-weights, kind="stable")[:_CANDIDATES]]
     errors = np.array([[_error(thing, one) for thing in things] for one in candidates])
@@ -116,36 +115,40 @@ def plan_probes(
     ]
 
 
-def _error(thing: _Thing, leader: _Thing) -> float:
+def _error(thing: Thing, leader: Thing) -> float:
     """From 0 to 1: how wrong a thing looks with the panorama that another would choose."""
     distance = float(np.linalg.norm(thing.position - leader.position))
     error = distance / (distance + thing.radius + leader.radius)
     return error if thing.is_subject == leader.is_subject else (3 + error) / 4
 
 
-def _probe(leader: _Thing, served: list[int], things: list[_Thing]) -> Probe:
+def _probe(leader: Thing, served: list[int], things: list[Thing]) -> Probe:
     if not leader.is_subject:
         return Probe(leader.position, served, [], False)
     inner = [t for t in things if t.is_subject and _touches(t, leader)]
     is_whole = all(t.radius < _LIKE * leader.radius or _stands_on(leader, t) for t in inner)
     if is_whole:  # The leader is a body, and the others are parts of it, or stand on it.
-        hidden = [t for t in inner if t.radius < _LIKE * leader.radius and not _stands_on(leader, t)]
+        hidden = [
+            t for t in inner if t.radius < _LIKE * leader.radius and not _stands_on(leader, t)
+        ]
     else:
         hidden = [t for t in inner if t.node in served and t.radius < _LIKE * leader.radius]
     nodes = sorted({leader.node, *(t.node for t in hidden)})
     return Probe(leader.position, served, nodes, is_embedded=not is_whole)
 
 
-def _touches(first: _Thing, second: _Thing) -> bool:
+def _touches(first: Thing, second: Thing) -> bool:
     slack = _SLACK * second.radius
-    return bool(np.all(np.maximum(first.box[0] - second.box[1], second.box[0] - first.box[1]) < slack))
+    return bool(
+        np.all(np.maximum(first.box[0] - second.box[1], second.box[0] - first.box[1]) < slack)
+    )
 
 
-def _stands_on(thing: _Thing, support: _Thing) -> bool:
+def _stands_on(thing: Thing, support: Thing) -> bool:
     return bool(support.box[1, 2] < thing.box[0, 2] + _SLACK * thing.radius)
 
 
-def _things(model: Model, tracer: Tracer, audience: Audience, subject: set[int]) -> list[_Thing]:
+def things_in(model: Model, tracer: Tracer, audience: Audience) -> list[Thing]:
     every = [_sight(model, tracer, view, _CAMERA_RAYS, 1) for view in audience.cameras]
     every += [
         _sight(model, tracer, v, _ORBIT_RAYS, 1 / len(audience.orbit)) for v in audience.orbit
@@ -154,17 +157,29 @@ def _things(model: Model, tracer: Tracer, audience: Audience, subject: set[int])
         np.concatenate, zip(*(vars(one).values() for one in every), strict=True)
     )
     weights = weights * model.reflectivity[parts]
-    things = []
+    framed, things, seen = _framed_nodes(model, tracer, audience.cameras[0]), [], {}
     for node in np.unique(model.nodes).tolist():
         boxes = np.vstack([model.parts[i].bounds() for i in np.flatnonzero(model.nodes == node)])
-        box, own = np.array([boxes.min(axis=0), boxes.max(axis=0)]), model.nodes[parts] == node
-        position, radius = box.mean(axis=0), float(np.linalg.norm(box[1] - box[0])) / 3
-        if node not in subject and own.any():
-            position, radius = _in_front(points[own], normals[own], tracer)
-        elif own.any():  # Some of it may be sunk in another thing.
-            position = (points[own].min(axis=0) + points[own].max(axis=0)) / 2
-        weight = float(weights[own].sum())
-        things.append(_Thing(node, node in subject, weight, position, max(radius, 1e-9), box))
+        box = np.array([boxes.min(axis=0), boxes.max(axis=0)])
+        own = seen[node] = np.flatnonzero(model.nodes[parts] == node)
+        shown = points[own] if len(own) else box  # Some of it may be sunk in another thing.
+        middle, radius = (
+            (shown.min(axis=0) + shown.max(axis=0)) / 2,
+            np.linalg.norm(box[1] - box[0]) / 3,
+        )
+        things.append(
+            Thing(node, node in framed, float(weights[own].sum()), middle, float(radius), box)
+        )
+
+    cut_off = [thing for thing in things if not thing.is_subject]
+    for index, thing in enumerate(things):
+        if len(own := seen[thing.node]):
+            is_flat = np.linalg.norm(normals[own].mean(axis=0)) > _FLAT
+            if not thing.is_subject or (is_flat and any(_touches(one, thing) for one in cut_off)):
+                position, radius = _in_front(points[own], normals[own], tracer)
+                things[index] = replace(
+                    thing, is_subject=False, position=position, radius=radius or thing.radius
+                )
     return things
 
 

@@ -79,7 +79,9 @@ def tell_what_is_left_out() -> None:
     tree = scene.compositing_node_group if bpy.app.version >= (5, 0) else scene.node_tree
     if scene.render.use_compositing and tree and len(tree.nodes) > 2:
         tell("what the compositor does to the render is not in the page")
-    for name in sorted(obj.name for obj in rendered if obj.is_shadow_catcher and obj.type == "MESH"):
+    for name in sorted(
+        obj.name for obj in rendered if obj.is_shadow_catcher and obj.type == "MESH"
+    ):
         tell(f'"{name}" is a shadow catcher, which the page leaves out')
 
 

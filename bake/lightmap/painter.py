@@ -1,0 +1,102 @@
+"""Fills a layout with denoised light, with none of the black that lies inside bodies."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from mathutils.kdtree import KDTree
+
+from ...brdf.algebra import tangent_frame
+from ...brdf.color import luminance
+from ...imaging import raster
+from ...progress import Progress, part
+from ..cycles.denoise import denoised
+from ..cycles.irradiance import Meter
+from .layout import Layout
+from .surface import Spots, Tracer, unit
+from .texels import Samples, samples_of
+
+_MARGIN = 4
+
+
+@dataclass(frozen=True)
+class LightMap:
+    layout: Layout
+    irradiance: np.ndarray
+    """(3, side, side)"""
+    typical: float
+    """The mean of its luminance."""
+
+
+@dataclass(frozen=True)
+class Painter:
+    meter: Meter
+    tracer: Tracer
+    is_outside: np.ndarray
+    """For each triangle, whether its back can be seen. If not, it is the inside of a body."""
+
+    def __call__(self, layout: Layout, samples: int, progress: Progress) -> LightMap:
+        every = samples_of(layout)
+        # A point inside a wall is black, and would darken the texel that it shares with the room.
+        is_open = ~self._buried(every.spots)
+        is_open |= not is_open.any()
+        points, covered = every.take(is_open), np.zeros((layout.side, layout.side), bool)
+        covered.put(points.texels, True)
+        # The ring round each chart gets rays of its own: copied noise would pass for detail.
+        ring = raster.margin(covered, 1)
+        texels, sources = (
+            np.r_[np.flatnonzero(covered), more] for more in (ring.targets, ring.sources)
+        )
+        ring.apply(covered)
+
+        image = np.zeros((9, *covered.shape), np.float32)
+        light = self.meter.irradiance(points.four_each(sources), samples, part(progress, 0, 0.9))
+        guides = self._guides(points.take(np.searchsorted(points.texels, sources)))
+        image.reshape(9, -1)[:, texels] = np.vstack([light, guides])
+        progress(0.9, "Denoising the light")
+        _fill(image, covered)
+        clean = np.ascontiguousarray(denoised(*np.split(image, 3)))
+        typical = float(luminance(clean)[covered].mean())
+
+        # Where two boxes abut, a GPU lets the faces between them show through as a hairline.
+        lost = every.take((np.bincount(every.charts, is_open) == 0)[every.charts]).one_each()
+        raster.Fill(lost.texels, self._nearest(lost, points.one_each())).apply(clean)
+        covered.put(lost.texels, True)
+        _fill(clean, covered)
+        return LightMap(layout, clean, typical)
+
+    def _buried(self, spots: Spots) -> np.ndarray:
+        """Those from which rays in four directions all meet the inside of a body."""
+        origins, up = self.meter.surface.above(spots, 2), self.meter.surface.outward(spots)
+        suspects = np.arange(len(up))
+        for x, y in ((0, 0), (2, 0), (-1, 1.7), (-1, -1.7)):
+            right, ahead = tangent_frame(up[suspects].T)
+            hits = self.tracer.cast(
+                origins[suspects], unit(up[suspects] + (x * right + y * ahead).T)
+            )
+            suspects = suspects[hits.is_back & ~self.is_outside[hits.triangles]]
+        return np.bincount(suspects, minlength=len(up)) > 0
+
+    def _guides(self, points: Samples) -> np.ndarray:
+        """(6, N), for the denoiser: a colour for each side of each chart, and the normal."""
+        tints = np.random.default_rng(0).uniform(0.2, 1, (3, 2 * points.charts.max() + 2))
+        normals = unit(points.spots.blend(self.meter.surface.normals)).T
+        signs = np.where(points.is_back, -1, 1)
+        return np.vstack([tints[:, 2 * points.charts + points.is_back], normals * signs])
+
+    def _nearest(self, wanted: Samples, known: Samples) -> np.ndarray:
+        """For each wanted point, the texel of the known one that is nearest in space."""
+        corners, tree = self.meter.surface.corners, KDTree(len(known.texels))
+        for position, texel in zip(
+            known.spots.blend(corners).tolist(), known.texels.tolist(), strict=True
+        ):
+            tree.insert(position, texel)
+        tree.balance()
+        return np.array([tree.find(p)[1] for p in wanted.spots.blend(corners).tolist()], np.intp)
+
+
+def _fill(image: np.ndarray, covered: np.ndarray) -> None:
+    """Gives each texel that is not covered the value of a covered one nearby."""
+    margin, grown = raster.margin(covered, _MARGIN), covered.copy()
+    margin.apply(grown)
+    margin.apply(image)
+    raster.flood(image, grown)
