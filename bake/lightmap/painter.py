@@ -58,7 +58,7 @@ class Painter:
         typical = float(luminance(clean)[covered].mean())
 
         # Where two boxes abut, a GPU lets the faces between them show through as a hairline.
-        lost = every.take((np.bincount(every.charts, is_open) == 0)[every.charts]).one_each()
+        lost = every.take(~covered.take(every.texels)).one_each()
         raster.Fill(lost.texels, self._nearest(lost, points.one_each())).apply(clean)
         covered.put(lost.texels, True)
         _fill(clean, covered)

@@ -23,9 +23,9 @@ from . import folder as files
 from . import setting
 from .glb import write_model
 from .model import Model
-from .probes import Probe, focused, nearness, plan_probes, things_in
+from .probes import Probe, nearness, plan_probes, survey
 from .table import view_table
-from .views import Audience, View, orbit
+from .views import View
 
 _RENDER_SIDE = 512
 """Of the picture that compare.html shows, at most."""
@@ -57,12 +57,9 @@ def bake(
     take_over(scene)
     cast = setting.Cast.of(model.parts)
     cameras = setting.cameras([p for p, s in zip(model.parts, cast.is_shown, strict=True) if s])
-    everything = _tracer(model, cast.is_shown)
-    views = [focused(setting.view_of(camera), model, everything) for camera in cameras]
-    is_lit = cast.is_shown & ~model.is_moving
+    is_lit, views = cast.is_shown & ~model.is_moving, list(map(setting.view_of, cameras))
     solids = _tracer(model, is_lit & ~model.is_clear)
-    audience = Audience(views, orbit(views[0], solids), solids)
-    things = things_in(model, everything, audience)
+    audience, things = survey(model, views, _tracer(model, cast.is_shown), solids)
     probes = plan_probes(things, options.panoramas)
 
     setting.ensure_light(bool(model.is_glowing.any()))
@@ -71,7 +68,7 @@ def bake(
     settings = _write_view(scene, folder) | {
         "model": files.MODEL,
         "extensions": model.document.json.get("extensionsUsed", []),
-        "cameras": list(map(files.camera_settings, views)),
+        "cameras": list(map(files.camera_settings, audience.cameras)),
         "hidden": np.unique(model.nodes[~cast.is_shown]).tolist(),
     }
 
@@ -89,7 +86,7 @@ def bake(
     for number, probe in enumerate(probes):
         progress(0.7 + 0.3 * number / len(probes), f"Rendering panorama {number + 1}")
         settings["panoramas"].append(_write_panorama(model, cast, probe, number, folder, options))
-    files.write_pages(folder, path.stem, settings, _tag(scene, path.stem, views[0]))
+    files.write_pages(folder, path.stem, settings, _tag(scene, path.stem, audience.cameras[0]))
     return _staging(model, cast, [thing.node for thing in things if thing.is_subject])
 
 

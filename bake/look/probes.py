@@ -1,10 +1,11 @@
 """Chooses where panoramas are taken, and what each leaves out.
 
 The stage is whatever runs out of the camera's frame, with the flat things that join it, such as a
-far wall. Its panoramas are taken in the air in front of it. The subject is the rest. Its panoramas
+far wall. Its panoramas are taken just above its surface. The subject is the rest. Its panoramas
 are taken from within one of its parts, which is left out so that it does not reflect itself.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -16,7 +17,7 @@ from ..environment import cube
 from ..environment.panorama import resized
 from ..lightmap.surface import Tracer, unit
 from .model import Model
-from .views import Audience, View
+from .views import AROUND, Audience, View, orbit
 
 _CAMERA_RAYS, _ORBIT_RAYS = 96, 32
 """Across a frame."""
@@ -26,6 +27,9 @@ _LEAST_GAIN = 0.02
 
 _FLAT = 0.8
 """The least length of the mean normal of what is only ever seen from one side."""
+_LOW = 0.02
+"""A stage's panorama stands this share of the way into the open. Higher up, it would see lamps that
+shine away from the stage."""
 _LIKE = 1.5
 """A thing that is less than so many times as large as another is of a like size."""
 _SLACK = 0.05
@@ -44,7 +48,9 @@ class Probe:
     hidden: list[int]
     """Those that its panorama leaves out."""
     is_embedded: bool
-    """They are set into a larger body, so they must cast no shadow: their sockets would be black."""
+    """They are set into a larger body, so they cast no shadow: their sockets would be black."""
+    up: np.ndarray | None = None
+    """The normal of the stage on which it stands, if it does."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +75,8 @@ class Thing:
     """The best place for a panorama that serves it alone."""
     radius: float
     box: np.ndarray
+    up: np.ndarray | None = None
+    """As in `Probe`."""
 
 
 def _framed_nodes(model: Model, tracer: Tracer, view: View) -> set[int]:
@@ -83,14 +91,27 @@ def _corners(box: np.ndarray) -> np.ndarray:
     return np.array(list(product(*box.T)))
 
 
-def focused(view: View, model: Model, tracer: Tracer) -> View:
+def _focused(view: View, model: Model, tracer: Tracer, subject: Collection[int]) -> View:
     """With its focus in the middle of the subject, or else on what is in the frame."""
     seen = _sight(model, tracer, view, _CAMERA_RAYS, 1)
-    is_subject = np.isin(model.nodes[seen.parts], list(_framed_nodes(model, tracer, view)))
+    is_subject = np.isin(model.nodes[seen.parts], list(subject))
     centres = np.array([part.centre for part in model.parts])
     points = centres[seen.parts[is_subject]] if is_subject.any() else seen.points
     depths = (view.position - (points if len(points) else centres)) @ view.matrix[:3, 2]
     return replace(view, focus=max(abs(float(np.median(depths))), 2 * view.clip[0]))
+
+
+def survey(
+    model: Model, cameras: list[View], everything: Tracer, solids: Tracer
+) -> tuple[Audience, list[Thing]]:
+    """It takes an orbit to tell the subject, and a subject to place the orbit, so it goes twice."""
+    subject = framed = _framed_nodes(model, everything, cameras[0])
+    for _ in range(2):
+        cameras = [_focused(view, model, everything, subject) for view in cameras]
+        audience = Audience(cameras, orbit(cameras[0], solids), solids)
+        things = _things(model, everything, audience, framed)
+        subject = {thing.node for thing in things if thing.is_subject}
+    return audience, things
 
 
 def plan_probes(things: list[Thing], most: int) -> list[Probe]:
@@ -124,7 +145,7 @@ def _error(thing: Thing, leader: Thing) -> float:
 
 def _probe(leader: Thing, served: list[int], things: list[Thing]) -> Probe:
     if not leader.is_subject:
-        return Probe(leader.position, served, [], False)
+        return Probe(leader.position, served, [], False, leader.up)
     inner = [t for t in things if t.is_subject and _touches(t, leader)]
     is_whole = all(t.radius < _LIKE * leader.radius or _stands_on(leader, t) for t in inner)
     if is_whole:  # The leader is a body, and the others are parts of it, or stand on it.
@@ -144,11 +165,15 @@ def _touches(first: Thing, second: Thing) -> bool:
     )
 
 
+def _joins(thing: Thing, stage: Thing) -> bool:
+    return _touches(stage, thing) and 4 * thing.radius > stage.radius
+
+
 def _stands_on(thing: Thing, support: Thing) -> bool:
     return bool(support.box[1, 2] < thing.box[0, 2] + _SLACK * thing.radius)
 
 
-def things_in(model: Model, tracer: Tracer, audience: Audience) -> list[Thing]:
+def _things(model: Model, tracer: Tracer, audience: Audience, framed: set[int]) -> list[Thing]:
     every = [_sight(model, tracer, view, _CAMERA_RAYS, 1) for view in audience.cameras]
     every += [
         _sight(model, tracer, v, _ORBIT_RAYS, 1 / len(audience.orbit)) for v in audience.orbit
@@ -157,7 +182,7 @@ def things_in(model: Model, tracer: Tracer, audience: Audience) -> list[Thing]:
         np.concatenate, zip(*(vars(one).values() for one in every), strict=True)
     )
     weights = weights * model.reflectivity[parts]
-    framed, things, seen = _framed_nodes(model, tracer, audience.cameras[0]), [], {}
+    things, seen = [], {}
     for node in np.unique(model.nodes).tolist():
         boxes = np.vstack([model.parts[i].bounds() for i in np.flatnonzero(model.nodes == node)])
         box = np.array([boxes.min(axis=0), boxes.max(axis=0)])
@@ -175,16 +200,18 @@ def things_in(model: Model, tracer: Tracer, audience: Audience) -> list[Thing]:
     for index, thing in enumerate(things):
         if len(own := seen[thing.node]):
             is_flat = np.linalg.norm(normals[own].mean(axis=0)) > _FLAT
-            if not thing.is_subject or (is_flat and any(_touches(one, thing) for one in cut_off)):
-                position, radius = _in_front(points[own], normals[own], tracer)
+            if not thing.is_subject or (is_flat and any(_joins(thing, one) for one in cut_off)):
+                position, up, radius = _in_front(points[own], normals[own], tracer)
                 things[index] = replace(
-                    thing, is_subject=False, position=position, radius=radius or thing.radius
+                    thing, is_subject=False, position=position, up=up, radius=radius or thing.radius
                 )
     return things
 
 
-def _in_front(points: np.ndarray, normals: np.ndarray, tracer: Tracer) -> tuple[np.ndarray, float]:
-    """A free place before the middle of these points of a surface, and how far they spread."""
+def _in_front(
+    points: np.ndarray, normals: np.ndarray, tracer: Tracer
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """An open place just above the middle of these points of a surface, its normal, and their spread."""
     distances = np.linalg.norm(points - np.median(points, axis=0), axis=1)
     radius = float(np.median(distances))
     near = np.flatnonzero(distances <= radius)
@@ -192,9 +219,9 @@ def _in_front(points: np.ndarray, normals: np.ndarray, tracer: Tracer) -> tuple[
     points, normals = points[near], normals[near]
     room = tracer.cast(points + normals * radius * 1e-3, normals).distance
     places = points + normals * np.minimum(radius, room)[:, None] / 2
-    around = cube.panorama_directions(4).reshape(3, -1).T
-    clearances = np.array([tracer.cast(place, around).distance.min() for place in places])
-    return places[(np.minimum(clearances, radius / 2) - distances[near] / 4).argmax()], radius
+    clearances = np.array([tracer.cast(place, AROUND).distance.min() for place in places])
+    best = (np.minimum(clearances, radius / 2) - distances[near] / 4).argmax()
+    return points[best] + (places[best] - points[best]) * _LOW, normals[best], radius
 
 
 def _sight(model: Model, tracer: Tracer, view: View, count: int, weight: float) -> _Sightings:
@@ -222,13 +249,17 @@ def nearness(
     in_gltf = cube.panorama_directions(_DISTANCE_ROWS).reshape(3, -1)
     directions = (Y_UP_TO_Z_UP[:3, :3] @ in_gltf).T
     distance = tracer.cast(probe.position, directions).distance
+    light = luminance(resized(panorama, _DISTANCE_ROWS)) + 1e-9
+    light = (light * cube.ring_areas(_DISTANCE_ROWS)[:, None]).ravel()
+    if probe.up is not None:  # A stage reflects nothing of the ground on which its panorama stands.
+        is_below = directions @ probe.up < 0
+        mirrored = directions[is_below] - 2 * np.outer(directions[is_below] @ probe.up, probe.up)
+        distance[is_below] = tracer.cast(probe.position, mirrored).distance
     for position, radius in lamps:
         away = max(float(np.linalg.norm(position - probe.position)), 1e-9)
         angle = np.arctan2(radius, away) + np.pi / _DISTANCE_ROWS
         covers = directions @ unit(position - probe.position) > np.cos(angle)
         distance[covers] = np.minimum(distance[covers], away)
-    light = luminance(resized(panorama, _DISTANCE_ROWS)) + 1e-9
-    light = (light * cube.ring_areas(_DISTANCE_ROWS)[:, None]).ravel()
     cosines = directions @ directions.T
     lobes = (np.exp((cosines - 1) / width**2) * light for width in _LOBE_WIDTHS)
     means = [lobe @ (1 / np.maximum(distance, 1e-4)) / lobe.sum(axis=1) for lobe in lobes]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..environment import cube
 from ..lightmap.surface import Tracer, unit
 
 _ORBIT_WEIGHT = 0.5
@@ -14,6 +15,11 @@ _OUT_OF_FRAME = 0.3
 """And this for what lies beside its frame, where one has to pan or zoom out."""
 _ORBIT = [(turn, rise) for rise, step in ((10, 45), (45, 60)) for turn in range(20, 380, step)]
 """Degrees round from the camera, and above the horizon."""
+_MORE_SKY = 0.4
+"""A place from which so much more of the sphere is sky than from the camera's is out of doors."""
+
+AROUND = cube.panorama_directions(6).reshape(3, -1).T
+"""A few directions, all round."""
 
 
 @dataclass(frozen=True)
@@ -85,15 +91,20 @@ def direction(turn: float, rise: float) -> np.ndarray:
 
 
 def orbit(view: View, tracer: Tracer) -> list[View]:
-    """Views round its target, each drawn in until one could walk there and see that target."""
-    found, target = [view], view.target
+    """Views round its target, each drawn in until one could walk there without leaving the room."""
+
+    def sky_share(position: np.ndarray) -> float:
+        return float(np.isinf(tracer.cast(position, AROUND).distance).mean())
+
+    found, target, most_sky = [view], view.target, sky_share(view.position) + _MORE_SKY
     start = math.atan2(view.matrix[1, 2], view.matrix[0, 2])
     for turn, rise in _ORBIT:
         offset = direction(start + math.radians(turn), math.radians(rise)) * view.focus
         for share in (1, 0.6, 0.35):
             position = target + offset * share
             is_linked = tracer.connects(position, np.array([one.position for one in found])).any()
-            if is_linked and tracer.connects(position, (position + target) / 2).all():
+            is_clear = tracer.connects(position, (position + target) / 2).all()
+            if is_linked and is_clear and sky_share(position) < most_sky:
                 found.append(replace(view.placed(position, target), focus=view.focus))
                 break
     return found[1:]
