@@ -174,11 +174,11 @@ class LookOptions:
     light_size: Annotated[
         int,
         Count("About the width of the light map", label="Light Map Size", least=32, most=4096),
-    ] = 448
+    ] = 384
     samples: Annotated[
         int,
         Count("Paths for each texel of the light map. The panoramas get an eighth", most=16384),
-    ] = 48
+    ] = 40
     panoramas: Annotated[
         int, Count("The most panoramas to take. Each is used only if it helps", most=32)
     ] = 4

@@ -65,16 +65,19 @@ class Painter:
         return LightMap(layout, clean, typical)
 
     def _buried(self, spots: Spots) -> np.ndarray:
-        """Those from which rays in four directions all meet the inside of a body."""
+        """Those from which three of four rays meet the inside of a body.
+
+        One may meet a second body that reaches into the first. The rays are low, so that they get
+        out from under a roof of single faces.
+        """
         origins, up = self.meter.surface.above(spots, 2), self.meter.surface.outward(spots)
-        suspects = np.arange(len(up))
-        for x, y in ((0, 0), (2, 0), (-1, 1.7), (-1, -1.7)):
-            right, ahead = tangent_frame(up[suspects].T)
-            hits = self.tracer.cast(
-                origins[suspects], unit(up[suspects] + (x * right + y * ahead).T)
-            )
-            suspects = suspects[hits.is_back & ~self.is_outside[hits.triangles]]
-        return np.bincount(suspects, minlength=len(up)) > 0
+        misses = np.zeros(len(up), int)
+        for x, y in ((1, 0), (-1, 0), (0, 1), (0, -1)):
+            some = np.flatnonzero(misses < 2)
+            right, ahead = tangent_frame(up[some].T)
+            hits = self.tracer.cast(origins[some], unit(up[some] / 4 + (x * right + y * ahead).T))
+            misses[some] += ~hits.is_back | self.is_outside[hits.triangles]
+        return misses < 2
 
     def _guides(self, points: Samples) -> np.ndarray:
         """(6, N), for the denoiser: a colour for each side of each chart, and the normal."""

@@ -205,57 +205,42 @@ const FRAGMENT_START = /* glsl */ `
   uniform vec3 panoramaPosition;
   uniform sampler2D panoramaNearness;
 
-  // Where a ray leaves the unit sphere.
-  vec3 exitOf(vec3 start, vec3 ray) {
-    float along = dot(start, ray);
-    return start + ray * (sqrt(max(along * along + 1.0 - dot(start, start), 1e-4)) - along);
-  }
-
-  // This point, from the panorama's, in units of the distance to what a ray from it meets.
-  vec3 parallax(vec3 ray, float roughness) {
+  // The direction in which the panorama shows what a ray from this point meets. Each round takes
+  // the surroundings for a sphere, as far away as they are in the last round's direction.
+  vec3 withParallax(vec3 ray, float roughness) {
     vec3 offset = cameraPosition - vViewPosition * mat3(viewMatrix) - panoramaPosition;
     vec3 lobes = max(1.0 - abs(min(roughness / 0.35, 2.0) - vec3(0.0, 1.0, 2.0)), 0.0);
-    vec3 start = vec3(0.0);
+    vec3 direction = ray;
     for (int i = 0; i < 3; i++) {
-      start = offset * dot(lobes, textureLod(panoramaNearness, equirectUv(exitOf(start, ray)), 0.0).rgb);
-      start /= max(length(start), 1.0);
+      vec3 start = offset * dot(lobes, textureLod(panoramaNearness, equirectUv(direction), 0.0).rgb);
+      start /= max(2.0 * length(start), 1.0); // Nearer to the sphere, the guess does more harm than good.
+      float along = dot(start, ray);
+      direction = start + ray * (sqrt(along * along + 1.0 - dot(start, start)) - along);
     }
-    return start;
+    return direction;
   }
 
-  // The mean light under a GGX lobe, from a few of its visible normals (Dupuy and Benyoub 2023).
-  // three.js takes one round lookup, which reaches under the horizon and blurs grazing light.
-  vec3 reflection(vec3 view, vec3 normal, float roughness, float f0) {
-    view *= mat3(viewMatrix);
-    normal *= mat3(viewMatrix);
-    vec3 side = normalize(cross(normal, view) + 1e-6);
-    mat3 axes = mat3(cross(side, normal), side, normal);
-    vec3 start = parallax(normalize(mix(reflect(-view, normal), normal, pow4(roughness))), roughness);
-    float alpha = roughness * roughness, total = 1e-9;
-    vec3 stretch = vec3(alpha, alpha, 1.0), sum = vec3(0.0);
-    vec3 eye = normalize(abs(view * axes) * stretch);
-    for (float i = 0.5; i < 12.0; i++) {
-      float z = 1.0 - i / 12.0 * (1.0 + eye.z), turn = 2.39996 * i;
-      vec3 facet = axes * normalize((vec3(sqrt(1.0 - z * z) * vec2(cos(turn), sin(turn)), z) + eye) * stretch);
-      vec3 ray = reflect(-view, facet);
-      float rise = max(dot(ray, normal), 1e-4);
-      float weight = F_Schlick(f0, 1.0, dot(view, facet)) * rise / (rise + sqrt(mix(rise * rise, 1.0, alpha * alpha)));
-      sum += weight * textureLod(envMap, exitOf(start, ray), roughnessToMip(0.6 * roughness)).rgb;
-      total += weight;
-    }
-    return sum / total;
+  // "share" is how much of the panorama's light really arrives here.
+  vec3 reflection(vec3 view, vec3 normal, float roughness, vec3 share) {
+    vec3 ray = normalize(mix(reflect(-view, normal), normal, pow4(roughness))) * mat3(viewMatrix);
+    float blur = roughness * mix(0.8, 1.0, saturate(dot(view, normal))); // A grazing lobe is narrower.
+    vec3 light = textureLod(envMap, withParallax(ray, roughness), roughnessToMip(blur)).rgb;
+    // A rough reflection is shadowed as diffuse light is. A mirror's hardly is.
+    return light * mix(sqrt(min(share, 1.0)), share, smoothstep(0.2, 0.7, roughness));
   }
 
-  // A rough reflection is shadowed as diffuse light is. A mirror's hardly is.
-  vec3 shadowing(vec3 share, float roughness) {
-    return mix(sqrt(min(share, 1.0)), share, smoothstep(0.2, 0.7, roughness));
+  // What Fresnel's equations, which Cycles uses, add to Schlick's curve for an IOR of 1.5.
+  float beyondSchlick(vec3 view, vec3 normal, float roughness) {
+    float c = mix(saturate(dot(view, normal)), 0.8, roughness * roughness);
+    float g = sqrt(1.25 + c * c), a = (g - c) / (g + c), b = (c * (g + c) - 1.0) / (c * (g - c) + 1.0);
+    return 0.5 * a * a * (1.0 + b * b) - mix(0.04, 1.0, pow(1.0 - c, 5.0));
   }
 
   void main() {
 `;
 
 const BAKED_LIGHT = /* glsl */ `
-  vec3 share = vec3(1.0); // Of the panorama's light, that really arrives here.
+  vec3 share = vec3(1.0);
   #ifdef BAKED
     vec4 texel = texture2D(bakedLight, gl_FrontFacing ? bakedUvs.xy : bakedUvs.zw);
     float least = 1e-3 * bakedIntensity;
@@ -267,15 +252,15 @@ const BAKED_LIGHT = /* glsl */ `
     irradiance += getIBLIrradiance(normal);
   #endif
 
-  vec3 mirror = normal;
+  vec3 view = geometryViewDir, mirror = normal;
   #ifdef USE_ANISOTROPY
-    mirror = getAnisotropyBentNormal(geometryViewDir, normal, material.roughness, material.anisotropyB, material.anisotropy);
+    mirror = getAnisotropyBentNormal(view, normal, material.roughness, material.anisotropyB, material.anisotropy);
   #endif
-  radiance += shadowing(share, material.roughness)
-    * reflection(geometryViewDir, mirror, material.roughness, max3(material.specularColorBlended));
+  radiance += reflection(view, mirror, material.roughness, share);
+  material.specularColor += beyondSchlick(view, normal, material.roughness) * min(material.specularColor / 0.04, 1.0);
   #ifdef USE_CLEARCOAT
-    clearcoatRadiance += shadowing(share, material.clearcoatRoughness)
-      * reflection(geometryViewDir, geometryClearcoatNormal, material.clearcoatRoughness, 0.04);
+    clearcoatRadiance += reflection(view, clearcoatNormal, material.clearcoatRoughness, share);
+    material.clearcoatF0 += beyondSchlick(view, clearcoatNormal, material.clearcoatRoughness);
   #endif
 `;
 

@@ -18,7 +18,7 @@ from ..lightmap.surface import Surface
 _POINTS = 64
 """How many tell what kind of material a part has."""
 
-_GLOSS = 0.3
+_GLOSS = 0.15
 """About the share of its picture that a polished surface which is not metal owes to reflections."""
 
 
@@ -62,14 +62,18 @@ class Model:
         return np.array([np.any(max3(p.emissive_color) > 0) for p in self._values])
 
     @cached_property
+    def roughness(self) -> np.ndarray:
+        """That of its smoothest layer."""
+        coats = [np.where(p.clearcoat > 0, p.clearcoat_roughness, 1) for p in self._values]
+        return np.array(
+            [np.minimum(p.roughness, c).mean() for p, c in zip(self._values, coats, strict=True)]
+        )
+
+    @cached_property
     def reflectivity(self) -> np.ndarray:
         """About the share of its picture that comes from a panorama."""
-
-        def share(p: Parameters) -> float:
-            gloss = np.maximum(1.1 - p.roughness, p.clearcoat)
-            return float(np.maximum(_GLOSS * gloss * gloss, p.metallic + p.transmission).mean())
-
-        return np.where(self.is_moving, 1, [share(p) for p in self._values])
+        metal = [np.maximum(p.metallic, p.transmission).mean() for p in self._values]
+        return np.maximum(np.maximum(metal, self.is_moving), _GLOSS * (1.3 - self.roughness) ** 2)
 
     @cached_property
     def _values(self) -> list[Parameters]:

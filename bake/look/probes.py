@@ -30,6 +30,8 @@ _FLAT = 0.8
 _LOW = 0.02
 """A stage's panorama stands this share of the way into the open. Higher up, it would see lamps that
 shine away from the stage."""
+_ROUGH = 0.35
+"""A rougher surface shows no image of what stands on it."""
 _LIKE = 1.5
 """A thing that is less than so many times as large as another is of a like size."""
 _SLACK = 0.05
@@ -75,6 +77,7 @@ class Thing:
     """The best place for a panorama that serves it alone."""
     radius: float
     box: np.ndarray
+    roughness: float
     up: np.ndarray | None = None
     """As in `Probe`."""
 
@@ -139,23 +142,23 @@ def plan_probes(things: list[Thing], most: int) -> list[Probe]:
 def _error(thing: Thing, leader: Thing) -> float:
     """From 0 to 1: how wrong a thing looks with the panorama that another would choose."""
     distance = float(np.linalg.norm(thing.position - leader.position))
+    # Even from one place, two things have different neighbours.
+    distance += abs(thing.radius - leader.radius)
     error = distance / (distance + thing.radius + leader.radius)
     return error if thing.is_subject == leader.is_subject else (3 + error) / 4
 
 
 def _probe(leader: Thing, served: list[int], things: list[Thing]) -> Probe:
+    subject = [thing for thing in things if thing.is_subject]
     if not leader.is_subject:
-        return Probe(leader.position, served, [], False, leader.up)
-    inner = [t for t in things if t.is_subject and _touches(t, leader)]
-    is_whole = all(t.radius < _LIKE * leader.radius or _stands_on(leader, t) for t in inner)
-    if is_whole:  # The leader is a body, and the others are parts of it, or stand on it.
-        hidden = [
-            t for t in inner if t.radius < _LIKE * leader.radius and not _stands_on(leader, t)
-        ]
-    else:
-        hidden = [t for t in inner if t.node in served and t.radius < _LIKE * leader.radius]
-    nodes = sorted({leader.node, *(t.node for t in hidden)})
-    return Probe(leader.position, served, nodes, is_embedded=not is_whole)
+        # In a rough stage the subject is only a shadow, and the light map has that.
+        hidden = subject if leader.roughness > _ROUGH else []
+        return Probe(leader.position, served, [t.node for t in hidden], False, leader.up)
+    body = [t for t in subject if _touches(t, leader) and not _stands_on(leader, t)]
+    is_embedded = any(t.radius > _LIKE * leader.radius for t in body)
+    return Probe(
+        leader.position, served, [t.node for t in ([leader] if is_embedded else body)], is_embedded
+    )
 
 
 def _touches(first: Thing, second: Thing) -> bool:
@@ -170,7 +173,8 @@ def _joins(thing: Thing, stage: Thing) -> bool:
 
 
 def _stands_on(thing: Thing, support: Thing) -> bool:
-    return bool(support.box[1, 2] < thing.box[0, 2] + _SLACK * thing.radius)
+    is_under = support.box[1, 2] < thing.box[0, 2] + _SLACK * thing.radius
+    return bool(is_under and support.radius > _LIKE * thing.radius)
 
 
 def _things(model: Model, tracer: Tracer, audience: Audience, framed: set[int]) -> list[Thing]:
@@ -193,7 +197,15 @@ def _things(model: Model, tracer: Tracer, audience: Audience, framed: set[int]) 
             np.linalg.norm(box[1] - box[0]) / 3,
         )
         things.append(
-            Thing(node, node in framed, float(weights[own].sum()), middle, float(radius), box)
+            Thing(
+                node,
+                node in framed,
+                float(weights[own].sum()),
+                middle,
+                float(radius),
+                box,
+                float(model.roughness[model.nodes == node].min()),
+            )
         )
 
     cut_off = [thing for thing in things if not thing.is_subject]
