@@ -43,7 +43,7 @@ def bake_light_map(
     samples: int,
     progress: Progress,
 ) -> LightMap:
-    """About `size`² texels for the `chosen` parts. That and `is_double_sided` are masks of parts."""
+    """About `size`² texels for the `chosen` parts. That and `is_double_sided` are masks."""
     progress(0.0, "Laying out the light map")
     surface, charts = meter.surface, charts_of(meter.surface, chosen)
     few = size * size // _PILOT_SHARE

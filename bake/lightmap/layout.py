@@ -18,7 +18,7 @@ _LONGEST = 2040
 """Texels along one chart."""
 
 _POWER = 4
-"""Demands are averaged in this power, so that a small, sharp shadow counts for more than its area."""
+"""Demands are averaged in this power, so that a small, sharp shadow outweighs its area."""
 
 _BINS, _MAX_STRETCHES = 48, 9
 _SAMPLES_TO_CUT = 16 * _BINS
@@ -84,7 +84,7 @@ def lay_out(charts: Charts, sides: np.ndarray, budget: int, demand: Demand | Non
 
 
 def _lengths(charts: Charts, demand: Demand) -> tuple[np.ndarray, dict[tuple[int, int], _Stretch]]:
-    """Each chart's extents times its density, and the stretches of uneven ones by chart and axis."""
+    """Each chart's extents times its density, and the uneven stretches by chart and axis."""
     powers = (demand.densities / demand.densities.max()) ** _POWER
     counts = np.bincount(demand.charts, minlength=len(charts.extents))
     sums = np.stack([np.bincount(demand.charts, p, len(counts)) for p in powers.T], axis=1)

@@ -223,17 +223,17 @@ const FRAGMENT_START = /* glsl */ `
   // "share" is how much of the panorama's light really arrives here.
   vec3 reflection(vec3 view, vec3 normal, float roughness, vec3 share) {
     vec3 ray = normalize(mix(reflect(-view, normal), normal, pow4(roughness))) * mat3(viewMatrix);
-    float blur = roughness * mix(0.8, 1.0, saturate(dot(view, normal))); // A grazing lobe is narrower.
-    vec3 light = textureLod(envMap, withParallax(ray, roughness), roughnessToMip(blur)).rgb;
+    vec3 light = textureLod(envMap, withParallax(ray, roughness), roughnessToMip(roughness)).rgb;
     // A rough reflection is shadowed as diffuse light is. A mirror's hardly is.
     return light * mix(sqrt(min(share, 1.0)), share, smoothstep(0.2, 0.7, roughness));
   }
 
   // What Fresnel's equations, which Cycles uses, add to Schlick's curve for an IOR of 1.5.
   float beyondSchlick(vec3 view, vec3 normal, float roughness) {
-    float c = mix(saturate(dot(view, normal)), 0.8, roughness * roughness);
+    float c = saturate(dot(view, normal));
     float g = sqrt(1.25 + c * c), a = (g - c) / (g + c), b = (c * (g + c) - 1.0) / (c * (g - c) + 1.0);
-    return 0.5 * a * a * (1.0 + b * b) - mix(0.04, 1.0, pow(1.0 - c, 5.0));
+    float excess = 0.5 * a * a * (1.0 + b * b) - mix(0.04, 1.0, pow(1.0 - c, 5.0));
+    return excess * pow2(1.0 - roughness * roughness); // A rough surface averages it away.
   }
 
   void main() {

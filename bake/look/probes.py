@@ -223,7 +223,7 @@ def _things(model: Model, tracer: Tracer, audience: Audience, framed: set[int]) 
 def _in_front(
     points: np.ndarray, normals: np.ndarray, tracer: Tracer
 ) -> tuple[np.ndarray, np.ndarray, float]:
-    """An open place just above the middle of these points of a surface, its normal, and their spread."""
+    """An open place just above the middle of these points, its normal, and their spread."""
     distances = np.linalg.norm(points - np.median(points, axis=0), axis=1)
     radius = float(np.median(distances))
     near = np.flatnonzero(distances <= radius)
