@@ -7,13 +7,13 @@ import bpy
 
 from .export_hook import panel
 from .nodes import menu
-from .operators import bake, convert, export, findings, job, verify
+from .operators import bake, convert, export, findings, job, look, verify
 from .repair.into_scene import migration
 from .session import background, foreground, live, settings, watch
 from .ui import bake_overlay, heat_map, panels, previews
 from .worker import entry
 
-_WITH_CLASSES = (settings, job, verify, findings, export, bake, convert, panels)
+_WITH_CLASSES = (settings, job, verify, findings, export, bake, look, convert, panels)
 _WITH_REGISTER = (settings, watch, live, heat_map, bake_overlay, entry, panel, menu, migration)
 
 _undo: ExitStack | None = None
@@ -32,6 +32,7 @@ def register() -> None:
             module.register()
             undo.callback(module.unregister)
         undo.callback(previews.unregister)
+        undo.callback(look.stop_serving)
         undo.callback(background.dismiss)
         undo.callback(foreground.stop)
         command = bpy.utils.register_cli_command("gltf_brdf", _run_command)

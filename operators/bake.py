@@ -35,7 +35,7 @@ from .verify import absolute, chosen_material, selected_names
 _UNSAVED = frozenset({"SKIP_SAVE"})
 
 
-def _output(default: str, description: str, subtype: Any) -> Any:
+def output_property(default: str, description: str, subtype: Any) -> Any:
     return StringProperty(
         name="Output",
         description=f'{description}. "//" is the folder of the .blend file',
@@ -47,6 +47,14 @@ def _output(default: str, description: str, subtype: Any) -> Any:
 
 def _session_folder() -> Path:
     return Path(bpy.app.tempdir, "gltf-brdf")  # Blender empties it on quitting.
+
+
+def output_path(path: str) -> Path:
+    """A file that has never been saved has no folder of its own, so it gets a temporary one."""
+    if not path:
+        raise BrdfError("choose an output first")
+    homeless = path.startswith("//") and not bpy.data.filepath
+    return _session_folder() / path[2:] if homeless else absolute(path)
 
 
 class _Bake(JobOperator):
@@ -64,11 +72,7 @@ class _Bake(JobOperator):
         raise NotImplementedError
 
     def start(self, context: Any) -> Task:
-        path = self.properties.output
-        if not path:
-            raise BrdfError("choose an output first")
-        homeless = path.startswith("//") and not bpy.data.filepath
-        output = _session_folder() / path[2:] if homeless else absolute(path)
+        output = output_path(self.properties.output)
         options = given(self.properties, self.declaration)
         if "formulas" in declared(self.declaration):
             options.setdefault("formulas", settings.of(context.scene).formulas)
@@ -123,7 +127,7 @@ class GLTF_BRDF_OT_bake_surface(_Bake):
     maps: _maps(False)
     more_maps: _maps(True, label="More Maps", default=())
     layout_for: property_for(declared(SurfaceOptions)["layout"])  # `Operator.layout` is taken.
-    output: _output("//bakes/", "The folder to write to", "DIR_PATH")
+    output: output_property("//bakes/", "The folder to write to", "DIR_PATH")
 
     @classmethod
     def fields_for(cls, properties: Any) -> tuple[str, ...]:
@@ -187,7 +191,7 @@ class GLTF_BRDF_OT_bake_slice(_Bake):
     material: StringProperty(
         name="Material", description="Its name. Empty takes the active one", options={"SKIP_SAVE"}
     )
-    output: _output("//bakes/", "The folder to write to", "DIR_PATH")
+    output: output_property("//bakes/", "The folder to write to", "DIR_PATH")
 
     def launch(self, context: Any, options: dict[str, Any]) -> Task:
         options["materials"] = [chosen_material(context, self.material).name_full]
@@ -205,7 +209,7 @@ class GLTF_BRDF_OT_bake_lut(_Bake):
     fields = ("kind", "layout_for", "size", "output")
 
     layout_for: property_for(declared(TableOptions)["layout"])
-    output: _output("//bakes/lut.exr", "A .exr, .png or .ktx2 file", "FILE_PATH")
+    output: output_property("//bakes/lut.exr", "A .exr, .png or .ktx2 file", "FILE_PATH")
 
     def launch(self, context: Any, options: dict[str, Any]) -> Task:
         options |= {"bake": api.bake_lut, "layout": self.layout_for}
@@ -228,7 +232,7 @@ class GLTF_BRDF_OT_bake_environment(_Bake):
         options={"PATH_SUPPORTS_BLEND_RELATIVE"},
     )
     layout_for: property_for(declared(EnvironmentOptions)["layout"])
-    output: _output(
+    output: output_property(
         "//bakes/environment.ktx2", "A .ktx2, a .exr, Babylon's .env, or a .hdr", "FILE_PATH"
     )
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..operators.bake import GLTF_BRDF_OT_bake_slice, GLTF_BRDF_OT_bake_surface
+from ..operators.look import GLTF_BRDF_OT_bake_look
 from ..session import foreground
 from ..session.properties import title
 from . import bake_overlay
@@ -23,8 +24,11 @@ def draw_bake(operator: Any, context: Any, layout: Any) -> None:
             layout.prop(properties, name)
     if run := foreground.run:
         layout.progress(factor=run.step.share, text=run.step.text)
+        layout.operator("gltf_brdf.cancel", text="Cancel (Esc)")
     else:
         layout.operator(operator.bl_idname, icon="RENDER_STILL")
+    if operator is GLTF_BRDF_OT_bake_look:
+        layout.operator("gltf_brdf.open_look", icon="URL").output = properties.output
     if operator is GLTF_BRDF_OT_bake_surface:
         _draw_previews(layout.column(align=True))
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from ..operators import bake
+from ..operators import bake, look
 from ..session import foreground, live, results, settings
 from .bake_view import draw_bake
 from .result_view import GLTF_BRDF_UL_results, draw_results
@@ -76,7 +76,7 @@ def _panel(space: str, name: str, label: str, draw: Draw, parent: Any = None) ->
 def _panels(space: str) -> Iterator[type]:
     main = _panel(space, "verify", "glTF BRDF", _draw_verify)
     yield main
-    for operator in bake.BAKES:
+    for operator in (look.GLTF_BRDF_OT_bake_look, *bake.BAKES):
         name = operator.bl_idname.removeprefix("gltf_brdf.")
         yield _panel(space, name, operator.bl_label, partial(draw_bake, operator), main)
     yield _panel(space, "nodes", "Convert Nodes", _draw_nodes, main)
