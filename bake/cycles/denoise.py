@@ -9,17 +9,20 @@ from ...nodes.graph.build import add_node
 from .render import float_image, new_camera, rendered, saved
 
 
-def denoised(light: np.ndarray, regions: np.ndarray, normal: np.ndarray) -> np.ndarray:
-    """All are (3, height, width). Light is not smoothed across the edges in the other two."""
+def denoised(light: np.ndarray, *guides: np.ndarray) -> np.ndarray:
+    """All are (3, height, width). Light is not smoothed across the edges in the guides.
+
+    Those are colours that tell regions apart, and then normals.
+    """
     scene = bpy.data.scenes.new("Denoise")
     scene.camera = new_camera()
     scene.render.engine = "CYCLES"  # It renders nothing, but the others would want a GPU.
     scene.render.compositor_device = "CPU"
     _, scene.render.resolution_y, scene.render.resolution_x = light.shape
     tree, output = _compositor(scene)
-    images = [float_image(values, is_data=True) for values in (light, regions, normal)]
+    images = [float_image(values, is_data=True) for values in (light, *guides)]
     sockets = (add_node(tree, "CompositorNodeImage", image=image).outputs[0] for image in images)
-    inputs = dict(zip(("Image", "Albedo", "Normal"), sockets, strict=True))
+    inputs = dict(zip(("Image", "Albedo", "Normal"), sockets, strict=False))
     node = add_node(tree, "CompositorNodeDenoise", inputs)
     if bpy.app.version >= (5, 0):
         node.inputs["Prefilter"].default_value = "None"

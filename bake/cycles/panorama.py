@@ -8,9 +8,14 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
+from ...brdf.algebra import max3
 from ..environment.world import panoramic_camera, show_as_lighting
+from .denoise import denoised
 from .render import in_scene, render
 from .visibility import LIGHT_RAYS, Change, hide, measuring
+
+_GLARE = 8
+"""So many times the mean is taken for a source of light."""
 
 
 def background(width: int) -> np.ndarray:
@@ -48,7 +53,10 @@ def surroundings(
                 _widen(change, obj, camera.location, 2 * math.pi / width)
         hide(change, [*hidden, *absent])
         hide(change, absent, LIGHT_RAYS)
-        return render(camera, width, width // 2, samples, denoise=True)[:3]
+        light = render(camera, width, width // 2, samples)[:3]
+    # The denoiser would change the power of a small lamp by half, so it never sees one.
+    dim = light * np.minimum(_GLARE * light.mean() / np.maximum(max3(light), 1e-20), 1)
+    return denoised(dim) + (light - dim)
 
 
 def _widen(change: Change, lamp: Any, eye: Vector, pixel: float) -> None:

@@ -50,6 +50,8 @@ def measuring() -> Iterator[Change]:
         change(scene.cycles, "use_distance_cull", False)
         change(scene.cycles, "use_adaptive_sampling", False)
         change(scene.cycles, "pixel_filter_type", "BOX")
+        # Blue noise is spread over a render's pixels, and the denoiser takes it for detail.
+        change(scene.cycles, "sampling_pattern", "TABULATED_SOBOL")
         for obj in bpy.data.objects:
             for flag in ("is_shadow_catcher", "is_holdout"):
                 if getattr(obj, flag) and obj.type != "LIGHT":

@@ -35,15 +35,18 @@ class Audience(Protocol):
 
 def bake_light_map(
     meter: Meter,
-    tracer: Tracer,
     audience: Audience,
     chosen: np.ndarray,
+    is_solid: np.ndarray,
     is_double_sided: np.ndarray,
     size: int,
     samples: int,
     progress: Progress,
 ) -> LightMap:
-    """About `size`² texels for the `chosen` parts. That and `is_double_sided` are masks."""
+    """About `size`² texels for the `chosen` parts.
+
+    The three arrays are masks of parts. One cannot see through a part that `is_solid`.
+    """
     progress(0.0, "Laying out the light map")
     surface, charts = meter.surface, charts_of(meter.surface, chosen)
     few = size * size // _PILOT_SHARE
@@ -58,7 +61,7 @@ def bake_light_map(
 
     is_outside = np.ones(len(surface.corners), bool)
     is_outside[charts.triangles] = sides[charts.numbers, 1]
-    bake = Painter(meter, tracer, is_outside)
+    bake = Painter(meter, Tracer(surface, is_solid[surface.part_of], ~is_outside), is_outside)
     pilot = lay_out(charts, sides, few, _demand(surface, audience, survey, np.maximum(front, back)))
     rough, points = bake(pilot, samples, part(progress, 0.05, 0.2)), samples_of(pilot).one_each()
     demand = _demand(surface, audience, points, _seen(surface, audience, points.spots))

@@ -11,8 +11,8 @@ from ...imaging.unwrap import connected, unwrap
 from ...imaging.uv import uv_areas
 from .surface import Surface
 
-_NORMAL_STEPS = 4
-"""Normals are rounded to so many steps for each unit, so that creases under 15° mostly join."""
+_NORMAL_STEPS = 8
+"""Normals are rounded to so many steps for each unit, so that creases under 7° mostly join."""
 
 
 @dataclass(frozen=True)

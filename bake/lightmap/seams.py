@@ -10,7 +10,7 @@ from ...gltf.mikktspace import next_round_vertex, weld
 from .layout import Layout
 from .surface import Surface
 
-_SMOOTH = 0.95
+_SMOOTH = 0.99
 """The least cosine between the normals on the two sides of a seam. Light does jump at a crease."""
 _ROUNDS = 40
 

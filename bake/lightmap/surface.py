@@ -76,14 +76,18 @@ class Hits:
 
 
 class Tracer:
-    """Finds the first of the `chosen` triangles along rays."""
+    """Finds the first of the `chosen` triangles along rays.
 
-    def __init__(self, surface: Surface, chosen: np.ndarray) -> None:
+    Those of `bodies` are sunk a little, so that where two abut, a ray first meets the one it is in.
+    """
+
+    def __init__(
+        self, surface: Surface, chosen: np.ndarray, bodies: np.ndarray | bool = False
+    ) -> None:
         from mathutils.bvhtree import BVHTree
 
         self._facing, self._triangles = surface.facing, np.r_[np.flatnonzero(chosen), -1]
-        # Each is sunk a little, so that where two bodies abut, a ray first meets the one it is in.
-        sunk = surface.facing * surface.clearance[:, None] / 4
+        sunk = surface.facing * (bodies * surface.clearance / 4)[:, None]
         corners = (surface.corners - sunk[:, None])[chosen].reshape(-1, 3)
         faces = np.arange(len(corners)).reshape(-1, 3)
         self._tree = BVHTree.FromPolygons(corners.tolist(), faces.tolist(), all_triangles=True)

@@ -23,7 +23,7 @@ from . import folder as files
 from . import setting
 from .glb import write_model
 from .model import Model
-from .probes import Probe, nearness, plan_probes, survey
+from .probes import Probe, hides_a_socket, nearness, plan_probes, survey
 from .table import view_table
 from .views import View
 
@@ -58,8 +58,8 @@ def bake(
     cast = setting.Cast.of(model.parts)
     cameras = setting.cameras([p for p, s in zip(model.parts, cast.is_shown, strict=True) if s])
     is_lit, views = cast.is_shown & ~model.is_moving, list(map(setting.view_of, cameras))
-    solids = _tracer(model, is_lit & ~model.is_clear)
-    audience, things = survey(model, views, _tracer(model, cast.is_shown), solids)
+    is_solid = is_lit & ~model.is_clear
+    audience, things = survey(model, views, _tracer(model, cast.is_shown), _tracer(model, is_solid))
     probes = plan_probes(things, options.panoramas)
 
     setting.ensure_light(bool(model.is_glowing.any()))
@@ -78,7 +78,7 @@ def bake(
     if is_lit.any():
         size, samples, lighting = options.light_size, options.samples, part(progress, 0.2, 0.7)
         light = bake_light_map(
-            meter, solids, audience, is_lit, model.is_double_sided, size, samples, lighting
+            meter, audience, is_lit, is_solid, model.is_double_sided, size, samples, lighting
         )
     write_model(model, light, folder / files.MODEL)
 
@@ -123,11 +123,11 @@ def _write_panorama(
     model: Model, cast: setting.Cast, probe: Probe, number: int, folder: Path, options: LookOptions
 ) -> dict[str, Any]:
     is_hidden, names = np.isin(model.nodes, probe.hidden), files.panorama_files(number)
-    hidden = cast.objects(is_hidden)
-    absent = cast.objects(model.is_moving | (is_hidden & probe.is_embedded))
+    tracer = _tracer(model, cast.is_reflected & ~(is_hidden | model.is_moving))
+    is_absent = is_hidden & hides_a_socket(probe, _tracer(model, is_hidden), tracer)
+    hidden, absent = cast.objects(is_hidden), cast.objects(is_absent | model.is_moving)
     samples = math.ceil(options.samples / 8)
     light = panorama.surroundings(probe.position, _PANORAMA_WIDTH, samples, hidden, absent)
-    tracer = _tracer(model, cast.is_reflected & ~(is_hidden | model.is_moving))
     near = nearness(probe, light, tracer, setting.lamp_spheres())
     write_compact_exr(folder / names["light"], light, is_lossy=True)
     write_compact_exr(folder / names["nearness"], near, is_lossy=False)

@@ -37,6 +37,9 @@ _LIKE = 1.5
 _SLACK = 0.05
 """Things touch if the gap between their boxes is under this share of their size."""
 
+_SOCKET = 0.2
+"""A share of all directions. The spot under a ball takes half as many."""
+
 _DISTANCE_ROWS = 32
 _LOBE_WIDTHS = (0.07, 0.25, 0.8)
 """In radians: about those of the reflections of roughness 0, 0.35 and 0.7."""
@@ -49,8 +52,6 @@ class Probe:
     """Those that reflect its panorama."""
     hidden: list[int]
     """Those that its panorama leaves out."""
-    is_embedded: bool
-    """They are set into a larger body, so they cast no shadow: their sockets would be black."""
     up: np.ndarray | None = None
     """The normal of the stage on which it stands, if it does."""
 
@@ -153,12 +154,10 @@ def _probe(leader: Thing, served: list[int], things: list[Thing]) -> Probe:
     if not leader.is_subject:
         # In a rough stage the subject is only a shadow, and the light map has that.
         hidden = subject if leader.roughness > _ROUGH else []
-        return Probe(leader.position, served, [t.node for t in hidden], False, leader.up)
+        return Probe(leader.position, served, [t.node for t in hidden], leader.up)
     body = [t for t in subject if _touches(t, leader) and not _stands_on(leader, t)]
     is_embedded = any(t.radius > _LIKE * leader.radius for t in body)
-    return Probe(
-        leader.position, served, [t.node for t in ([leader] if is_embedded else body)], is_embedded
-    )
+    return Probe(leader.position, served, [t.node for t in ([leader] if is_embedded else body)])
 
 
 def _touches(first: Thing, second: Thing) -> bool:
@@ -248,6 +247,15 @@ def _sight(model: Model, tracer: Tracer, view: View, count: int, weight: float) 
         np.full(len(met), weight / count**2),
         np.isin(np.divmod(met, count), (0, count - 1)).any(axis=0),
     )
+
+
+def hides_a_socket(probe: Probe, hidden: Tracer, others: Tracer) -> bool:
+    """Whether much of the panorama would show where its hidden things touch the others.
+
+    No light gets there, so those things had better cast no shadow at all.
+    """
+    way_out, beyond = (one.cast(probe.position, AROUND).distance for one in (hidden, others))
+    return bool(np.mean(np.isfinite(way_out) & (beyond < (1 + _SLACK) * way_out)) > _SOCKET)
 
 
 def nearness(
