@@ -98,14 +98,17 @@ def full_path(block: Any) -> str:
 
 @contextmanager
 def staying_in_scene() -> Iterator[None]:
-    """Comes back to the active scene and view layer."""
+    """Comes back to the active scene, its view layer and its frame."""
     window, scene, layer = bpy.context.window, bpy.context.scene, bpy.context.view_layer
+    frame = scene.frame_current
     try:
         yield
     finally:
         if (window.scene, window.view_layer) != (scene, layer):
             window.scene = scene
             window.view_layer = layer
+        if scene.frame_current != frame:  # Use Current Frame leaves it at an animation's end.
+            scene.frame_set(frame)
 
 
 def values(collection: Any, name: str, width: int, dtype: Any = np.float32) -> np.ndarray:

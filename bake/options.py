@@ -178,7 +178,7 @@ class LookOptions:
     samples: Annotated[
         int,
         Count("Paths for each texel of the light map. The panoramas get an eighth", most=16384),
-    ] = 40
+    ] = 32
     panoramas: Annotated[
         int, Count("The most panoramas to take. Each is used only if it helps", most=32)
     ] = 4

@@ -5,6 +5,7 @@ where the stretch changes, so the map stays in one piece and has no seam.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -36,24 +37,6 @@ class Demand(NamedTuple):
     """(N, 2), along each axis of the chart."""
 
 
-@dataclass(frozen=True)
-class Layout:
-    """Pieces of triangles, in the order of the triangles. Most are whole ones."""
-
-    side: int
-    triangles: np.ndarray
-    """(N,): the triangle of the surface in which each piece lies."""
-    weights: np.ndarray
-    """(N, 3, 3): the barycentric coordinates there of each of its corners."""
-    charts: np.ndarray
-    flat: np.ndarray
-    """(N, 3, 2), as in `Charts`."""
-    sides: np.ndarray
-    """(N, 2): whether its front and its back have texels of their own."""
-    texels: np.ndarray
-    """(2, N, 3, 2): the corners of its front and of its back in the atlas."""
-
-
 class _Stretch(NamedTuple):
     """Maps one axis of a chart to a length that is in proportion to its texels."""
 
@@ -61,26 +44,61 @@ class _Stretch(NamedTuple):
     lengths: np.ndarray
 
 
+class Pieces(NamedTuple):
+    """Triangles that lie flat in the atlas, in the order of the surface's. Most are whole ones."""
+
+    rows: np.ndarray
+    """(N,): the triangle in which each lies, as a row of `Charts`."""
+    weights: np.ndarray
+    """(N, 3, 3): the barycentric coordinates there of each of its corners."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    charts: Charts
+    sides: np.ndarray
+    """(charts, 2): whether the front and the back have texels. If both do, they lie side by side."""
+    spans: np.ndarray
+    """(charts, 2): from the first texel's centre to the last one's."""
+    origins: np.ndarray
+    """(2, charts, 2): the first texel's centre, for the front and for the back."""
+    stretches: dict[tuple[int, int], _Stretch]
+    """By chart and axis, where the density is uneven."""
+
+    @cached_property
+    def side(self) -> int:
+        return int((self.origins + self.spans).max() + 0.5 + _PADDING)
+
+    @cached_property
+    def pieces(self) -> Pieces:
+        return Pieces(*_cut(self.charts, self.stretches))
+
+    @cached_property
+    def corners(self) -> np.ndarray:
+        """(2, N, 3, 2): those of the pieces in the atlas, for the front and for the back."""
+        rows, weights = self.pieces
+        return self.locate(rows.repeat(3), weights.reshape(-1, 3)).reshape(2, -1, 3, 2)
+
+    def locate(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """(2, N, 2): where points of the triangles in these rows lie, for each side."""
+        numbers = self.charts.numbers[rows]
+        flat = np.einsum("nk,nkc->nc", weights, self.charts.flat[rows])
+        shares = flat / self.charts.extents[numbers]
+        for (chart, axis), stretch in self.stretches.items():
+            own = numbers == chart
+            shares[own, axis] = np.interp(flat[own, axis], *stretch) / stretch.lengths[-1]
+        return self.origins[:, numbers] + shares * self.spans[numbers]
+
+
 def lay_out(charts: Charts, sides: np.ndarray, budget: int, demand: Demand | None) -> Layout:
-    """About `budget` texels. `sides` is (charts, 2). With no demand, the density is even."""
+    """About `budget` texels. With no demand, the density is even."""
     lengths, stretches = _lengths(charts, demand) if demand else (charts.extents, {})
     copies = sides.sum(axis=1)
     spans = _spans(lengths, copies, budget)
-    boxes = spans + 1 + 2 * _PADDING
-    boxes_of_all_sides = boxes * np.c_[np.ones_like(copies), copies]
-    corners = np.floor(pack(boxes_of_all_sides.T.astype(float), 1)[0].T)
-
-    pieces, weights = _cut(charts, stretches)
-    numbers, flat = charts.numbers[pieces], weights @ charts.flat[pieces]
-    shares = flat / charts.extents[numbers, None]
-    for (chart, axis), stretch in stretches.items():
-        own = numbers == chart
-        shares[own, :, axis] = np.interp(flat[own, :, axis], *stretch) / stretch.lengths[-1]
-    front = shares * spans[numbers, None] + corners[numbers, None] + _PADDING + 0.5
-    back = front + ((boxes_of_all_sides - boxes)[numbers, None])
-    side = int((corners + boxes_of_all_sides).max())
-    texels = np.stack([front, back])
-    return Layout(side, charts.triangles[pieces], weights, numbers, flat, sides[numbers], texels)
+    one_side = spans + 1 + 2 * _PADDING
+    boxes = one_side * np.c_[np.ones_like(copies), copies]
+    fronts = np.floor(pack(boxes.T, 1)[0].T) + _PADDING + 0.5
+    return Layout(charts, sides, spans, np.stack([fronts, fronts + boxes - one_side]), stretches)
 
 
 def _lengths(charts: Charts, demand: Demand) -> tuple[np.ndarray, dict[tuple[int, int], _Stretch]]:

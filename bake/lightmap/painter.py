@@ -53,7 +53,6 @@ class Painter:
         guides = self._guides(points.take(np.searchsorted(points.texels, sources)))
         image.reshape(9, -1)[:, texels] = np.vstack([light, guides])
         progress(0.9, "Denoising the light")
-        _fill(image, covered)
         clean = np.ascontiguousarray(denoised(*np.split(image, 3)))
         typical = float(luminance(clean)[covered].mean())
 

@@ -20,7 +20,9 @@ def stitch(image: np.ndarray, layout: Layout, surface: Surface) -> None:
     first, second = _points_on_seams(layout, surface)
     if not len(first):
         return
-    (texels, weights), (others, other_weights) = (_taps(p, layout.side) for p in (first, second))
+    (texels, weights), (others, other_weights) = (
+        bilinear_taps(p, layout.side) for p in (first, second)
+    )
     used, taps = np.unique(np.c_[texels, others], return_inverse=True)
     taps, weights = taps.reshape(-1, 8), np.c_[weights, -other_weights]
     # Each row's weights add up to 2 in size, so with this step the rounds converge.
@@ -35,11 +37,10 @@ def stitch(image: np.ndarray, layout: Layout, surface: Surface) -> None:
 
 def _points_on_seams(layout: Layout, surface: Surface) -> tuple[np.ndarray, np.ndarray]:
     """Two lists of places in the atlas, (N, 2), that are the same places on the surface."""
-    triangles = np.unique(layout.triangles)
+    triangles, charts = layout.charts.triangles, layout.charts.numbers.repeat(3)
     corners = surface.corners[triangles].reshape(-1, 3)
     vertices = weld(corners.T.astype(np.float32)).reshape(-1, 3)
     normals = surface.normals[triangles].reshape(-1, 3)
-    charts = layout.charts[np.searchsorted(layout.triangles, triangles)].repeat(3)
     own, across = np.arange(len(corners)), next_round_vertex(vertices)
     is_seam = (charts < charts[across]) & ((normals * normals[across]).sum(axis=1) > _SMOOTH)
     own, across = own[is_seam], across[is_seam]
@@ -49,7 +50,7 @@ def _points_on_seams(layout: Layout, surface: Surface) -> tuple[np.ndarray, np.n
         weights = np.zeros((len(starts), 3))
         weights[np.arange(len(starts)), starts % 3] = 1 - along
         weights[np.arange(len(starts)), (starts + turn) % 3] = along
-        return _in_atlas(layout, triangles[starts // 3], weights)
+        return layout.locate(starts // 3, weights)
 
     ends = [
         [on_edges(c, t, np.full(len(c), x)) for x in (0, 1)] for c, t in ((own, 1), (across, -1))
@@ -58,26 +59,11 @@ def _points_on_seams(layout: Layout, surface: Surface) -> tuple[np.ndarray, np.n
     counts = (2 * lengths).astype(np.intp) + 1
     edge = np.arange(len(own)).repeat(counts)
     along = (np.arange(len(edge)) - (np.cumsum(counts) - counts)[edge] + 0.5) / counts[edge]
-    sides = layout.sides[np.searchsorted(layout.triangles, triangles)]
-    is_lit = (sides[own // 3] & sides[across // 3])[edge].T
+    is_lit = (layout.sides[charts[own]] & layout.sides[charts[across]])[edge].T
     return on_edges(own[edge], 1, along)[is_lit], on_edges(across[edge], -1, along)[is_lit]
 
 
-def _in_atlas(layout: Layout, triangles: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """(2, N, 2): where points of the surface lie, for their fronts and their backs."""
-    first, end = (np.searchsorted(layout.triangles, triangles, side) for side in ("left", "right"))
-    found = np.einsum("nk,snkc->snc", weights, layout.texels[:, first])
-    for start in np.unique(first[end - first > 1]):
-        points = np.flatnonzero(first == start)
-        pieces = slice(start, end[points[0]])
-        within = np.einsum("nk,pkj->npj", weights[points], np.linalg.pinv(layout.weights[pieces]))
-        best = within.min(axis=2).argmax(axis=1)
-        within = within[np.arange(len(points)), best]
-        found[:, points] = np.einsum("nk,snkc->snc", within, layout.texels[:, start + best])
-    return found
-
-
-def _taps(places: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray]:
+def bilinear_taps(places: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray]:
     """The (N, 4) texels of a bilinear lookup at each place, and their weights."""
     corner = np.floor(places - 0.5).astype(np.intp)
     x, y = (places - 0.5 - corner).T

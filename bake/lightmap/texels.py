@@ -42,8 +42,9 @@ class Samples(NamedTuple):
 
 def samples_of(layout: Layout) -> Samples:
     """One in each quarter of a texel that the surface covers. No triangle is too thin for any."""
-    pieces, is_back = np.nonzero(layout.sides)
-    corners, side = layout.texels[is_back, pieces], layout.side
+    charts, (triangles, piece_weights) = layout.charts, layout.pieces
+    pieces, is_back = np.nonzero(layout.sides[charts.numbers[triangles]])
+    corners, side = layout.corners[is_back, pieces], layout.side
     quarters, rows, weights = raster.band(2 * corners, 2 * side, 2 * side)
     row, column = np.divmod(quarters, 2 * side)
     texels = row // 2 * side + column // 2
@@ -57,13 +58,12 @@ def samples_of(layout: Layout) -> Samples:
     order = np.argsort(texels, kind="stable")
     rows = rows[order]
     on_pieces = Spots(pieces[rows], inset(weights[:, order]).T, is_back[rows] > 0)
+    spots = Spots(triangles[on_pieces.triangles], on_pieces.blend(piece_weights), on_pieces.is_back)
     return Samples(
         texels[order],
-        layout.charts[on_pieces.triangles],
-        on_pieces.blend(layout.flat),
-        layout.triangles[on_pieces.triangles],
-        on_pieces.blend(layout.weights),
-        on_pieces.is_back,
+        charts.numbers[spots.triangles],
+        spots.blend(charts.flat),
+        *spots._replace(triangles=charts.triangles[spots.triangles]),
     )
 
 

@@ -80,16 +80,17 @@ def _free_uv_set(root: Json) -> int:
 def _add_uvs(editor: Editor, model: Model, light: LightMap, uv_set: int) -> list[Json]:
     """Gives each lit node a mesh of its own. Returns the primitives that got UVs."""
     layout, starts, nodes = light.layout, model.surface.starts, editor.all("nodes")
-    bounds, lit = np.searchsorted(layout.triangles, starts), []
+    pieces = layout.charts.triangles[layout.pieces.rows]
+    bounds, lit = np.searchsorted(pieces, starts), []
     meshes: dict[int, Json] = {}
     for index, part in enumerate(model.parts):
         if bounds[index] == bounds[index + 1]:
             continue
         own = slice(bounds[index], bounds[index + 1])
-        triangles, count = layout.triangles[own] - starts[index], len(part.primitive.triangles)
-        uvs, division = layout.texels[:, own] / layout.side, None
+        triangles, count = pieces[own] - starts[index], len(part.primitive.triangles)
+        uvs, division = layout.corners[:, own] / layout.side, None
         if len(triangles) > len(np.unique(triangles)):
-            division = triangles, np.moveaxis(layout.weights[own], -1, 0)
+            division = triangles, np.moveaxis(layout.pieces.weights[own], -1, 0)
         elif len(triangles) < count:  # The others have no area.
             uvs = uvs[:, np.searchsorted(triangles, np.arange(count)).clip(max=len(triangles) - 1)]
         front, back = np.moveaxis(uvs, -1, 1)
