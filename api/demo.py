@@ -11,6 +11,7 @@ from ..verify.result import Report
 from .arguments import StrPath
 from .environment import bake_environment
 from .fix import fix
+from .look import bake_look
 from .lut import bake_lut
 from .slice import bake_slice
 from .surface import bake_surface
@@ -46,6 +47,7 @@ _OUTPUTS = {
     "slice": "the car paint's lobes, in glTF and in Cycles",
     "ggx_lut.exr": "the split-sum table",
     "environment.ktx2": "the scene's world, prefiltered",
+    "look": "the scene as Cycles renders it, live in a browser: add --open to see it",
 }
 
 
@@ -56,13 +58,16 @@ def _run(folder: Path, progress: Progress = silent) -> tuple[Report, FixResult]:
     scene = folder / "demo.blend"
     build(scene, progress=part(progress, 0, 0.05))
     json, html = folder / "report.json", folder / "report.html"
-    report = verify(scene, json=json, html=html, progress=part(progress, 0.05, 0.3))
-    fixed = fix(scene, folder / "fixed.glb", progress=part(progress, 0.3, 0.75))
-    surface = part(progress, 0.75, 0.82)
+    report = verify(scene, json=json, html=html, progress=part(progress, 0.05, 0.15))
+    fixed = fix(scene, folder / "fixed.glb", progress=part(progress, 0.15, 0.35))
+    surface = part(progress, 0.35, 0.4)
     bake_surface(
         scene, folder / "surface", light=(1, -1, 2), view=(0, -1, 1), size=256, progress=surface
     )
     bake_slice(folder / "slice", source=scene, materials=["Car Paint"], size=128)
     bake_lut(folder / "ggx_lut.exr", size=128)
-    bake_environment(scene, folder / "environment.ktx2", size=64, progress=part(progress, 0.9, 1))
+    bake_environment(
+        scene, folder / "environment.ktx2", size=64, progress=part(progress, 0.45, 0.5)
+    )
+    bake_look(scene, folder / "look", progress=part(progress, 0.5, 1))
     return report, fixed

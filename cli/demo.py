@@ -6,11 +6,12 @@ from typing import Any
 
 from ..api.demo import DEFAULT_FOLDER, demo
 from ..progress import Progress
+from .look import add_open
 from .terminal import show
 
 
 def add_parser(commands: Any) -> None:
-    summary = "build a small scene, then verify it, fix it and bake from it"
+    summary = "build a small scene, then verify it, fix it, and bake its look and more"
     parser = commands.add_parser("demo", help=summary, description=summary)
     parser.add_argument(
         "-o",
@@ -20,6 +21,7 @@ def add_parser(commands: Any) -> None:
         metavar="FOLDER",
         help="where to write everything (default: %(default)s)",
     )
+    add_open(parser, lambda args: args.output / "look")
     parser.set_defaults(run=run)
 
 

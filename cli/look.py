@@ -1,7 +1,8 @@
 """gltf-brdf bake look"""
 
 import argparse
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +24,7 @@ def add_parser(commands: Any) -> None:
     add = parser.add_argument
     add("path", type=Path, metavar="FILE.blend", help="the scene, which is not changed")
     add("-o", "--output", type=Path, required=True, metavar="FOLDER", help="where to write")
-    what = "then serve the folder to this computer, and open it in the browser"
-    add("--open", dest="afterwards", action="store_const", const=serve, help=what)
+    add_open(parser, lambda args: args.output)
     add_options(parser, LookOptions)
     add_options(parser, FixOptions)
     add_check_options(parser)
@@ -36,7 +36,8 @@ def run(args: argparse.Namespace, progress: Progress) -> int:
     look = bake_look(args.path, args.output, progress=progress, **options)
     from ..report.text import render_fix
 
-    show(render_fix(look.fixed, options.get("target") or DEFAULT_TARGET) + "\n ")
+    show(render_fix(look.fixed, options.get("target") or DEFAULT_TARGET))
+    show("")
     for role, names in vars(look.staging).items():
         if names:
             more = f" and {len(names) - _FEW} more" * (len(names) > _FEW)
@@ -46,8 +47,11 @@ def run(args: argparse.Namespace, progress: Progress) -> int:
     return look.fixed.check.exit_status
 
 
-def serve(args: argparse.Namespace) -> None:
-    server = open_look(args.output)
-    with suppress(KeyboardInterrupt):
-        show(f"Serving {server.url} until Ctrl+C")
-        server.wait()
+def add_open(parser: argparse.ArgumentParser, folder: Callable[[argparse.Namespace], Path]) -> None:
+    def serve(args: argparse.Namespace) -> None:
+        with closing(open_look(folder(args))) as server, suppress(KeyboardInterrupt):
+            show(f"Serving {server.url} until Ctrl+C")
+            server.wait()
+
+    what = "then serve the look to this computer, and open it in the browser"
+    parser.add_argument("--open", dest="afterwards", action="store_const", const=serve, help=what)

@@ -12,13 +12,18 @@ from pathlib import Path
 
 import numpy as np
 import OpenImageIO as oiio
+import pytest
 
 from gltf_brdf.bake.look.server import Server
 
 HERE = Path(__file__).with_name("browser")
 MODULES = Path(os.environ.get("NODE_MODULES", HERE / "node_modules")).absolute()
 CHROMIUM = shutil.which(os.environ.get("CHROMIUM", "chromium"))
-IS_INSTALLED = bool(CHROMIUM and shutil.which("node") and (MODULES / "three").is_dir())
+
+needs_browser = pytest.mark.skipif(
+    "NODE_MODULES" not in os.environ and not (CHROMIUM and MODULES.is_dir()),
+    reason="it needs Chromium, and `npm install` in tests/browser",
+)
 
 
 def _node(*arguments, given=""):
@@ -50,13 +55,15 @@ def validator_errors(model):
 
 
 def render(blend, path, size, samples, view=None):
-    """The scene's own denoised render, or one from another position and target."""
+    """The scene's own denoised render, or one from a named camera, or a position and a target."""
     import bpy
     from mathutils import Vector
 
     bpy.ops.wm.open_mainfile(filepath=str(blend))
     scene = bpy.context.scene
-    if view:
+    if isinstance(view, str):
+        scene.camera = scene.objects[view]
+    elif view:
         position, target = map(Vector, view)
         scene.camera.location = position
         scene.camera.rotation_euler = (target - position).to_track_quat("-Z", "Y").to_euler()

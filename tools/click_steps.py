@@ -203,6 +203,7 @@ def bake_each() -> Step:
     x, y = yield from find("gltf_brdf.verify")
     y -= 50  # Past the scope and the hint.
     for name in (
+        "bake_look",
         "bake_surface",
         "bake_slice",
         "bake_lut",

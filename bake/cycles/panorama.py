@@ -60,10 +60,10 @@ def surroundings(
 
 
 def _widen(change: Change, lamp: Any, eye: Vector, pixel: float) -> None:
-    """Makes a lamp at least two pixels wide, with the same power, so that rays find it."""
-    light, across = lamp.data, 2 * pixel * (lamp.matrix_world.translation - eye).length
+    """Makes a lamp at least three pixels wide, with the same power, so that rays find it."""
+    light, across = lamp.data, 3 * pixel * (lamp.matrix_world.translation - eye).length
     least = {
-        "SUN": {"angle": 2 * pixel},
+        "SUN": {"angle": 3 * pixel},
         "AREA": {"size": across, "size_y": across},
     }.get(light.type, {"shadow_soft_size": across / 2})
     for name, size in least.items():

@@ -1,6 +1,6 @@
 """Bakes a light map: a small one first, to find where light changes, and then the real one."""
 
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 
@@ -17,8 +17,6 @@ from .texels import Samples, samples_of
 _PILOT_SHARE = 8
 """The first map has one texel for so many of the real one."""
 
-_UNSEEN = 0.07
-"""The density of what no view shows, as a share of what it would get if one did."""
 _EVEN_LIGHT = 0.01
 """A bend of the light, from one texel of the first map to the next, that hardly shows."""
 _SHARP_LIGHT = 0.5
@@ -26,6 +24,9 @@ _SHARP_LIGHT = 0.5
 
 
 class Audience(Protocol):
+    unseen: ClassVar[float]
+    """The density of what no view shows, as a share of what it would get if one did."""
+
     def density(self, points: np.ndarray) -> np.ndarray:
         """Pixels for each metre at (N, 3) points, from the best view, if nothing is in the way."""
 
@@ -92,7 +93,9 @@ def _seen(surface: Surface, audience: Audience, spots: Spots, is_back: bool = Fa
 
 
 def _demand(surface: Surface, audience: Audience, points: Samples, seen: np.ndarray) -> Demand:
-    density = np.maximum(seen, _UNSEEN * audience.density(points.spots.blend(surface.corners)))
+    density = np.maximum(
+        seen, audience.unseen * audience.density(points.spots.blend(surface.corners))
+    )
     return Demand(points.charts, points.places, np.c_[density, density])
 
 

@@ -57,7 +57,7 @@ class Pieces(NamedTuple):
 class Layout:
     charts: Charts
     sides: np.ndarray
-    """(charts, 2): whether the front and the back have texels. If both do, they lie side by side."""
+    """(charts, 2): whether the front and the back have texels, which then lie side by side."""
     spans: np.ndarray
     """(charts, 2): from the first texel's centre to the last one's."""
     origins: np.ndarray

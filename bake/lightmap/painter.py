@@ -12,6 +12,7 @@ from ...progress import Progress, part
 from ..cycles.denoise import denoised
 from ..cycles.irradiance import Meter
 from .layout import Layout
+from .seams import bilinear_taps
 from .surface import Spots, Tracer, unit
 from .texels import Samples, samples_of
 
@@ -25,6 +26,16 @@ class LightMap:
     """(3, side, side)"""
     typical: float
     """The mean of its luminance."""
+
+    def at(self, spots: Spots) -> np.ndarray:
+        """(3, N): the irradiance there, as a bilinear filter reads it."""
+        triangles = self.layout.charts.triangles  # One with no area has no chart.
+        rows = np.searchsorted(triangles, spots.triangles).clip(max=len(triangles) - 1)
+        front, back = self.layout.locate(rows, spots.weights)
+        texels, weights = bilinear_taps(
+            np.where(spots.is_back[:, None], back, front), self.layout.side
+        )
+        return (self.irradiance.reshape(3, -1)[:, texels] * weights).sum(axis=2, dtype=np.float32)
 
 
 @dataclass(frozen=True)

@@ -23,8 +23,9 @@ from . import folder as files
 from . import setting
 from .glb import write_model
 from .model import Model
-from .probes import Probe, hides_a_socket, nearness, plan_probes, survey
+from .probes import Probe, hides_a_socket, nearness, plan_probes
 from .table import view_table
+from .things import survey
 from .views import View
 
 _RENDER_SIDE = 512
@@ -82,11 +83,16 @@ def bake(
         )
     write_model(model, light, folder / files.MODEL)
 
-    settings["panoramas"] = []
+    panoramas = []
     for number, probe in enumerate(probes):
         progress(0.7 + 0.3 * number / len(probes), f"Rendering panorama {number + 1}")
-        settings["panoramas"].append(_write_panorama(model, cast, probe, number, folder, options))
-    files.write_pages(folder, path.stem, settings, _tag(scene, path.stem, audience.cameras[0]))
+        panoramas.append(_write_panorama(model, cast, probe, number, folder, options))
+    files.write_pages(
+        folder,
+        path.stem,
+        settings | {"panoramas": panoramas},
+        _tag(scene, path.stem, audience.cameras[0]),
+    )
     return _staging(model, cast, [thing.node for thing in things if thing.is_subject])
 
 

@@ -221,14 +221,11 @@ const FRAGMENT_START = /* glsl */ `
   }
 
   // "share" is how much of the panorama's light really arrives here.
-  vec3 reflection(vec3 view, vec3 normal, float roughness, vec3 unshadowed, vec3 share) {
+  vec3 reflection(vec3 view, vec3 normal, float roughness, vec3 share) {
     vec3 ray = normalize(mix(reflect(-view, normal), normal, pow4(roughness))) * mat3(viewMatrix);
     vec3 light = textureLod(envMap, withParallax(ray, roughness), roughnessToMip(roughness)).rgb;
     // A rough reflection is shadowed as diffuse light is. A mirror's hardly is.
-    // Light that the panorama knows nothing of is taken to come from all round.
-    vec3 known = min(share, 2.0);
-    vec3 rough = light * known + (share - known) * unshadowed * RECIPROCAL_PI;
-    return mix(light * sqrt(min(share, 1.0)), rough, smoothstep(0.2, 0.7, roughness));
+    return light * mix(sqrt(min(share, 1.0)), share, smoothstep(0.2, 0.7, roughness));
   }
 
   // What Fresnel's equations, which Cycles uses, add to Schlick's curve for an IOR of 1.5.
@@ -243,11 +240,11 @@ const FRAGMENT_START = /* glsl */ `
 `;
 
 const BAKED_LIGHT = /* glsl */ `
-  vec3 unshadowed = vec3(0.0), share = vec3(1.0);
+  vec3 share = vec3(1.0);
   #ifdef BAKED
     vec4 texel = texture2D(bakedLight, gl_FrontFacing ? bakedUvs.xy : bakedUvs.zw);
     float least = 1e-3 * bakedIntensity;
-    unshadowed = getIBLIrradiance(nonPerturbedNormal) + least;
+    vec3 unshadowed = getIBLIrradiance(nonPerturbedNormal) + least;
     share = texel.rgb / texel.a * bakedIntensity / unshadowed;
     // The light map knows nothing of normal maps, so the panorama says what they change.
     irradiance += share * min(getIBLIrradiance(normal) + least, 2.0 * unshadowed);
@@ -259,10 +256,10 @@ const BAKED_LIGHT = /* glsl */ `
   #ifdef USE_ANISOTROPY
     mirror = getAnisotropyBentNormal(view, normal, material.roughness, material.anisotropyB, material.anisotropy);
   #endif
-  radiance += reflection(view, mirror, material.roughness, unshadowed, share);
+  radiance += reflection(view, mirror, material.roughness, share);
   material.specularColor += beyondSchlick(view, normal, material.roughness) * min(material.specularColor / 0.04, 1.0);
   #ifdef USE_CLEARCOAT
-    clearcoatRadiance += reflection(view, clearcoatNormal, material.clearcoatRoughness, unshadowed, share);
+    clearcoatRadiance += reflection(view, clearcoatNormal, material.clearcoatRoughness, share);
     material.clearcoatF0 += beyondSchlick(view, clearcoatNormal, material.clearcoatRoughness);
   #endif
 `;

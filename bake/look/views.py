@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -116,6 +117,7 @@ class Audience:
     orbit: Sequence[View]
     tracer: Tracer
     """Of what hides the things behind it."""
+    unseen: ClassVar[float] = 0.07
 
     @property
     def weighted(self) -> list[tuple[View, float]]:
