@@ -31,7 +31,8 @@ def scene(build):
 
 def paint(name, color, roughness=0.6, **inputs):
     material = bpy.data.materials.new(name)
-    material.use_nodes = True
+    if material.node_tree is None:
+        material.use_nodes = True
     sockets = material.node_tree.nodes["Principled BSDF"].inputs
     for key, value in {"Base_Color": (*color, 1), "Roughness": roughness, **inputs}.items():
         sockets[key.replace("_", " ")].default_value = value
@@ -85,7 +86,8 @@ def camera(at, towards, **settings):
 
 def world(color, strength=1):
     made = bpy.context.scene.world = bpy.data.worlds.new("World")
-    made.use_nodes = True
+    if made.node_tree is None:
+        made.use_nodes = True
     background = made.node_tree.nodes["Background"]
     background.inputs[0].default_value, background.inputs[1].default_value = (*color, 1), strength
     return background

@@ -39,7 +39,7 @@ def _points_on_seams(layout: Layout, surface: Surface) -> tuple[np.ndarray, np.n
     """Two lists of places in the atlas, (N, 2), that are the same places on the surface."""
     triangles, charts = layout.charts.triangles, layout.charts.numbers.repeat(3)
     corners = surface.corners[triangles].reshape(-1, 3)
-    vertices = weld(corners.T.astype(np.float32)).reshape(-1, 3)
+    vertices = weld(corners.T.round(7).astype(np.float32)).reshape(-1, 3)
     normals = surface.normals[triangles].reshape(-1, 3)
     own, across = np.arange(len(corners)), next_round_vertex(vertices)
     is_seam = (charts < charts[across]) & ((normals * normals[across]).sum(axis=1) > _SMOOTH)
