@@ -221,7 +221,12 @@ def bake_each() -> Step:
                 button = yield from find(name, RIGHT)
         if name == "bake_surface":  # so that software OpenGL is not kept waiting
             bpy.context.window_manager.operator_properties_last(f"gltf_brdf.{name}").size = 256
-        if name.startswith("bake"):
+        if name == "bake_look":  # It writes a folder, and loads no image.
+            last = bpy.context.window_manager.operator_properties_last(f"gltf_brdf.{name}")
+            last.light_size, last.samples = 64, 4
+            yield from finish(name, (yield from click(name)))
+            assert Path(bpy.path.abspath(last.output), "index.html").is_file()
+        elif name.startswith("bake"):
             images = len(bpy.data.images)
             yield from finish(name, (yield from click(name)))
             assert len(bpy.data.images) > images

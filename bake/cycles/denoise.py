@@ -8,6 +8,10 @@ import numpy as np
 from ...nodes.graph.build import add_node
 from .render import float_image, new_camera, rendered, saved
 
+_PATCH = 4
+_DOUBT = 3
+"""The noise is itself an estimate, so a change must be so many times as strong to be believed."""
+
 
 def denoised(light: np.ndarray, *guides: np.ndarray) -> np.ndarray:
     """All are (3, height, width). Light is not smoothed across the edges in the guides.
@@ -33,6 +37,42 @@ def denoised(light: np.ndarray, *guides: np.ndarray) -> np.ndarray:
     clean = saved(rendered(scene), scene, "OPEN_EXR", "32")[:3]
     bpy.data.batch_remove([*images, scene.camera, scene])
     return np.maximum(clean, 0)
+
+
+def denoised_faithfully(
+    covered: np.ndarray, first: np.ndarray, second: np.ndarray, *guides: np.ndarray
+) -> np.ndarray:
+    """The mean of two estimates of the light on the `covered` texels, denoised.
+
+    The denoiser is off by a few per cent even where there is no noise, and takes a small, bright
+    chart for a firefly. So whatever it removed beyond the noise between the two is put back, as by
+    a Wiener filter: first in broad patches, and then texel by texel.
+    """
+    light = (first + second) / 2
+    clean = denoised(light, *guides)
+
+    def mean(values: np.ndarray, radius: int) -> np.ndarray:
+        return _box_sum(values * covered, radius) / np.maximum(_box_sum(covered, radius), 1)
+
+    for radius in (_PATCH, 0):
+        # In ratios, so that a bright chart does not outweigh a dark one beside it.
+        level = np.maximum(clean, mean(light, 1)).mean(axis=0) + 1e-3 * light.mean() + 1e-20
+        removed = mean((light - clean) / level, radius)
+        variance = mean(((first - second) / (2 * level)) ** 2, radius)
+        variance /= np.maximum(_box_sum(covered, radius), 1)
+        noise, power = (mean(x, radius + 2).sum(axis=0) for x in (variance, removed * removed))
+        clean += level * removed * np.maximum(1 - _DOUBT * noise / np.maximum(power, 1e-12), 0)
+    return np.maximum(clean, 0).astype(np.float32, order="C")
+
+
+def _box_sum(values: np.ndarray, radius: int) -> np.ndarray:
+    """Over the square of texels round each."""
+    width, sums = 2 * radius + 1, values.astype(np.float64)
+    for _ in range(2):
+        padding = [(0, 0)] * (sums.ndim - 1) + [(radius + 1, radius)]
+        running = np.pad(sums, padding).cumsum(axis=-1)
+        sums = (running[..., width:] - running[..., :-width]).swapaxes(-1, -2)
+    return sums
 
 
 def _compositor(scene: Any) -> tuple[Any, Any]:

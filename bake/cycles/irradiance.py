@@ -20,7 +20,7 @@ from ..lightmap.surface import Spots, Surface
 from .render import float_image, in_scene, new_camera, render
 from .visibility import LIGHT_RAYS, hide, measuring
 
-_PATHS_AT_ONCE = 1 << 23
+_PATHS_AT_ONCE = 1 << 22
 """A render has a cost of its own, so this only bounds the wait between two reports of progress."""
 
 
@@ -33,9 +33,10 @@ class Meter:
     """Objects that neither cast shadows nor bounce light."""
 
     def irradiance(self, spots: Spots, samples: int, progress: Progress = silent) -> np.ndarray:
-        """(3, N): the mean over each four of 4N spots, which share `samples` paths."""
+        """(2, 3, N): the mean over each four of 4N spots, twice, each with half of the paths."""
         position = self.surface.above(spots, 2).reshape(-1, 4, 3)
         direction = -self.surface.outward(spots).reshape(-1, 4, 3)
+        samples = math.ceil(samples / 2)
         batches = math.ceil(len(position) * samples / _PATHS_AT_ONCE)
         found = []
         with measuring() as change:
@@ -50,10 +51,10 @@ class Meter:
                 for done, some in enumerate(np.array_split(np.arange(len(position)), batches)):
                     progress(done / batches, "Baking the light")
                     found.append(self._along(position[some], direction[some], samples))
-        return np.concatenate(found, axis=1) * np.float32(math.pi)
+        return np.concatenate(found, axis=2) * np.float32(math.pi)
 
     def _along(self, position: np.ndarray, direction: np.ndarray, samples: int) -> np.ndarray:
-        """(3, N): the radiance along (N, 4, 3) rays."""
+        """(2, 3, N): the radiance along (N, 4, 3) rays, with two seeds."""
         side = square_side(len(position))
         material = new_material("Portal")
         tree = material.node_tree
@@ -67,10 +68,13 @@ class Meter:
         plane = _for_the_camera(quads("Portal", UNIT_QUAD[None] * reach, material))
         camera = new_camera(type="ORTHO", ortho_scale=reach, clip_start=reach / 2, clip_end=1e30)
         plane.location.z, camera.location.z = -2 * reach, -reach
+        halves = []
         with in_scene(plane, camera):
-            pixels = render(camera, side, side, samples)
+            for seed in (0, 1):
+                bpy.context.scene.cycles.seed = seed
+                halves.append(render(camera, side, side, samples)[:3])
         bpy.data.batch_remove(images)
-        return pixels[:3].reshape(3, -1)[:, : len(position)]
+        return np.reshape(halves, (2, 3, -1))[..., : len(position)]
 
     def _copies(self, spots: Spots) -> Iterator[Any]:
         """The sides of the triangles that are asked about, as one object for each light linking."""

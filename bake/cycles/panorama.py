@@ -44,6 +44,7 @@ def surroundings(
     """
     if world := bpy.context.scene.world:
         show_as_lighting(world)
+    bpy.context.view_layer.update()
     with in_scene(camera := panoramic_camera()), measuring() as change:
         camera.location = position.tolist()
         camera.data.clip_start, camera.data.clip_end = 1e-5, 1e30

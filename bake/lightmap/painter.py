@@ -9,7 +9,7 @@ from ...brdf.algebra import tangent_frame
 from ...brdf.color import luminance
 from ...imaging import raster
 from ...progress import Progress, part
-from ..cycles.denoise import denoised
+from ..cycles.denoise import denoised_faithfully
 from ..cycles.irradiance import Meter
 from .layout import Layout
 from .seams import bilinear_taps
@@ -59,12 +59,12 @@ class Painter:
         )
         ring.apply(covered)
 
-        image = np.zeros((9, *covered.shape), np.float32)
-        light = self.meter.irradiance(points.four_each(sources), samples, part(progress, 0, 0.9))
+        image = np.zeros((12, *covered.shape), np.float32)
+        halves = self.meter.irradiance(points.four_each(sources), samples, part(progress, 0, 0.9))
         guides = self._guides(points.take(np.searchsorted(points.texels, sources)))
-        image.reshape(9, -1)[:, texels] = np.vstack([light, guides])
+        image.reshape(12, -1)[:, texels] = np.vstack([*halves, guides])
         progress(0.9, "Denoising the light")
-        clean = np.ascontiguousarray(denoised(*np.split(image, 3)))
+        clean = denoised_faithfully(covered, *np.split(image, 4))
         typical = float(luminance(clean)[covered].mean())
 
         # Where two boxes abut, a GPU lets the faces between them show through as a hairline.

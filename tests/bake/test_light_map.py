@@ -103,7 +103,7 @@ class FromAbove:
         return (outward[:, 2] > 0.5) * (points[:, 2] < 0.01) * 1.0
 
 
-def light_on_floor(tmp_path, **options):
+def light_on_floor(tmp_path, is_solid=True, **options):
     """Points of the first object, and their irradiance."""
     export(tmp_path / "in.glb", {})
     parts = sorted(instances(load(tmp_path / "in.glb")), key=lambda part: part.name != "Floor")
@@ -111,7 +111,7 @@ def light_on_floor(tmp_path, **options):
     owners, every = [bpy.data.objects[part.name] for part in parts], np.ones(len(parts), bool)
     is_floor = np.arange(len(parts)) == 0
     meter = Meter(Surface(parts), owners, **options)
-    light = bake_light_map(meter, FromAbove(), every, every, is_floor, 96, 16, silent)
+    light = bake_light_map(meter, FromAbove(), every, every & is_solid, is_floor, 96, 16, silent)
     points = scatter(parts[0], 20_000)
     spots = Spots(points.triangles, points.weights.T, np.zeros(len(points), bool))
     return points.position, light.at(spots)
@@ -135,8 +135,9 @@ def test_light_bounces_as_in_an_integrating_sphere(scene, tmp_path):
     solid("plane", "Floor", paint("Floor", (0, 0, 0)), size=0.02)
     glowing = {"Emission_Color": (1, 1, 1, 1), "Emission_Strength": 1, "Specular_IOR_Level": 0}
     solid("ico_sphere", "Shell", paint("Shell", (0.5, 0.25, 0), **glowing), subdivisions=3)
+    scene.cycles.sample_clamp_indirect = 0
     scene.cycles.max_bounces = scene.cycles.diffuse_bounces = 12
-    light = light_on_floor(tmp_path)[1]
+    light = light_on_floor(tmp_path, is_solid=False)[1]
     assert light.mean(axis=1) == pytest.approx(math.pi / (1 - np.array([0.5, 0.25, 0])), rel=0.03)
 
 

@@ -130,9 +130,7 @@ def test_the_pages_show_what_cycles_renders(baked, tmp_path):
         {"script": plan, "picture": tmp_path / "live2.png"},
         {"script": play},
     ]
-    read = (
-        'return [document.querySelector("h1").textContent, document.querySelector("output").value]'
-    )
+    read = 'return ["h1", "output"].map((tag) => document.querySelector(tag).textContent)'
     pages = {"index.html": steps, "compare.html": [{"script": read}]}
     *_, turned, (title, difference) = browsing.visit(site, pages, SIZE)
     assert turned > 0
