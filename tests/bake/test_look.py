@@ -120,7 +120,8 @@ def test_the_pages_show_what_cycles_renders(baked, tmp_path):
     blend, site, _ = baked
     plan = """const camera = viewer.look.createCamera(innerWidth / innerHeight, "Plan");
         viewer.look.render(viewer.renderer, viewer.scene, camera);"""
-    play = """const chest = viewer.scene.getObjectByName("Chest"), before = chest.quaternion.clone();
+    play = """const chest = viewer.scene.getObjectByName("Chest");
+        const before = chest.quaternion.clone();
         dispatchEvent(new KeyboardEvent("keydown", { code: "Space" }));
         for (let i = 0; i < 2; i++) await new Promise(requestAnimationFrame);
         return before.angleTo(chest.quaternion);"""
