@@ -14,7 +14,7 @@ from ..options import declared
 from ..outputs import files_under, guarding, staged
 from ..progress import Progress, part, silent
 from ..repair.result import FixResult
-from .arguments import StrPath, checked, require_file
+from .arguments import StrPath, as_names, checked, require_file
 from .fix import fix
 
 if TYPE_CHECKING:
@@ -24,6 +24,8 @@ _AS_RENDERED = {"export_current_frame": True, "export_rest_position_armature": F
 """The exporter's options for the pose of the render, unless the caller gives others."""
 _NEEDED = {"export_yup": True, "export_gpu_instances": False}
 """GPU instances share their UVs, and so could not have light of their own."""
+_BAKED = ("VIEW_TRANSFORM", "LAMP_DROPPED", "LAMP_CHANGED", "LAMP_UNITS", "METAL_UNLIT")
+"""The findings that a look answers."""
 
 
 @dataclass(frozen=True)
@@ -73,11 +75,13 @@ def bake_look(
     require_free(folder)
 
     with guarding([*outputs_in(folder), *reports.values()], [path]), staged(folder) as scratch:
-        fixing = options | reports | {"export_options": exporting}
+        ignored = (*as_names(options.get("ignore") or ()), *_BAKED)
+        fixing = options | reports | {"export_options": exporting, "ignore": ignored}
         job = worker.Job(_bake, path.absolute(), scratch.absolute(), own, fixing)
         fixed, staging = worker.run(job, progress)
         files = tuple(folder / file.name for file in files_under(scratch))
-    fixed = replace(fixed, check=replace(fixed.check, path=str(path)))
+    findings = tuple(one for one in fixed.check.findings if one.code not in _BAKED)
+    fixed = replace(fixed, check=replace(fixed.check, path=str(path), findings=findings))
     return Look(files, fixed, staging, open_look(folder) if open else None)
 
 

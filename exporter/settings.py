@@ -11,7 +11,7 @@ _SAVED_SETTINGS = "glTF2ExportSettings"  # written by the dialog's Remember Expo
 _FORMATS = ("GLB", "GLTF_SEPARATE", "GLTF_EMBEDDED")  # Their menu is built on demand.
 
 # None of these changes a material. gltfpack only writes a second file, beside the export.
-_OFF_FOR_CHECKING = ("export_cameras", "export_lights", "export_use_gltfpack")
+_OFF_FOR_CHECKING = ("export_cameras", "export_use_gltfpack")
 DRACO = "export_draco_mesh_compression_enable"
 _COMPRESSORS = (DRACO, "export_meshopt_compression_enable")
 

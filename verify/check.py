@@ -19,6 +19,7 @@ from ..progress import Progress, part, silent
 from .explain.codes import settled
 from .explain.engine import refusals
 from .explain.findings import CheckedMaterial, Surroundings, conclude
+from .explain.light import light_findings
 from .explain.modifiers import UnappliedModifiers, find_unapplied
 from .explain.unmeasured import with_unmeasured
 from .explain.whole_file import (
@@ -78,6 +79,8 @@ def check_export(
     findings = [*file_findings(document, surfaces, unclad, inventory), *unapplied.findings()]
     findings += dropped_objects(document, inventory, options.objects)
     findings += refusals(document, options)
+    has_lamps = bool(export_options.get("export_lights")) and not options.against
+    findings += light_findings(document, options.target, inventory, has_lamps)
     findings += dropped_faces(surfaces, partial(prober.geometry, poses[0]))
     chosen = set(options.objects or inventory.objects)
     findings += left_out_objects(chosen.intersection(matched.left_out))

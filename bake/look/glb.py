@@ -17,6 +17,7 @@ from ...gltf.edit.textures import Textures
 from ...gltf.edit.variants import wearers
 from ...gltf.edit.write import files_of
 from ...gltf.extensions import LIGHT_MAP
+from ...gltf.lights import LIGHTS
 from ...imaging.formats import PNG, encode
 from ..lightmap.painter import LightMap
 from .model import Model
@@ -24,7 +25,6 @@ from .model import Model
 _BACK_UVS = "_LIGHTMAP_BACK"
 """The attribute that holds the UVs of a primitive's backs, if they have light of their own."""
 
-_LAMPS = "KHR_lights_punctual"
 _HEADROOM = 3
 """The colour channels hold up to so many times the mean light."""
 
@@ -61,12 +61,12 @@ def write_model(model: Model, light: LightMap | None, path: Path) -> None:
 def _drop_lamps(editor: Editor) -> None:
     """Their light is baked. Their nodes stay."""
     for owner in (editor.json, *editor.all("nodes")):
-        set_extension(owner, _LAMPS, None)
+        set_extension(owner, LIGHTS, None)
     for animation in editor.all("animations"):
         animation["channels"] = [
             channel
             for channel in animation["channels"]
-            if _LAMPS not in extension(channel["target"], POINTER).get("pointer", "")
+            if LIGHTS not in extension(channel["target"], POINTER).get("pointer", "")
         ]
     put(editor.json, "animations", [a for a in editor.all("animations") if a["channels"]], [])
 

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from ...brdf.algebra import vector
-from ...nodes.color_spaces import in_rec709
+from ...probe.snapshot.lamps import read_lamp
 from ..environment.panorama import studio
 from ..environment.world import panorama_in_scene
 from ..lighting import sky
@@ -41,24 +41,20 @@ def camera_and_lamps(depsgraph: Any, rendered: set[Any]) -> tuple[SceneCamera | 
 
 
 def _lamp(lamp: Any, matrix: np.ndarray) -> Source:
-    color = np.array(lamp.color) * (lamp.temperature_color if lamp.use_temperature else 1)
-    power = vector(*np.maximum(in_rec709(color), 0)) * (lamp.energy * 2**lamp.exposure)
-    if not lamp.normalize:
-        power *= lamp.area(matrix_world=matrix.T.tolist())
-    casts = lamp.use_shadow
+    intensity, casts = vector(*read_lamp(lamp, matrix).intensity), lamp.use_shadow
     if lamp.type == "SUN":
         radius = math.tan(min(lamp.angle, 3.0) / 2)
-        return RoundLamp(matrix, power, is_distant=True, radius=radius, casts_shadows=casts)
+        return RoundLamp(matrix, intensity, is_distant=True, radius=radius, casts_shadows=casts)
     if lamp.type == "AREA":
         height = lamp.size_y if lamp.shape in ("RECTANGLE", "ELLIPSE") else lamp.size
         matrix = matrix * (max(lamp.size, 1e-3) / 2, max(height, 1e-3) / 2, 1, 1)
         is_round = lamp.shape in ("DISK", "ELLIPSE")
-        return AreaLamp(matrix, power / math.pi, is_round, lamp.spread, casts)
+        return AreaLamp(matrix, intensity, is_round, lamp.spread, casts)
     cone = None
     if lamp.type == "SPOT":
         dark = math.cos(lamp.spot_size / 2)
         cone = (dark, dark + (1 - dark) * lamp.spot_blend)
-    intensity, radius = power / (4 * math.pi), lamp.shadow_soft_size
+    radius = lamp.shadow_soft_size
     return RoundLamp(
         matrix, intensity, radius=radius, cone=cone, smooth_edge=True, casts_shadows=casts
     )

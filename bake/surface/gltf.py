@@ -1,6 +1,5 @@
 """The surface bake of a .glb or .gltf file."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
@@ -12,8 +11,9 @@ import numpy as np
 from ...brdf.algebra import vector
 from ...brdf.parameters import Parameters
 from ...errors import BrdfError
-from ...gltf import materials, schema
+from ...gltf import materials
 from ...gltf.document import Document, load
+from ...gltf.lights import Light, lights_of
 from ...gltf.nodes import Hierarchy
 from ...gltf.primitive import Primitive
 from ...gltf.scene import Instance, instances
@@ -22,7 +22,6 @@ from ...imaging.raster import BATCH
 from ...progress import Progress
 from ..environment.panorama import panorama_named
 from ..lighting import sky
-from ..lighting.beams import Source
 from ..lighting.lamps import RoundLamp
 from ..options import STUDIO, SurfaceOptions
 from .baker import Baker
@@ -36,8 +35,6 @@ from .objects import (
     require_objects,
 )
 from .shading import SceneCamera, Viewing, in_scene, is_lit
-
-_LIGHTS = "KHR_lights_punctual"
 
 
 def bake(path: Path, output: Path, options: SurfaceOptions, progress: Progress) -> list[Path]:
@@ -60,7 +57,8 @@ def bake(path: Path, output: Path, options: SurfaceOptions, progress: Progress) 
     skies = [sky.Sky(panorama_named(environment, sky.HEIGHT))] if environment else []
     viewing = Viewing(options, skies)
     if options.mode == "scene":
-        viewing = in_scene(viewing, *_rig(document), [one for node in nodes for one in parts(node)])
+        lamps, every = map(_lamp, lights_of(document)), [p for node in nodes for p in parts(node)]
+        viewing = in_scene(viewing, _camera(document), list(lamps), every)
     return Baker(viewing, Path(environment).name).write(objects, output, progress)
 
 
@@ -112,36 +110,17 @@ def _reader(material: materials.Material, instance: Instance) -> Reader:
     return read
 
 
-def _rig(document: Document) -> tuple[SceneCamera | None, list[Source]]:
-    """The first camera of the scene, and its lights in the file's own lux and candela."""
-    hierarchy, camera = Hierarchy(document), None
-    lamps: list[Source] = []
-    where = f"{document.path.name}: {_LIGHTS}"
-    declared = schema.extension(document.member("extensions", dict, {}), _LIGHTS, where)
-    kinds = schema.member(declared, "lights", list[dict], [], where)
+def _camera(document: Document) -> SceneCamera | None:
+    """The first of the scene."""
+    hierarchy = Hierarchy(document)
     for index in hierarchy.shown(all_scenes=False):
-        node, matrix = hierarchy.nodes[index], hierarchy.matrices[index]
-        if node.camera is not None and camera is None:
-            kind = document.get("cameras", node.camera).get("type")
-            camera = SceneCamera(matrix, kind == "orthographic")
-        placed = schema.extension(node.extensions, _LIGHTS, where)
-        if (light := schema.member(placed, "light", int, None, where)) is not None:
-            if light >= len(kinds):
-                raise document.error(f"lights[{light}] is used but does not exist")
-            lamps.append(_lamp(kinds[light], matrix, where))
-    return camera, lamps
+        if (camera := hierarchy.nodes[index].camera) is not None:
+            kind = document.get("cameras", camera).get("type")
+            return SceneCamera(hierarchy.matrices[index], kind == "orthographic")
+    return None
 
 
-def _lamp(body: dict[str, Any], matrix: np.ndarray, where: str) -> RoundLamp:
-    kind = schema.member(body, "type", str, "", where)
-    color = schema.sized(schema.member(body, "color", list[float], None, where), (1.0,) * 3, where)
-    intensity = vector(*color) * schema.member(body, "intensity", float, 1.0, where)
-    if kind == "directional":
-        return RoundLamp(matrix, intensity, is_distant=True)
-    spot = schema.member(body, "spot", dict, {}, where)
-    outer = schema.member(spot, "outerConeAngle", float, math.pi / 4, where)
-    inner = schema.member(spot, "innerConeAngle", float, 0.0, where)
-    cone = (math.cos(outer), math.cos(inner)) if kind == "spot" else None
-    return RoundLamp(
-        matrix, intensity, cone=cone, range=schema.member(body, "range", float, math.inf, where)
-    )
+def _lamp(light: Light) -> RoundLamp:
+    """In the file's own lux and candela."""
+    intensity = vector(*light.intensity)
+    return RoundLamp(light.matrix, intensity, light.is_distant, cone=light.cone, range=light.range)

@@ -9,6 +9,15 @@ SCATTERERS = frozenset(("NODES", "PARTICLE_SYSTEM"))
 
 
 @dataclass(frozen=True)
+class Lamp:
+    kind: str
+    intensity: tuple[float, ...]
+    """In Rec.709: the irradiance that it gives head-on, at a distance of 1 unless it is a sun."""
+    is_plain: bool
+    """No nodes vary its light."""
+
+
+@dataclass(frozen=True)
 class ObjectInfo:
     name: str
     type: str
@@ -41,6 +50,7 @@ class ObjectInfo:
     """From a particle system."""
     is_meshless: bool = False
     """It shows something that is no mesh, such as hair, and no meshes that modifiers make of it."""
+    lamp: Lamp | None = None
 
     @property
     def is_instancer(self) -> bool:

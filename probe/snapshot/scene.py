@@ -12,6 +12,7 @@ from ...blendfile import full_path
 from ..cycles.posing import is_moved
 from ..material.traits import DEFAULT_COLOR, DEFAULT_UV
 from ..scene.inventory import SCATTERERS, Inventory, ObjectInfo, ViewSettings
+from .lamps import read_lamp
 
 
 def read_inventory() -> Inventory:
@@ -28,6 +29,7 @@ def read_inventory() -> Inventory:
                 in_scene=o in in_scenes,
                 is_hidden=o in hidden,
                 is_in_viewport=o not in unseen,
+                lamp=read_lamp(o.data, o.matrix_world) if o.type == "LIGHT" else None,
             )
             for o in bpy.data.objects
         },
@@ -157,7 +159,7 @@ def _shown_objects(*, in_renders: bool) -> Iterator[Any]:
                 queue += own.children
                 for obj in own.collection.objects:
                     is_off = obj.hide_viewport or (
-                        in_renders and (obj.hide_render or not obj.visible_camera)
+                        in_renders and (obj.hide_render or not _shows(obj))
                     )
                     if not (is_off or obj.hide_get(view_layer=layer)):
                         yield obj
@@ -165,3 +167,8 @@ def _shown_objects(*, in_renders: bool) -> Iterator[Any]:
 
 def _name(block: Any) -> str | None:
     return None if block is None else block.name_full
+
+
+def _shows(obj: Any) -> bool:
+    """A lamp shines whether or not the camera sees it."""
+    return obj.visible_camera or obj.type == "LIGHT"

@@ -353,7 +353,28 @@ CODES = {
     ),
     "VIEW_TRANSFORM": Code(
         "The scene's view transform, look or exposure is not exported. Each viewer has its own.",
-        "To see what most viewers show, set Color Management to Khronos PBR Neutral at exposure 0.",
+        "To see what most viewers show, set Color Management to Khronos PBR Neutral at exposure 0. "
+        "To keep the look, run `bake look`.",
+    ),
+    "LAMP_DROPPED": Code(
+        "Lamps are exported, but not this one. glTF has only suns, points and spots.",
+        "Use a spot in its place, or run `bake look`, which bakes every lamp.",
+    ),
+    "LAMP_CHANGED": Code(
+        "A lamp has another strength or colour in the file than in Cycles.",
+        "Put the whole strength in one place, and 1 in the other: the exporter reads a sun's "
+        "from its Emission node, if it has one, and any other's from the lamp. "
+        "Avoid the Raw lighting mode. Or run `bake look`.",
+    ),
+    "LAMP_UNITS": Code(
+        "Lamps are in lux or candela, 683 times Blender's watts. Most viewers show that as white.",
+        "Set Data > Lighting > Lighting Mode to Unitless in the export dialog, or divide the "
+        "viewer's exposure by 683. Or run `bake look`.",
+    ),
+    "METAL_UNLIT": Code(
+        "Metal only reflects, so without an environment it is black but for its highlights.",
+        "Give the viewer a panorama: `bake environment` makes one of the world, and `bake look` "
+        "one of the whole scene.",
     ),
     "SOLID_VIEW_COLOR": Code(
         "A colour is set under Viewport Display, which only Solid view shows.",

@@ -14,6 +14,7 @@ from ...gltf.scene import Instance, instances
 from ...progress import Progress, silent
 from ..explain.codes import finding, listed, settled, without_fix
 from ..explain.engine import MaterialUse, gap_findings, loader_findings, refusals, shading_gap
+from ..explain.light import light_findings
 from ..explain.rules import rule_findings
 from ..explain.unmeasured import with_unknown_extensions
 from ..measure.files import Pair
@@ -94,7 +95,7 @@ def file_findings(
     document: Document, drawn: Sequence[Instance], options: VerifyOptions
 ) -> tuple[Finding, ...]:
     bare = [each for each in drawn if each.primitive.material is None]
-    findings = refusals(document, options)
+    findings = [*refusals(document, options), *light_findings(document, options.target)]
     if len(bare) == len(drawn):
         message = "no surface has a material, so nothing was checked."
         findings.append(finding(NO_MATERIALS, "warning", message))
