@@ -41,8 +41,9 @@ def cielab(color: Vector) -> Vector:
     """Linear display colour to CIE L*a*b*."""
     xyz = np.einsum("ij,j...->i...", _TO_WHITE_XYZ, color)
     knee = 216 / 24389
-    cube_root = np.exp(np.log(np.maximum(xyz, knee)) / 3)  # `np.cbrt` takes four times as long
-    x, y, z = cube_root + np.minimum(xyz - knee, 0) * (841 / 108)
+    above = np.maximum(xyz, knee)
+    cube_root = np.exp(np.log(above) * (1 / 3))  # `np.cbrt` takes four times as long
+    x, y, z = cube_root + (xyz - above) * (841 / 108)
     return np.stack([116 * y - 16, 500 * (x - y), 200 * (y - z)])
 
 

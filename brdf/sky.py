@@ -123,7 +123,7 @@ class SkyShading:
             cosine, below = saturate(p.normal[2]), np.clip(f0, 1e-4, 0.9999)
             film = film_fresnel(below, cosine, p.iridescence_ior, p.iridescence_thickness)
             single = mix(single, film * (scale + bias), p.iridescence)
-        lost, mean = 1 - scale - bias, saturate(mix(f0, f90, 1 / 21))
+        lost, mean = 1 - scale - bias, saturate(f0 * (20 / 21) + f90 / 21)
         repeated = lost * mean
         multiple = single * repeated / (1 - repeated)
         return single * self._lobe + multiple * self._irradiance, 1 - max3(single + multiple)

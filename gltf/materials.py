@@ -78,6 +78,12 @@ class Material:
             values["anisotropy_direction"] = self._anisotropy_direction(points, sampling)
         return Parameters(**values, unlit="KHR_materials_unlit" in self._extensions)
 
+    def blended(self) -> "Material":
+        """A copy whose alpha is not cut off."""
+        changed = copy(self)
+        changed.alpha_mode = pygltflib.BLEND
+        return changed
+
     def with_values(
         self, values: Mapping[str, tuple[float | tuple[float, ...], Texture | None]]
     ) -> "Material":

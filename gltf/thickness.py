@@ -63,7 +63,7 @@ def _measure(instance: Instance) -> Thickness:
         (x, y), azimuth = tangent_frame(normal), np.arange(_RAYS) * 2.39996
         slanted = (x * np.cos(azimuth) + y * np.sin(azimuth)) * math.sin(_SLANT)
         directions = np.hstack([-normal, slanted - normal * math.cos(_SLANT)])
-        straight, aslant = _exits(instance, np.tile(points.position, 2), directions).reshape(2, -1)
+        straight, aslant = exits(instance, np.tile(points.position, 2), directions).reshape(2, -1)
         if (out := np.isfinite(straight)).mean() >= _CLOSED:
             ways = straight[out]
             in_mesh = np.linalg.pinv(instance.matrix[:3, :3]) @ (normal[:, out] * ways)
@@ -77,7 +77,7 @@ def _measure(instance: Instance) -> Thickness:
     return Thickness(side, side, 1.0, is_solid=False)
 
 
-def _exits(instance: Instance, origins: Vector, directions: Vector) -> np.ndarray:
+def exits(instance: Instance, origins: Vector, directions: Vector) -> np.ndarray:
     """How far each ray goes to the back of a triangle, or infinity.
 
     A ray passes through one if it passes each edge on the same side, which in Plücker coordinates

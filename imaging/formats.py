@@ -9,11 +9,14 @@ import numpy as np
 import OpenImageIO as oiio
 
 from ..errors import BrdfError
+from . import basis
+
+_GPU_TEXEL_BYTES = {"etc1s": 0.5, "uastc": 1.0}
 
 
 @dataclass(frozen=True)
 class Format:
-    name: Literal["png", "jpeg", "webp"]
+    name: Literal["png", "jpeg", "webp", "etc1s", "uastc"]
     quality: int | None = None
     """From 1 to 100, or None for no loss."""
     dropped_bits: int = 0
@@ -21,17 +24,35 @@ class Format:
 
     @property
     def mime_type(self) -> str:
-        return f"image/{self.name}"
+        return "image/ktx2" if self.is_ktx2 else f"image/{self.name}"
+
+    @property
+    def is_ktx2(self) -> bool:
+        return self.name in _GPU_TEXEL_BYTES
+
+    @property
+    def is_exact(self) -> bool:
+        return not (self.quality or self.dropped_bits)
+
+    @property
+    def gpu_texel_bytes(self) -> float:
+        return _GPU_TEXEL_BYTES.get(self.name, 4)
 
 
 PNG = Format("png")
 
 
-def encode(texels: np.ndarray, form: Format) -> bytes:
+def rounded(texels: np.ndarray, dropped_bits: int) -> np.ndarray:
+    steps = 255 >> dropped_bits
+    return np.rint(np.rint(np.arange(256) * steps / 255) * 255 / steps).astype(np.uint8)[texels]
+
+
+def encode(texels: np.ndarray, form: Format, is_color: bool = False) -> bytes:
+    """Only KTX2 records whether the texels are sRGB."""
+    if form.is_ktx2:
+        return basis.encode(texels, form.name, form.quality or 100, is_color)
     if form.dropped_bits:
-        steps = 255 >> form.dropped_bits
-        rounded = np.rint(np.rint(np.arange(256) * steps / 255) * 255 / steps)
-        texels = rounded.astype(np.uint8)[texels]
+        texels = rounded(texels, form.dropped_bits)
     height, width, channels = texels.shape
     if form.name == "webp" and channels < 3:  # it has no grey
         texels, channels = texels[..., [0, 0, 0, 1][: channels + 2]], channels + 2

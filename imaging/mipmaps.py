@@ -7,6 +7,8 @@ import numpy as np
 from ..brdf.albedo import interpolate
 
 _SAMPLES = 1 << 14
+_EDGE_TEXELS, _EDGE_SHARE = 3, 0.15
+"""A soft edge is so many texels wide, or takes this share of what it surrounds."""
 
 
 def halved(plane: np.ndarray) -> np.ndarray:
@@ -15,6 +17,16 @@ def halved(plane: np.ndarray) -> np.ndarray:
         even = len(plane) // 2 * 2
         plane = ((plane[:even:2] + plane[1:even:2]) / 2 if even else plane).T
     return plane
+
+
+def is_cutout(alpha: np.ndarray) -> bool:
+    """Whether the codes of an alpha channel are clear or solid, but for the edges between those."""
+    largest = np.iinfo(alpha.dtype).max
+    is_shown = alpha > largest // 2
+    soft = np.count_nonzero((alpha > largest // 16) & (alpha < largest - largest // 16))
+    outline = sum(np.count_nonzero(np.diff(is_shown, axis=axis)) for axis in (0, 1))
+    is_narrow = soft <= max(_EDGE_TEXELS * outline, _EDGE_SHARE * is_shown.sum())
+    return bool(outline and is_narrow and soft < 0.5 * alpha.size)
 
 
 def kept_coverage(alpha: np.ndarray, cutoff: float, texels: float) -> float:

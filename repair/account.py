@@ -148,8 +148,9 @@ def _done(plan: MaterialPlan, edits: Sequence[MaterialEdit]) -> Iterator[str]:
         yield f"Its alpha mode is now {first.alpha_mode}."
     if first.double_sided is not None:
         yield f"Its back faces are now {'shown' if first.double_sided else 'culled'}."
-    if plan.brief.need.relief:
-        yield "Relief too fine for a texture has gone into the roughness."
+    if relief := plan.brief.need.relief:
+        rest = "" if relief.brightness == relief.shine == 1 else ", colour and specular"
+        yield f"Relief too fine for a texture has gone into the roughness{rest}."
     if "normal" in maps and plan.brief.shader.moves_vertices:
         yield "The normal map keeps the shading of the displacement, but not its outline."
     if (count := len(edits)) > len({edit.base for edit in edits}):
@@ -201,11 +202,11 @@ def _mapped(some: Map) -> str:
     texture, uvs = some.texture, " on new UVs" if isinstance(some.layout, NewUVs) else ""
     if texture is None:
         return "put into vertex colours"
-    width, height = texture.chosen.size
+    width, height = texture.size
     kind = "tile" if some.is_tile else "texture"
     text = f"baked to a {kind} of {width} × {height}"
-    if texture.own:
-        text = f'its own image, "{texture.name}"' + ("," if uvs else "")
+    if texture.file.own:
+        text = f'its own image, "{texture.file.name}"' + ("," if uvs else "")
     return text + uvs + (", times vertex colours" if some.colors else "")
 
 
@@ -213,7 +214,7 @@ def _remainder(after: CheckedMaterial, plan: MaterialPlan, tolerance: float) -> 
     kinds, options = {defect.kind for defect in after.defects}, plan.brief.options
     if DefectKind.VIEW_DEPENDENT in kinds:
         return "No texture can change with the view, so this is the best from one middling angle."
-    size = max((max(some.texture.chosen.size) for some in plan.maps if some.texture), default=0)
+    size = max((max(some.texture.size) for some in plan.maps if some.texture), default=0)
     # A loss that the forecast did not see is none of the textures', unless they could not grow.
     is_unforeseen = plan.loss() < 0.5 * min(after.result.export_loss or 0, 2 * tolerance)
     is_capped = size == (options.size or options.max_size) and not plan.brief.need.leaves_loss

@@ -2,13 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 
 from ..gltf.textures import Sampler, Transform
-
-AlphaMode = Literal["OPAQUE", "MASK", "BLEND"]
+from ..verify.defects import AlphaMode
 
 
 @dataclass(frozen=True, eq=False)

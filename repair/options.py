@@ -5,13 +5,14 @@ from typing import Annotated, Literal
 
 from ..options import ByteSize, Choice, Count
 
-TextureFormat = Literal["auto", "png", "webp"]
+TextureFormat = Literal["auto", "png", "webp", "ktx2"]
 
 
 _FORMATS = {
-    "auto": "PNG or JPEG, whichever is smaller and passes",
+    "auto": "PNG or JPEG, whichever looks better for its bytes",
     "png": "Always PNG, which loses nothing",
     "webp": "WebP, which is the smallest but needs EXT_texture_webp",
+    "ktx2": "KTX2 with mipmaps, which stays small on the GPU but needs KHR_texture_basisu",
 }
 
 
@@ -21,7 +22,7 @@ class FixOptions:
         int | None,
         Count(
             "The width of textures baked over a surface",
-            automatic="the smallest that passes",
+            automatic="as large as is worth its bytes",
             least=4,
             most=8192,
         ),

@@ -21,7 +21,13 @@ from ..options import (
 Class = TypeVar("Class", bound=type)
 Update = Callable[[], None]
 
-_SPELLINGS = {"gltf": "glTF", "three": "three.js", "playcanvas": "PlayCanvas", "webp": "WebP"}
+_SPELLINGS = {
+    "gltf": "glTF",
+    "three": "three.js",
+    "playcanvas": "PlayCanvas",
+    "webp": "WebP",
+    "ktx2": "KTX2",
+}
 _ACRONYMS = ("png", "exr", "ggx", "brdf", "ior", "glb")
 
 

@@ -80,7 +80,10 @@ def _footprint_losses(document, prober, pose, surface, copy, count):
         some, chosen = footprints.take(differing)
         if len(differing):
             losses[differing] = formula_losses(
-                sides.wanted.take(chosen), sides.held.take(chosen), some
+                sides.wanted.take(chosen),
+                sides.held.take(chosen),
+                some,
+                surface=sides.points.normal[:, chosen],
             )
         return losses
 

@@ -8,6 +8,8 @@ from ..gltf.materials import Material
 from ..gltf.primitive import Primitive
 from .result import Severity
 
+AlphaMode = Literal["OPAQUE", "MASK", "BLEND"]
+
 
 class DefectKind(Enum):
     """Each is named as the code of its finding."""
@@ -21,6 +23,8 @@ class DefectKind(Enum):
     EXCLUDED_EXTENSION = auto()
     IDLE_EXTENSION = auto()
     NEEDLESS_BLEND = auto()
+    UNSORTED_BLEND = auto()
+    CUTOUT_THINS = auto()
     SIDEDNESS = auto()
     VERTEX_COLORS = auto()
     """A COLOR_0 that the material does not use in Blender."""
@@ -43,6 +47,6 @@ class Defect:
     severity: Severity = "error"
     field: str = ""
     """The field of `Parameters` that it concerns, if it is one."""
-    alpha_mode: Literal["OPAQUE", "MASK"] | None = None
+    alpha_mode: AlphaMode | None = None
     double_sided: bool | None = None
     """With `alpha_mode`: what the material should have instead."""

@@ -7,7 +7,7 @@ from ..codecs import draco
 from ..extensions import IMAGE_SOURCES, KNOWN, LIGHT_MAP
 from .editor import Editor, Json, copied, extension, primitives, put
 from .materials import texture_infos
-from .textures import TRANSFORM, WEBP
+from .textures import IMAGE_EXTENSIONS, TRANSFORM
 
 Slot = tuple[Json, str]
 """An object, and its key that may hold an index."""
@@ -114,8 +114,8 @@ def declare_extensions(editor: Editor) -> None:
     present, earlier = ({name for name, _ in _extensions(json)} for json in (root, before))
     gone, added = earlier - present, present - earlier
     needed = added & {TRANSFORM}
-    if any(extension(t, WEBP) and "source" not in t for t in root.get("textures", ())):
-        needed.add(WEBP)
+    bare = [texture for texture in root.get("textures", ()) if "source" not in texture]
+    needed |= {name for name in IMAGE_EXTENSIONS.values() if any(extension(t, name) for t in bare)}
     for key, more in (("extensionsUsed", added), ("extensionsRequired", needed)):
         names = dict.fromkeys([*root.get(key, ()), *sorted(more)])
         put(root, key, [name for name in names if name not in gone], [])

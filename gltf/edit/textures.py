@@ -8,7 +8,8 @@ import pygltflib
 from ..textures import Sampler, Transform
 from .editor import Editor, Json, copied, extension, put, set_extension
 
-WEBP = "EXT_texture_webp"
+IMAGE_EXTENSIONS = {"image/webp": "EXT_texture_webp", "image/ktx2": "KHR_texture_basisu"}
+"""The formats that a texture shows through an extension."""
 TRANSFORM = "KHR_texture_transform"
 
 SUFFIXES = {
@@ -67,8 +68,8 @@ def replace_image(editor: Editor, index: int, data: bytes, mime_type: str) -> No
     for texture in editor.all("textures"):
         if _image_of(texture) == index:
             _show(texture, index, mime_type)
-        elif texture.get("source") == index and mime_type == "image/webp":
-            del texture["source"]  # a WebP is no fallback for a WebP
+        elif texture.get("source") == index and mime_type in IMAGE_EXTENSIONS:
+            del texture["source"]  # it is no fallback any more
 
 
 def mime_type_of(image: Json) -> str:
@@ -76,13 +77,14 @@ def mime_type_of(image: Json) -> str:
 
 
 def _image_of(texture: Json) -> int | None:
-    return extension(texture, WEBP).get("source", texture.get("source"))
+    sources = (extension(texture, name) for name in IMAGE_EXTENSIONS.values())
+    return next(filter(None, sources), texture).get("source")
 
 
 def _show(texture: Json, image: int, mime_type: str) -> None:
-    is_webp = mime_type == "image/webp"
-    set_extension(texture, WEBP, {"source": image} if is_webp else None)
-    if not is_webp:
+    for kind, name in IMAGE_EXTENSIONS.items():
+        set_extension(texture, name, {"source": image} if kind == mime_type else None)
+    if mime_type not in IMAGE_EXTENSIONS:
         texture["source"] = image
     elif texture.get("source") == image:
         del texture["source"]

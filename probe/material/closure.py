@@ -33,6 +33,7 @@ class Closure:
     """The node's drop-down menus, such as its distribution."""
     index: int = 0
     """Which of the material's `ShaderGraph.leaves` it is."""
+    has_film_on_metal: bool = True
 
     def map(self, function: Callable[[np.ndarray], np.ndarray]) -> "Closure":
         inputs = {name: function(value) for name, value in self.inputs.items()}

@@ -150,7 +150,8 @@ class ShaderGraph:
                 if (matrix := self.material.to_rec709) is not None:
                     colors = (name for name in inputs if name.endswith(("Color", "Tint")))
                     inputs |= {name: _converted(inputs[name], matrix) for name in colors}
-                closures.append(Closure(leaf.kind, inputs, weight, leaf.settings, index))
+                film = self.material.has_film_on_metal
+                closures.append(Closure(leaf.kind, inputs, weight, leaf.settings, index, film))
         return closures
 
 

@@ -113,6 +113,8 @@ class MaterialInfo:
     displacement_method: str = "BUMP"
     output_is_skipped: bool = False
     """The exporter reads another Material Output than Cycles does, or none."""
+    has_film_on_metal: bool = True
+    """Before Blender 5, a thin film lies on the dielectric alone."""
     first_principled: Node | None = field(default=None, repr=False)
     """Before Blender 5, the exporter reads this one, even if a Mix Shader switches it off."""
     problem: str | None = None

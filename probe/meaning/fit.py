@@ -82,10 +82,16 @@ def assemble(
         body = materials[0]
     else:
         # Where nothing is seen, the values still fill texels that filtering will touch.
-        weights = [np.where(alpha > 0, share, 1 / len(parts)) for share in shares]
+        weights = [_filled(share, alpha > 0, 1 / len(parts)) for share in shares]
         has_glossy = bool(shader and any(leaf.kind == GLOSSY for leaf in shader.leaves))
         body = Mixture(weights, materials, bool(shader and is_masked(shader)), has_glossy).fitted()
     return replace(body, alpha=alpha, emissive_color=emission)
+
+
+def _filled(share: Scalar, is_seen: np.ndarray, otherwise: float) -> Scalar:
+    """The share where it is seen, and elsewhere its mean."""
+    share, is_seen = np.broadcast_arrays(share, is_seen)
+    return np.where(is_seen, share, share[is_seen].mean() if is_seen.any() else otherwise)
 
 
 def _with_coat_folded(p: Parameters, closure: Closure) -> Parameters:

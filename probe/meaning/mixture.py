@@ -1,7 +1,7 @@
 """One glTF material that stands for a weighted sum of several."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -51,14 +51,33 @@ class Mixture:
         for layer in ("clearcoat", "sheen_color"):
             values[layer] = saturate(self._total([getattr(p, layer) for p in materials]))
         ior = next((p.ior for p in materials if np.any(p.transmission)), column(1.5))
-        return Parameters(ior=ior, **values, **self._reflectance(ior))
+        return self._with_translucency(Parameters(ior=ior, **values, **self._reflectance(ior)))
+
+    def _with_translucency(self, p: Parameters) -> Parameters:
+        """`p` reflects what the mixture does. glTF's diffuse lobe then feeds both sides."""
+        if not any(part.diffuse_transmission.any() for part in self.materials):
+            return p
+        share = self._mean("diffuse_transmission", [1 - part.metallic for part in self.materials])
+        through = self._total(
+            [
+                (1 - part.metallic) * part.diffuse_transmission * part.diffuse_transmission_color
+                for part in self.materials
+            ]
+        )
+        under = (1 - p.metallic) * (1 - max3(dielectric_f0(p.ior, p.specular_color)) * p.specular)
+        return replace(
+            p,
+            base_color=saturate(p.base_color / np.maximum(1 - share * (1 - p.metallic), _SMALL)),
+            diffuse_transmission=share,
+            diffuse_transmission_color=saturate(through / np.maximum(share * under, _SMALL)),
+        )
 
     def _reflectance(self, ior: Scalar) -> dict[str, Any]:
         """Base colour, metallic and specular that keep both the diffuse colour and F0."""
         materials = self.materials
         metal = self._total([_metal_f0(p) for p in materials])
         under = self._total(
-            [(1 - p.metallic - max3(_clear_f0(p))) * p.base_color for p in materials]
+            [(1 - p.metallic - max3(_clear_f0(p))) * _front_color(p) for p in materials]
         )
         metallic = self._mean("metallic", [1.0] * len(materials))
         moved = self._moved_to_specular(metal, under)
@@ -105,6 +124,10 @@ class Mixture:
 
 def _clear_f0(p: Parameters) -> Vector:
     return (1 - p.metallic) * p.specular * dielectric_f0(p.ior, p.specular_color)
+
+
+def _front_color(p: Parameters) -> Vector:
+    return (1 - p.diffuse_transmission) * p.base_color
 
 
 def _metal_f0(p: Parameters) -> Vector:

@@ -1,6 +1,6 @@
 """What each of Blender's shader nodes means in glTF's parameters, and the way back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from ...brdf.algebra import Scalar, Vector, dot, max3, saturate
 from ...brdf.color import luminance
+from ...brdf.material import dielectric_f0
 from ...brdf.parameters import Parameters
 from ...brdf.principled import anisotropy_from_gltf, sheen_from_gltf, sheen_to_gltf
 from ...gltf.properties import PROPERTIES
@@ -15,6 +16,7 @@ from ...gltf.surface import Points
 from ...nodes import OLD_OCCLUSION
 from ..material.closure import EMISSION, GLOSSY, GLTF_PBR, PRINCIPLED, TRANSPARENT, Closure, column
 from .anisotropy import lobe_of
+from .film import film_of, phase_as_thickness
 
 FOREIGN_INPUTS: dict[str, object] = {
     "Coat IOR": 1.5,
@@ -46,7 +48,7 @@ def parameters_of(closure: Closure, points: Points) -> Parameters:
             values["anisotropy_direction"] = u * np.cos(angle) + v * np.sin(angle)
         return _in_range(Parameters(**values))
     p = _simple(closure, inputs.get("Normal", points.normal))
-    return _in_range(replace(p, **_film(inputs)) if "Thin Film Thickness" in inputs else p)
+    return _in_range(replace(p, **film_of(closure, p)) if "Thin Film Thickness" in inputs else p)
 
 
 def _principled(closure: Closure) -> Parameters:
@@ -62,16 +64,8 @@ def _principled(closure: Closure) -> Parameters:
         "specular_color": inputs["Specular Tint"] * (2 * level),  # the level scales F0 alone
     }
     values |= _sheen(inputs["Sheen Tint"] * inputs["Sheen Weight"], inputs["Sheen Roughness"])
-    return Parameters(**values | lobe_of(closure) | _film(inputs))
-
-
-def _film(inputs: Mapping[str, np.ndarray]) -> dict[str, Any]:
-    thickness = inputs["Thin Film Thickness"]
-    return {
-        "iridescence": (thickness > 0.1).astype(np.float32),
-        "iridescence_ior": inputs["Thin Film IOR"],
-        "iridescence_thickness": thickness,
-    }
+    p = Parameters(**values | lobe_of(closure))
+    return replace(p, **film_of(closure, p))
 
 
 def _sheen(color: Vector, roughness: Scalar) -> dict[str, Any]:
@@ -108,8 +102,9 @@ def _simple(closure: Closure, normal: Vector) -> Parameters:
         )
     if kind == "BsdfSheen":
         return replace(matte, base_color=_BLACK, **_sheen(color, inputs["Roughness"]))
-    # In Cycles, these are black from the front.
-    is_black = kind in ("BsdfTranslucent", "BsdfRayPortal", "EeveeSpecular")
+    if kind == "BsdfTranslucent":
+        return replace(matte, diffuse_transmission=_ONE, diffuse_transmission_color=color)
+    is_black = kind in ("BsdfRayPortal", "EeveeSpecular")  # as Cycles draws them
     return replace(matte, base_color=_BLACK) if is_black else matte
 
 
@@ -166,6 +161,8 @@ def as_principled(p: Parameters, like: Closure | None = None) -> list[Closure]:
 
     Whatever glTF does not speak of, such as multiple scattering, is set as in `like`.
     """
+    if p.diffuse_transmission.any():
+        return _with_translucency(p, like)
     settings = dict(like.settings if like else ())
     # Cycles' glass takes no notice of the level, and so the tint must hold all of its colour.
     scale = np.maximum(max3(p.specular_color), np.where(p.transmission > 0.5, _ONE, 1e-6))
@@ -175,13 +172,14 @@ def as_principled(p: Parameters, like: Closure | None = None) -> list[Closure]:
     inputs |= {name: column(value) for name, value in FOREIGN_INPUTS.items()}
     inputs["Roughness"], inputs["Anisotropic"] = anisotropy_from_gltf(p.roughness, p.anisotropy)
     sheen_gain, inputs["Sheen Roughness"] = sheen_from_gltf(p.sheen_roughness)
+    film = np.maximum(p.iridescence_thickness - phase_as_thickness(p, p.iridescence_ior), 0)
     inputs |= {
         "IOR": np.where(p.ior == 0, 1000, p.ior).astype(np.float32),
         "Specular IOR Level": 0.5 * scale * (p.specular > 0),
         "Specular Tint": p.specular_color / scale,
         "Sheen Weight": max3(p.sheen_color) * sheen_gain,
         "Sheen Tint": p.sheen_color / np.maximum(max3(p.sheen_color), 1e-6),
-        "Thin Film Thickness": p.iridescence_thickness * (p.iridescence > 0.5),
+        "Thin Film Thickness": film * (p.iridescence > 0.5),
         "Tangent": p.anisotropy_direction,
         "Anisotropic Rotation": _ZERO,
         "Subsurface Weight": _ZERO,
@@ -194,6 +192,16 @@ def as_principled(p: Parameters, like: Closure | None = None) -> list[Closure]:
     # glTF's specular scales the grazing reflection too, which the level does not.
     matte = _without_reflection(replace(closure, weight=1 - p.specular))
     return [*without_edge_tint(replace(closure, weight=p.specular)), *matte]
+
+
+def _with_translucency(p: Parameters, like: Closure | None) -> list[Closure]:
+    """Diffuse transmission takes its share from the diffuse lobe, under the dielectric's shine."""
+    share = p.diffuse_transmission * (1 - p.metallic) * (1 - p.transmission)
+    shine = p.specular * max3(dielectric_f0(p.ior, p.specular_color))
+    inputs = {"Color": p.diffuse_transmission_color, "Normal": p.normal}
+    front = replace(p, base_color=p.base_color * (1 - share), diffuse_transmission=_ZERO)
+    back = Closure("BsdfTranslucent", inputs, share * (1 - shine) * p.alpha, ())
+    return [*as_principled(front, like), back]
 
 
 def _without_reflection(closure: Closure) -> list[Closure]:

@@ -32,6 +32,7 @@ def read_material(material: Any) -> MaterialInfo:
         material.displacement_method,
         output_is_skipped=output is not None and _is_skipped(output),
         to_rec709=to_rec709(),
+        has_film_on_metal=bpy.app.version >= (5, 0),
         first_principled=_first_principled(nodes) if bpy.app.version < (5, 0) else None,
         problem=library and f'comes from "{library}", which is missing or lacks it',
         properties=text_properties(material),

@@ -46,6 +46,9 @@ def fix_scene_job(
     settings = uncompressed(for_checking(options_for(bpy.context.scene, options.export_options)))
     options = replace(options, materials=named, export_options=settings, against=None)
 
+    if fix.textures == "ktx2":  # Blender cannot read it. An export in Fix mode encodes it then.
+        fix = replace(fix, textures="auto")
+
     def take_back_earlier() -> None:
         restore(material for material in bpy.data.materials if material.name_full in earlier)
 

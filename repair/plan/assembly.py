@@ -9,17 +9,19 @@ import numpy as np
 
 from ...brdf.parameters import DIRECTIONS, Parameters
 from ...engines.loader import VOLUME, fields_of, uses
+from ...gltf.cutouts import overlaps_itself
 from ...gltf.document import Document
 from ...gltf.encoding import FLAT, texel_codes
 from ...gltf.properties import PROPERTIES
-from ...gltf.textures import Sampler
+from ...gltf.textures import Sampler, plane_of
 from ...gltf.thickness import thickness_of
 from ...imaging.formats import PNG, encode
+from ...imaging.mipmaps import is_cutout
 from ...probe.meaning.volume import nearest_volume
-from ..edits import AlphaMode, Image, MaterialEdit, Plan, SurfaceEdit, TextureInfo, Value
-from ..textures.files import TextureFile
+from ...verify.defects import AlphaMode
+from ..edits import Image, MaterialEdit, Plan, SurfaceEdit, TextureInfo, Value
+from ..textures.files import TextureFile, Version
 from ..textures.packing import pack_of
-from .encoding import users_of
 from .freedom import Freedom
 from .maps import Factor, factors
 from .material import MaterialPlan
@@ -29,7 +31,8 @@ from .parts import Copy, Part
 
 
 def assemble(document: Document, plans: Sequence[MaterialPlan], freedom: Freedom) -> Plan:
-    images = {texture: _image(texture) for texture in users_of(plans)}
+    versions = (some.texture for plan in plans for some in plan.all_maps if some.texture)
+    images = {version.file: _image(version) for version in versions}
     plans = [plan for plan in plans if plan.fields or plan.brief.need.has_settings]
     meshes = Meshes(document, plans, freedom)
     edits: dict[Use, dict[int | None, MaterialEdit]] = defaultdict(dict)
@@ -37,7 +40,7 @@ def assemble(document: Document, plans: Sequence[MaterialPlan], freedom: Freedom
     for plan in plans:
         textures = {
             name: TextureInfo(
-                _source(some.texture, images[some.texture]),
+                _source(some.texture.file, images[some.texture.file]),
                 meshes.tex_coord(some.layout),
                 some.layout.transform,
                 some.layout.sampler,
@@ -75,12 +78,11 @@ def _source(texture: TextureFile, image: Image | None) -> Image | int:
     return image
 
 
-def _image(texture: TextureFile) -> Image | None:
+def _image(version: Version) -> Image | None:
     """None for an image of the export that stays as it is."""
-    chosen = texture.chosen
-    if chosen.format is None:
-        return texture.file
-    return Image(texture.name, chosen.data, chosen.format.mime_type, chosen.size)
+    if version.format is None:
+        return version.file.file
+    return Image(version.file.name, version.data, version.format.mime_type, version.size)
 
 
 def _volume(part: Part, need: Need) -> dict[str, Factor]:
@@ -136,7 +138,13 @@ def _alpha_mode(plan: MaterialPlan, values: dict[str, Value]) -> AlphaMode | Non
         return plan.brief.need.alpha_mode
     if not values["alpha"].texture and np.all(np.array(values["alpha"].factor) > 0.998):
         return "OPAQUE"
-    return "MASK" if plan.brief.forecast.is_cutout else "BLEND"
+    if plan.alpha_mode:
+        return plan.alpha_mode
+    textures = (some.texture for some in plan.maps if some.texture and "alpha" in some.fields)
+    is_stacked = any(is_cutout(plane_of(t.codes, "A")) for t in textures) and any(
+        overlaps_itself(part.instance.primitive) for part in plan.brief.parts
+    )
+    return "MASK" if is_stacked or plan.brief.forecast.is_cutout else "BLEND"
 
 
 def _lacks_tangent_space(plan: MaterialPlan, part: Part, values: dict[str, Value]) -> int | None:

@@ -16,6 +16,7 @@ from .freedom import Freedom
 from .needs import Need
 from .own_images import OwnImages
 from .parts import Part, Values
+from .price import Stakes
 
 LEAST = 128
 """A texture smaller than this would save next to nothing."""
@@ -31,8 +32,7 @@ class Brief:
     need: Need
     parts: Sequence[Part]
     forecast: Forecast
-    goal: float
-    """The loss that all of the material's textures may cause together."""
+    stakes: Stakes
     options: FixOptions
     freedom: Freedom
     own_images: OwnImages
@@ -40,16 +40,14 @@ class Brief:
     """Of a texture that is baked over the surface."""
 
     @property
-    def near_miss(self) -> float:
-        """Up to this loss the final check decides, before a sharp tile is given up for an atlas
-        or an atlas grows past `LARGEST`."""
-        return 1.6 * self.goal
+    def goal(self) -> float:
+        return self.stakes.goal
 
     @property
     def shader(self) -> ShaderGraph:
         return self.parts[0].survey.shader
 
-    def texture(self, planes: Values, least_size: Size | None) -> tuple[TextureFile, Values]:
+    def texture(self, planes: Values, least_size: Size | None) -> tuple[Version, Values]:
         """The image of some baked fields, and the factors to read it with."""
         rows = [PROPERTIES[field] for field in planes]
         idle = frozenset(
@@ -57,10 +55,10 @@ class Brief:
             for field in pack_of(rows[0].field)
             if not any(copy.means[field].any() for part in self.parts for copy in part.copies)
         )
-        codes, factors = packed(planes, idle)
+        codes, factors = packed(planes, idle, self.need.engine.scales_normals)
         name = f"{self.shader.material.name} {' '.join(row.label for row in rows)}"
         is_color = any(row.is_color for row in rows)
-        return TextureFile(name, Version(codes), is_color, least_size), factors
+        return TextureFile(name, codes, is_color, least_size).master, factors
 
 
 def by_field(image: np.ndarray, fields: Sequence[str]) -> Mapping[str, np.ndarray]:

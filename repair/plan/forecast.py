@@ -1,8 +1,9 @@
 """The loss that a material will have in the repaired file, told without writing that."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -12,10 +13,12 @@ from ..textures.packing import pack_of
 from .maps import KeptMap, Map
 from .needs import Need
 from .parts import Part
-from .reference import Reference
-from .relief import SHARES, is_finer_than, roughened, smoothed
+from .reference import Reference, Yardstick
+from .relief import Relief, fitted, is_finer_than, is_mere_noise, smoothed
 
-_PARTS_TESTED = 12
+_PARTS_TESTED = 8
+_FITTED = 32
+"""The footprints to whose light relief is fitted."""
 _BROAD_MISFIT = 0.04
 
 
@@ -30,14 +33,16 @@ class Forecast:
     """Fields that are not asked about are taken to be right."""
 
     def __init__(self, need: Need, references: Mapping[Part, Reference]) -> None:
-        self._references, plain = references, replace(need, relief=0.0)
+        self._references, plain = references, replace(need, relief=None)
         self.wanted = {part: plain.best(r.sample, part.stock) for part, r in references.items()}
-        self._right = self._roughened(need.relief) if need.relief else self.wanted
+        self._right = self._flattened(need.relief) if need.relief else self.wanted
+        self._yardsticks = {part: Yardstick(r, self.wanted[part]) for part, r in references.items()}
+        self._from_close = {part: Yardstick(r, self._right[part]) for part, r in references.items()}
         self.is_cutout = all(
             np.minimum(p.alpha, 1 - p.alpha).max() < 0.01 for p in self.wanted.values()
         )
         """Whether alpha is only ever 0 or 1."""
-        self._read: dict[tuple[str, Part], tuple[Any, dict[str, np.ndarray]]] = {}
+        self._read = WeakKeyDictionary[Map | KeptMap, dict[Part, dict[str, np.ndarray]]]()
 
     def varies(self, field: str) -> bool:
         """These points include small things that a survey misses."""
@@ -47,14 +52,16 @@ class Forecast:
     def is_on(self, field: str) -> bool:
         return any(getattr(p, field).any() for p in self.wanted.values())
 
-    def loss(self, maps: Iterable[Map | KeptMap]) -> float:
-        maps = list(maps)
-        return self._worst(
-            {
-                part: {k: v for m in maps for k, v in self._values(m, part).items()}
-                for part in self.wanted
-            }
-        )
+    def loss(self, maps: Sequence[Map | KeptMap]) -> float:
+        return self._worst({part: self._held(maps, part) for part in self.wanted})
+
+    def close_loss(self, maps: Sequence[Map | KeptMap]) -> float:
+        """The mean over the surfaces, seen so closely that no texels share a pixel."""
+        return self._close({part: self._held(maps, part) for part in self.wanted})
+
+    def beats_no_normals(self, normal_map: Map) -> bool:
+        flat = {part: {"normal": r.points.normal} for part, r in self._references.items()}
+        return self.close_loss([normal_map]) < 0.8 * self._close(flat)
 
     def loss_as_exported(self, fields: Collection[str]) -> float:
         held = {}
@@ -87,51 +94,63 @@ class Forecast:
                 return False
         return True
 
-    def relief(self, goal: float, texel: float) -> float:
-        """What to add to α² in place of relief that is finer than a pixel, if that is needed.
+    def relief(self, goal: float, texel: float, fixed: Collection[str]) -> Relief | None:
+        """What is to stand in for relief that is finer than a pixel, if anything must.
 
         It must either pass, or be too fine for texels that are `texel` metres wide.
         """
-        variances = [smoothed(self.wanted[p], r.footprints)[1] for p, r in self._references.items()]
-        usual = float(np.median(np.concatenate(variances)))
 
-        def loss(variance: float) -> float:
-            return self._worst(
-                {p: right.arrays() for p, right in self._roughened(variance).items()}
-            )
+        def loss(relief: Relief) -> float:
+            return self._worst({p: right.arrays() for p, right in self._flattened(relief).items()})
 
-        if usual < 1e-4 or loss(0.0) <= goal / 2:
-            return 0.0
-        least, variance = min((loss(share * usual), share * usual) for share in SHARES)
+        part, reference = next(iter(self._references.items()))
+        footprints, points = reference.footprints.take(np.flatnonzero(reference.is_even)[:_FITTED])
+        rough = self.wanted[part].take(points)
+        if np.median(smoothed(rough, footprints)[1]) < 1e-4 or loss(Relief(0.0)) <= goal / 2:
+            return None
+        is_flat = is_mere_noise(rough, reference.points.normal[:, points], footprints)
+        smooth = self._flattened(Relief(0.0, is_flat=is_flat))[part].take(points)
+        relief = replace(fitted(rough, smooth, fixed), is_flat=is_flat)
+        if loss(flat := replace(relief, is_flat=True)) <= goal:
+            return flat
         is_lost = all(
-            r.footprints.size > 1
-            and is_finer_than(texel / p.measured.scale.detail, self.wanted[p], r.footprints)
+            is_finer_than(texel / p.measured.scale.detail, self.wanted[p], r.footprints)
             for p, r in self._references.items()
         )
-        return variance if least <= goal or is_lost else 0.0
+        return relief if is_lost or loss(relief) <= goal else None
 
-    def _roughened(self, variance: float) -> dict[Part, Parameters]:
-        return {
-            part: roughened(smoothed(self.wanted[part], reference.footprints)[0], variance)
-            for part, reference in self._references.items()
-        }
+    def _flattened(self, relief: Relief) -> dict[Part, Parameters]:
+        def smooth(p: Parameters, reference: Reference) -> Parameters:
+            if relief.is_flat:
+                return replace(p, normal=reference.points.normal)
+            return smoothed(p, reference.footprints)[0]
+
+        return {part: relief(smooth(self.wanted[part], r)) for part, r in self._references.items()}
+
+    def _close(self, held: Mapping[Part, Mapping[str, Any]]) -> float:
+        losses = [
+            self._from_close[part].close_loss(replace(right, **held[part]))
+            for part, right in self._right.items()
+        ]
+        return float(np.average(losses, weights=[part.instance.area for part in self._right]))
 
     def _worst(self, held: Mapping[Part, Mapping[str, Any]]) -> float:
         return max(
-            self._references[part].loss_between(wanted, replace(self._right[part], **held[part]))
-            for part, wanted in self.wanted.items()
+            yardstick.loss(replace(self._right[part], **held[part]))
+            for part, yardstick in self._yardsticks.items()
         )
 
+    def _held(self, maps: Sequence[Map | KeptMap], part: Part) -> dict[str, Any]:
+        return {field: value for some in maps for field, value in self._values(some, part).items()}
+
     def _values(self, some: Map | KeptMap, part: Part) -> dict[str, np.ndarray]:
-        """One map changes at a time, so the last reading of each is kept."""
-        key, state = (some.fields[0], part), (some, some.texture and some.texture.chosen)
-        if key not in self._read or self._read[key][0] != state:
+        known = self._read.setdefault(some, {})
+        if part not in known:
             fields = pack_of(some.fields[0]) if isinstance(some, Map) else some.fields
-            values = _some(some.at(part, self._references[part].points), fields)
+            known[part] = values = _some(some.at(part, self._references[part].points), fields)
             if "alpha" in values and self.is_cutout and isinstance(some, Map):
                 values["alpha"] = values["alpha"].round()
-            self._read[key] = state, values
-        return self._read[key][1]
+        return known[part]
 
 
 def _some(p: Parameters, fields: Collection[str]) -> dict[str, np.ndarray]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from ...gltf.properties import PROPERTIES
 from ...gltf.surface import Points
 from ...gltf.textures import Sampler, Texture, Transform
 from ...probe.meaning.translate import plain_emission
-from ..textures.files import TextureFile
+from ..textures.files import Version
 from ..textures.packing import pack_of
 from .division import VertexColors
 from .layouts import Layout
@@ -22,21 +23,34 @@ from .parts import Copy, Part, Values
 Factor = float | tuple[float, ...]
 
 
-@dataclass(eq=False)
-class Map:
+class _Decoding:
+    texture: Version | None
+
+    @cached_property
+    def _texels(self) -> np.ndarray:
+        assert self.texture
+        return self.texture.texels()
+
+    def _lookup(self, tex_coord: int, transform: Transform, sampler: Sampler) -> Texture:
+        no_document: Any = None
+        return _Unsaved(no_document, 0, tex_coord, transform, sampler, codes=self._texels)
+
+
+@dataclass(frozen=True, eq=False)
+class Map(_Decoding):
     """Fields that vary: a texture, vertex colours or both, times a factor for each part."""
 
     fields: tuple[str, ...]
     scales: Mapping[Part, Values]
     layout: Layout | None = None
-    texture: TextureFile | None = None
+    texture: Version | None = None
     colors: Mapping[Part, VertexColors] = field(default_factory=dict)
     is_tile: bool = False
 
     @property
     def is_own(self) -> bool:
         """Whether its image is the user's, which a check lets be read as Cycles reads it."""
-        return bool(self.texture and self.texture.own)
+        return bool(self.texture and self.texture.file.own)
 
     def at(self, part: Part, points: Points) -> Parameters:
         """Only the fields of its pack mean anything."""
@@ -46,8 +60,8 @@ class Map:
             colors = colors * points.color[:3]
         texture = None
         if layout and self.texture:
-            lookup = layout.tex_coord, layout.transform, layout.sampler
-            texture, points = _unsaved(self.texture, *lookup), layout.place(part, points)
+            texture = self._lookup(layout.tex_coord, layout.transform, layout.sampler)
+            points = layout.place(part, points)
         values = {
             name: (factor, texture) for name, factor in factors(part, copy, pack, [self]).items()
         }
@@ -59,19 +73,19 @@ class Map:
         return plain_emission(replace(p, base_color=p.base_color * colors))
 
 
-@dataclass(eq=False)
-class KeptMap:
+@dataclass(frozen=True, eq=False)
+class KeptMap(_Decoding):
     """A texture that stays where the exporter put it, though it may be encoded anew."""
 
     fields: tuple[str, ...]
-    texture: TextureFile
+    texture: Version
 
     def at(self, part: Part, points: Points) -> Parameters:
         stock = part.stock
         values = {
-            name: (stock.factor(name), _unsaved(self.texture, t.tex_coord, t.transform, t.sampler))
+            name: (stock.factor(name), self._lookup(t.tex_coord, t.transform, t.sampler))
             for name, t in stock.textures.items()
-            if name in self.fields and t.image == self.texture.index
+            if name in self.fields and t.image == self.texture.file.index
         }
         return plain_emission(stock.with_values(values).at(points, as_cycles=True))
 
@@ -87,15 +101,10 @@ class _Uncolored(Points):
 
 @dataclass(frozen=True)
 class _Unsaved(Texture):
-    file: Any = None
+    codes: Any = field(default=None, compare=False)
 
     def texels(self) -> np.ndarray:
-        return self.file.texels()
-
-
-def _unsaved(file: TextureFile, tex_coord: int, transform: Transform, sampler: Sampler) -> Texture:
-    no_document: Any = None
-    return _Unsaved(no_document, 0, tex_coord, transform, sampler, file=file)
+        return self.codes
 
 
 def factors(

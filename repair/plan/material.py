@@ -1,7 +1,8 @@
 """Decides for each field of one material: as exported, a constant, a tile or an atlas."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,7 +10,9 @@ from ...brdf.parameters import DIRECTIONS
 from ...gltf.properties import PROPERTIES
 from ...probe.material.traits import depends_on_view
 from ...verify.compare.blame import REFLECTANCE
+from ...verify.defects import AlphaMode
 from ..tasks import Task
+from ..textures.files import TextureFile, Version
 from ..textures.packing import pack_of
 from .brief import Brief, Fields
 from .gains import ones, scaled
@@ -24,10 +27,14 @@ from .vertex_colors import fit_vertex_colors
 _TILES_TRIED = 2
 _SOUND_CONSTANT, _SOUND_TEXTURE = 0.05, 1.0
 """The losses up to which what the exporter wrote is left alone."""
+_NEAR_MISS = 1.2
+"""Of the limit. Up to this the final check decides, before a sharp tile gives way to an atlas."""
 _ANISOTROPY = pack_of("anisotropy")
 
+AnyMap = TypeVar("AnyMap", Map, KeptMap)
 
-@dataclass(eq=False)
+
+@dataclass(frozen=True, eq=False)
 class MaterialPlan:
     brief: Brief
     fields: frozenset[str]
@@ -35,6 +42,8 @@ class MaterialPlan:
     maps: list[Map]
     kept: list[KeptMap] = field(default_factory=list)
     """The exported textures that stay, if they are to be encoded anew."""
+    alpha_mode: AlphaMode | None = None
+    """For an alpha that is written, if a check of that has asked for one."""
 
     @property
     def name(self) -> str:
@@ -46,6 +55,17 @@ class MaterialPlan:
 
     def loss(self) -> float:
         return self.brief.forecast.loss(self.all_maps)
+
+    @property
+    def files(self) -> list[TextureFile]:
+        return [some.texture.file for some in self.all_maps if some.texture]
+
+    def with_textures(self, versions: Mapping[TextureFile, Version]) -> "MaterialPlan":
+        def swapped(some: AnyMap) -> AnyMap:
+            version = some.texture and versions.get(some.texture.file)
+            return replace(some, texture=version) if version not in (None, some.texture) else some
+
+        return replace(self, maps=[*map(swapped, self.maps)], kept=[*map(swapped, self.kept)])
 
 
 def plan_material(brief: Brief) -> Task[MaterialPlan]:
@@ -78,6 +98,8 @@ def _plan(brief: Brief, on_one_layout: bool) -> Task[MaterialPlan]:
             0.9 * as_exported[unit], _SOUND_TEXTURE
         ):
             fields -= set(unit)  # no texture can help it
+    if brief.need.relief:  # a bake of what is finer than its texels may be mere noise
+        maps = [m for m in maps if m.fields != ("normal",) or forecast.beats_no_normals(m)]
     return MaterialPlan(brief, frozenset(fields), [m for m in maps if m.fields[0] in fields])
 
 
@@ -106,7 +128,7 @@ def _varying(brief: Brief, fields: Collection[str]) -> set[str]:
             continue
         is_seen = any(name in part.varying for part in brief.parts)
         if name == "normal" and brief.need.relief:
-            is_seen = forecast.loss_without(name) > brief.goal
+            is_seen = not brief.need.relief.is_flat
         elif name in DIRECTIONS:
             is_seen |= row.is_normal and forecast.loss_without(name) > _SOUND_CONSTANT
         elif is_seen or forecast.varies(name):
@@ -123,7 +145,7 @@ def _maps(brief: Brief, packs: Sequence[Fields], on_one_layout: bool) -> Task[li
     groups = [[pack] for pack in packs if pack not in together] + ([together] if together else [])
     settled, doubtful = [], []
     # A sharp tile is not given up for a small gain on a material that fails anyway.
-    enough = brief.near_miss * (2 if brief.need.leaves_loss else 1)
+    enough = _NEAR_MISS * brief.stakes.limit * (2 if brief.need.leaves_loss else 1)
     for group in groups:
         maps, loss = yield from _without_atlas(brief, group)
         if loss <= enough:

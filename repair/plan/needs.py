@@ -21,14 +21,13 @@ from ...probe.query import Sample
 from ...verify.compare import blame
 from ...verify.compare.blame import inputs_of
 from ...verify.compare.faults import FaultKind
-from ...verify.defects import Defect, DefectKind
+from ...verify.defects import AlphaMode, Defect, DefectKind
 from ...verify.explain.findings import CheckedMaterial
 from ...verify.measure.scene import Measured
-from ..edits import AlphaMode
 from ..fold import Folding, folding
 from ..textures.packing import pack_of
 from .inputs import feeding
-from .relief import roughened
+from .relief import Relief
 
 _WORTH_MENDING = 0.1
 """Beside a visible loss, smaller ones are mended too, since they add up."""
@@ -64,8 +63,7 @@ class Need:
     is_unlit: bool = False
     ior: float = 1.5
     """What stands in for an IOR that varies, which no texture can hold."""
-    relief: float = 0.0
-    """What is added to α² for the relief that is too fine for a normal map."""
+    relief: Relief | None = None
     volume: bool = False
     tangent_space: bool = False
     tangents: bool = False
@@ -83,9 +81,9 @@ class Need:
         is_set = self.alpha_mode is not None or self.double_sided is not None
         return is_set or self.volume or self.tangent_space or self.tangents
 
-    def with_relief(self, variance: float) -> "Need":
-        pack = frozenset(pack_of("roughness"))
-        return replace(self, relief=variance, fields=self.fields | pack, forced=self.forced | pack)
+    def with_relief(self, relief: Relief) -> "Need":
+        more = relief.fields
+        return replace(self, relief=relief, fields=self.fields | more, forced=self.forced | more)
 
     def best(self, sample: Sample, stock: Material) -> Parameters:
         """The values that the file should hold at a sample's points."""
@@ -98,7 +96,8 @@ class Need:
         if p.ior.size > 1:
             color = p.specular_color * (f0_of(p.ior) / f0_of(self.ior))
             values |= {"ior": column(self.ior), "specular_color": color}
-        p = roughened(replace(p, **values), self.relief)
+        p = replace(p, **values)
+        p = self.relief(p) if self.relief else p
         return self.fold(p) if self.fold else p
 
 

@@ -1,4 +1,4 @@
-"""Maps with a texel for every place: baked larger and larger, until they lose little enough."""
+"""Maps with a texel for every place: baked as a draft, and then as finely as is worth it."""
 
 import math
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ...imaging.uv import uv_areas
 from ...probe.material.traits import depends_on_view
 from ...probe.query import Sample
 from ..tasks import Task
@@ -13,12 +14,12 @@ from ..textures import prefilter
 from ..textures.baker import BakedImage, Chart, bake
 from ..textures.packing import channel_count
 from .atlas import AtlasLayout, find_atlas
-from .brief import LARGEST, LEAST, Brief, Fields, by_field
+from .brief import LARGEST, Brief, Fields, by_field
+from .growth import Outlook, doublings
 from .inputs import feeding, lookups
 from .maps import Map
 
-_UNCOMPRESSED_SHARE = 0.85
-"""Of the goal, for the blur of texels. The rest is left for compression."""
+_DRAFT = 256
 
 
 @dataclass(eq=False)
@@ -39,27 +40,46 @@ def maps_on_atlas(brief: Brief, groups: Sequence[Group], settled: Sequence[Map])
     options, forecast, groups = brief.options, brief.forecast, _with_metal_joined(groups)
     fields = sum((group.fields for group in groups), ())
     atlas = yield from find_atlas(brief.parts, fields, brief.need, brief.freedom, options.size)
-    most, goal = options.max_size or math.inf, _UNCOMPRESSED_SHARE * brief.goal
-    width = int(min(options.size or _least_width(brief, atlas, fields), most))
-    bakes, losses = _Bakes(brief, atlas), {group: [math.inf] for group in groups}
-    growing, rivals = groups, {group: group.loss for group in groups}
-    while growing:
-        maps = yield from bakes.at(width, [pack for group in growing for pack in group.packs])
-        for group in growing:
-            own = [maps[pack] for pack in group.packs]
-            losses[group].append(loss := forecast.loss(own))
-            if loss < 0.9 * rivals[group]:
+    most = options.max_size or 2 * LARGEST
+    width = min(options.size or max(_least_width(brief, atlas, fields), _DRAFT), most)
+    bakes, rivals = _Bakes(brief, atlas), {group: group.loss for group in groups}
+    widths = dict.fromkeys(groups, width)
+    while widths:
+        width = min(widths.values())
+        due = [group for group in groups if widths.get(group) == width]
+        maps = yield from bakes.at(width, [pack for group in due for pack in group.packs])
+        baked = {group: [maps[pack] for pack in group.packs] for group in due}
+        for group, own in baked.items():
+            del widths[group]
+            if (loss := forecast.loss(own)) < 0.9 * rivals[group]:
                 group.maps, group.loss = own, loss
+        if options.size:
+            break
         found = [*settled, *(some for group in groups for some in group.maps)]
-        if options.size or width >= most:
-            break
-        if max(group.loss for group in groups) <= goal and forecast.loss(found) <= goal:
-            break
-        share = goal / math.sqrt(len(groups) + len(settled))
-        growing = [g for g in growing if _grows(brief, g, width, losses[g], share, rivals[g])]
-        is_far = width <= LEAST and all(losses[group][-1] > 3 * goal for group in growing)
-        width = int(min(width * (4 if is_far else 2), most))
-    return found[len(settled) :]
+        crowding = forecast.loss(found) / max(*(group.loss for group in groups), 1e-6)
+        for group, own in baked.items():
+            is_angled = any(map(depends_on_view, feeding(brief.shader, group.fields)))
+            texels = 2 if group.loss > brief.stakes.limit else 1  # an edge takes two to a pixel
+            sharp = min(texels * _pixel_width(brief, atlas), LARGEST / 2)
+            outlook = Outlook(
+                most=math.log2(most / width),
+                unresolved=0 if is_angled else round(math.log2(sharp / width)),
+                crowding=float(np.clip(crowding, 1, math.sqrt(len(found)))),
+                rival=rivals[group],
+            )
+            if steps := doublings(brief, own, outlook):
+                widths[group] = width << steps
+    return [some for group in groups for some in group.maps]
+
+
+def _pixel_width(brief: Brief, atlas: AtlasLayout) -> float:
+    """The width at which a texel is as small as the check's pixel, on every surface."""
+    widths = (
+        math.sqrt(part.instance.area * atlas.aspect / max(uv_areas(corners).sum(), 1e-9))
+        / part.measured.scale.detail
+        for part, corners in atlas.corners.items()
+    )
+    return max(widths)
 
 
 def _least_width(brief: Brief, atlas: AtlasLayout, fields: Fields) -> int:
@@ -78,22 +98,8 @@ def _with_metal_joined(groups: Sequence[Group]) -> list[Group]:
     return [both, *(group for group in groups if group not in joined)]
 
 
-def _grows(
-    brief: Brief, group: Group, width: int, losses: Sequence[float], goal: float, rival: float
-) -> bool:
-    *_, before, loss = losses
-    if any(map(depends_on_view, feeding(brief.shader, group.fields))):  # no size cures that
-        return width < LARGEST and goal < loss < 0.9 * before
-    if width >= LARGEST:
-        return width == LARGEST and loss * loss / before < brief.near_miss < loss < rival
-    at_largest = loss * min(loss / before, 1) ** math.log2(LARGEST / width)
-    if width >= LARGEST // 4 and at_largest > max(0.7 * rival, brief.near_miss):
-        return False
-    return loss > (goal if 2 * width < LARGEST else max(goal, 0.6 * brief.goal))
-
-
 class _Bakes:
-    """Of one atlas, each larger than the last and of no more fields."""
+    """Of one atlas, each larger than the last."""
 
     def __init__(self, brief: Brief, atlas: AtlasLayout) -> None:
         self._brief, self._atlas = brief, atlas
@@ -107,7 +113,10 @@ class _Bakes:
         if has_metal:
             charts = [_with_weights(chart, fields) for chart in charts]
             channels += ["weight"] * prefilter.METAL_CHANNELS
-        draft = self._last and self._last[0].only(np.isin(self._last[1], channels))
+        last, known = self._last or (None, [])
+        draft = (
+            last.only(np.isin(known, channels)) if last and set(channels) <= set(known) else None
+        )
         canvas = yield from bake(charts, len(channels), size, draft=draft)
         self._last = canvas, channels
 

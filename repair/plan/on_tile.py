@@ -15,6 +15,7 @@ from ..textures.files import TextureFile, capped
 from ..textures.packing import channel_count
 from .brief import LARGEST, Brief, Fields, by_field
 from .gains import Gains, ones, scaled, slopes, tints
+from .growth import Outlook, doublings
 from .inputs import feeding, has_bump, lookups, patterns
 from .maps import Map
 from .parts import Values
@@ -57,19 +58,18 @@ def map_on_tile(brief: Brief, tile: Tile, fields: Fields) -> Task[Map | None]:
         return None
 
     most = min(brief.options.max_size or math.inf, max(LARGEST, *tile.size))
-    size, before = capped(tile.size, int(min(most, LARGEST))), math.inf
+    size = capped(tile.size, int(min(most, LARGEST)))
+    # Between its texels, a noisy height has steeper slopes than a map of its own size holds.
+    most = min(most, max(max(tile.size) * (2 if is_bump else 1), _COARSE))
     while True:
         baked = partial(_on_baked_tile, brief, tile, (yield from _baked(brief, tile, fields, size)))
-        has_passed = yield from tries(baked(dict.fromkeys(brief.parts, ones(fields))), baked)
+        plain = baked(dict.fromkeys(brief.parts, ones(fields)))
+        has_passed = yield from tries(plain, baked)
         best = min(losses, key=losses.__getitem__)
-        # Between its texels, a noisy height has steeper slopes than a map of its own size holds.
-        enough = (
-            2 * max(tile.size) if is_bump and losses[best] > brief.near_miss else max(tile.size)
-        )
-        may_grow = is_pure and max(size) < max(enough, _COARSE) and 2 * max(size) <= most
-        if has_passed or not may_grow or losses[best] > 0.8 * before:
+        outlook = Outlook(most=math.log2(most / max(size)))
+        if has_passed or not is_pure or not doublings(brief, [plain], outlook):
             return best
-        size, before = (2 * size[0], 2 * size[1]), losses[best]
+        size = 2 * size[0], 2 * size[1]
 
 
 def _on_own_images(brief: Brief, tile: Tile, fields: Fields) -> Iterator[Map]:
@@ -90,7 +90,9 @@ def _on_own_images(brief: Brief, tile: Tile, fields: Fields) -> Iterator[Map]:
         f: np.full(3, stock.factor(f)) for f in fields if PROPERTIES[f].is_normal
     }
     for texture in filter(None, dict.fromkeys(found)):
-        yield Map(fields, dict.fromkeys(brief.parts, scales), tile.layout, texture, is_tile=True)
+        yield Map(
+            fields, dict.fromkeys(brief.parts, scales), tile.layout, texture.master, is_tile=True
+        )
 
 
 def _baked(brief: Brief, tile: Tile, fields: Fields, size: Size) -> Task[Values]:

@@ -8,7 +8,7 @@ from ...gltf.document import Document
 from ...gltf.properties import PROPERTIES
 from ...probe.material.tree import ImageInfo
 from ..edits import Image
-from ..textures.files import TextureFile, Version
+from ..textures.files import TextureFile
 
 
 class OwnImages:
@@ -22,9 +22,9 @@ class OwnImages:
     def exported(self, index: int, fields: Collection[str]) -> TextureFile:
         if not (texture := self._known.get(index)):
             name, data = images.name_of(self._document, index), self._data(index)
-            master = Version(images.texels(self._document, index))
-            texture = self._known[index] = TextureFile(name, master, _is_color(fields), own=data)
-            texture.index = index
+            codes = images.texels(self._document, index)
+            texture = TextureFile(name, codes, _is_color(fields), own=data, index=index)
+            self._known[index] = texture
         return texture
 
     def in_blender(self, image: ImageInfo, fields: Collection[str]) -> TextureFile | None:
@@ -41,8 +41,8 @@ class OwnImages:
         mime_type = f"image/{image.file_format.lower()}"
         file = Image(image.name_full, data, mime_type, image.size, image.name_full)
         with self._document.decoding(f'the image "{image.name_full}"'):
-            master = Version(plain.decode(data))
-        return TextureFile(image.name_full, master, _is_color(fields), own=data, file=file)
+            codes = plain.decode(data)
+        return TextureFile(image.name_full, codes, _is_color(fields), own=data, file=file)
 
     def _data(self, index: int) -> bytes:
         return self._document.once(

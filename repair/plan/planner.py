@@ -4,48 +4,51 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
-from ...errors import BrdfError
 from ...progress import Progress, part, silent
 from ...verify.check import CheckedFile
+from ...verify.measure.rounds import Steps, run_together
 from ...verify.measure.scene import Measured
 from .. import tasks
 from ..edits import Plan
 from ..options import FixOptions
-from ..textures.budget import Budget
 from ..textures.files import TextureFile
+from ..textures.packing import pack_of
 from .assembly import assemble
 from .brief import LARGEST, Brief
-from .encoding import Users, encode, share_textures, users_of
+from .encoding import Choice, searches_for, with_shared_textures, within_budget
 from .forecast import Forecast, parts_to_test
 from .freedom import Freedom
-from .inputs import feeding, lookups
+from .inputs import feeding, lookups, patterns
 from .maps import KeptMap
 from .material import MaterialPlan, plan_material
 from .needs import Need
 from .own_images import OwnImages
-from .parts import find_parts
-from .reference import references
+from .parts import Part, find_parts
+from .price import GOAL, Stakes, attention
+from .reference import Reference, probe_reference
+from .relief import Relief
+from .search import Search
 
-_GOAL = 0.75
-"""Of the tolerance. The final check looks at other points, and so finds a little more or less."""
 _LEAST_GOAL = 0.3
+_PLACES, _LEAST_PLACES = 128, 32
+"""At which a material's forecast looks, and at which it does on each surface."""
 _USUAL_FILL = 0.65
 """Of an atlas."""
 
 
 class Planner:
-    """`plans` holds what is decided for each material, by its name."""
+    """`plans` holds what is decided for each material, by its name, with textures as baked."""
 
     def __init__(
         self, check: CheckedFile, tolerance: float, options: FixOptions, freedom: Freedom
     ) -> None:
         self._check, self._tolerance = check, tolerance
         self._options, self._freedom = options, freedom
-        self._recompresses = options.textures == "webp" or bool(options.budget)
+        self._recompresses = options.textures in ("webp", "ktx2") or bool(options.budget)
         self._own_images = OwnImages(check.document, check.prober.image_file)
         self.plans: dict[str, MaterialPlan] = {}
+        self._searches: dict[TextureFile, Search] = {}
 
     def plan(self, needs: Mapping[str, Need], progress: Progress = silent) -> None:
         """A material that needs nothing takes part only if its textures may be encoded anew."""
@@ -64,42 +67,36 @@ class Planner:
         reliefs = {name: _relief(brief) for name, brief in briefs.items()}
         if fine := {name: needs[name].with_relief(v) for name, v in reliefs.items() if v}:
             for name, brief in self._briefs(fine, measured).items():  # no texture removes the rest
-                briefs[name] = replace(brief, goal=max(brief.goal, 1.2 * brief.forecast.loss([])))
+                goal = max(brief.goal, 1.2 * brief.forecast.loss([]))
+                briefs[name] = replace(brief, stakes=replace(brief.stakes, goal=goal))
         self._decide(list(briefs.values()), part(progress, 0.2, 1))
 
-    def compress_less(self, names: Iterable[str]) -> bool:
-        """False if the textures of these materials have lost nothing since they were baked."""
-        textures = users_of(self.plans[name] for name in names)
-        return sum(texture.improve(self._options.textures) for texture in textures) > 0
+    def raise_stakes(self, names: Iterable[str]) -> None:
+        """For materials that the check has found worse than their forecast."""
+        plans = (self.plans[name] for name in names)
+        self._adopt([replace(plan, brief=_stricter(plan.brief)) for plan in plans])
 
     def bake_finer(self, excess: Mapping[str, float], progress: Progress = silent) -> None:
         """Plans materials again that came out at so many times the tolerance."""
         briefs = []
         for name, times in excess.items():
             brief, maps = self.plans[name].brief, self.plans[name].maps
-            baked = (some.texture.chosen.size for some in maps if some.texture and not some.is_tile)
+            baked = (some.texture.size for some in maps if some.texture and not some.is_tile)
             width = min(map(max, baked), default=0) * (2 if times < 3 else 4)
-            least = max(min(width, LARGEST), brief.least_width)
-            briefs.append(replace(brief, goal=brief.goal / 2, least_width=least))
+            briefs.append(replace(brief, least_width=max(min(width, LARGEST), brief.least_width)))
         self._decide(briefs, progress)
 
-    def edits(self, weigh: Callable[[Plan], int]) -> Plan:
-        """`weigh` gives the size of the file that a plan makes."""
-        plans, cap = list(self.plans.values()), self._options.budget
-        plan = assemble(self._check.document, plans, self._freedom)
-        if cap is None or (size := weigh(plan)) <= cap:
-            return plan
-        users = users_of(plans)
-        budget = Budget({t: partial(_losses, users, t) for t in users}, self._options.textures)
-        while size > cap:
-            could_save = budget.save(size - cap)
-            plan = assemble(self._check.document, plans, self._freedom)
-            if (size := weigh(plan)) > cap and not could_save:
-                raise BrdfError(
-                    f"the file cannot fit in {cap:,} bytes: with the smallest of textures, its "
-                    f"meshes and other data still take {size:,}"
-                )
-        return plan
+    def settled(self, weigh: Callable[[Plan], int]) -> tuple[Plan, dict[str, MaterialPlan]]:
+        """The edits, and the plans with their textures encoded. `weigh` gives a file's size."""
+
+        def with_choice(choice: Choice) -> tuple[Plan, dict[str, MaterialPlan]]:
+            plans = {name: plan.with_textures(choice) for name, plan in self.plans.items()}
+            return assemble(self._check.document, list(plans.values()), self._freedom), plans
+
+        used = {file for plan in self.plans.values() for file in plan.files}
+        searches = {file: search for file, search in self._searches.items() if file in used}
+        budget = self._options.budget
+        return with_choice(within_budget(searches, budget, lambda c: weigh(with_choice(c)[0])))
 
     def _briefs(
         self, needs: Mapping[str, Need], measured: Mapping[str, Sequence[Measured]]
@@ -108,15 +105,19 @@ class Planner:
         surveys = tasks.run(prober, [find_parts(measured[name], needs[name]) for name in needs])
         found = {name: parts for name, parts in zip(needs, surveys, strict=True) if parts}
         tested = {name: parts_to_test(parts) for name, parts in found.items()}
-        probed = iter(
-            references([one.measured for some in tested.values() for one in some], prober)
-        )
+        share = attention(len(self._check.materials))
+        probes = [
+            self._reference(one, needs[n], share / len(some))
+            for n, some in tested.items()
+            for one in some
+        ]
+        probed = iter(run_together(probes, prober))
         return {
             name: Brief(
                 needs[name],
                 parts,
                 Forecast(needs[name], {one: next(probed) for one in tested[name]}),
-                self._goal(needs[name], measured[name], len(tested[name])),
+                Stakes(self._goal(needs[name], measured[name], len(tested[name])), share),
                 self._options,
                 self._freedom,
                 self._own_images,
@@ -124,26 +125,37 @@ class Planner:
             for name, parts in found.items()
         }
 
+    def _reference(self, one: Part, need: Need, share: float) -> Steps[Reference]:
+        """Small things decide how fine a texture must be, and whether there must be one."""
+        is_settled = self._options.size and not any(
+            patterns(feeding(one.survey.shader, [field])) and one.varying.isdisjoint(pack_of(field))
+            for field in need.fields
+        )
+        return probe_reference(
+            one.measured, max(round(_PLACES * share), _LEAST_PLACES), not is_settled
+        )
+
     def _goal(self, need: Need, measured: Sequence[Measured], tested: int) -> float:
         """The more surfaces a forecast leaves out, the worse is the worst that the check finds.
 
         A material that needs no repair may have used up some of the tolerance already.
         """
-        goal = _GOAL * self._tolerance / (1 + 0.2 * math.log10(len(measured) / tested))
+        goal = GOAL * self._tolerance / (1 + 0.2 * math.log10(len(measured) / tested))
         loss = max(one.loss for one in measured)
         used = 0 if need or loss > self._tolerance else loss
         return math.sqrt(max(goal**2 - used**2, (_LEAST_GOAL * self._tolerance) ** 2))
 
     def _decide(self, briefs: list[Brief], progress: Progress) -> None:
         work = [plan_material(brief) for brief in briefs]
-        fresh = tasks.run(self._check.prober, work, part(progress, 0, 0.8), "Baking")
+        fresh = tasks.run(self._check.prober, work, progress, "Baking")
         if self._recompresses:
-            for plan in fresh:
-                plan.kept = self._kept_maps(plan)
-        progress(0.8, "Compressing textures")
+            fresh = [replace(plan, kept=self._kept_maps(plan)) for plan in fresh]
+        self._adopt(with_shared_textures(fresh))
+
+    def _adopt(self, fresh: list[MaterialPlan]) -> None:
         self.plans |= {plan.name: plan for plan in fresh}
-        share_textures([*(plan for plan in self.plans.values() if plan not in fresh), *fresh])
-        encode(fresh, users_of(self.plans.values()), self._options)
+        files = {file for plan in fresh for file in plan.files}
+        self._searches |= searches_for(files, self.plans.values(), self._options)
 
     def _kept_maps(self, plan: MaterialPlan) -> list[KeptMap]:
         fields = defaultdict(set)
@@ -151,7 +163,7 @@ class Planner:
             for name in one.stock.textures.keys() - plan.fields:
                 fields[one.stock.textures[name].image].add(name)
         return [
-            KeptMap(tuple(sorted(own)), self._own_images.exported(i, own))
+            KeptMap(tuple(sorted(own)), self._own_images.exported(i, own).master)
             for i, own in fields.items()
         ]
 
@@ -160,15 +172,16 @@ def _is_textured(measured: Sequence[Measured]) -> bool:
     return any(one.surface.material.textures for one in measured)
 
 
-def _relief(brief: Brief) -> float:
+def _relief(brief: Brief) -> Relief | None:
     """Images are left out, since a tile holds all of their relief."""
     if "normal" not in brief.need.fields or lookups(feeding(brief.shader, ["normal"])):
-        return 0.0
+        return None
     if "roughness" in brief.need.held:
-        return 0.0
+        return None
     area = sum(one.instance.area for one in brief.parts)
-    return brief.forecast.relief(brief.goal, math.sqrt(area / _USUAL_FILL) / LARGEST)
+    fixed = brief.need.held | brief.need.engine.ignored
+    return brief.forecast.relief(brief.goal, math.sqrt(area / _USUAL_FILL) / LARGEST, fixed)
 
 
-def _losses(users: Users, texture: TextureFile) -> list[float]:
-    return [plan.brief.forecast.loss([some]) for plan, some in users[texture]]
+def _stricter(brief: Brief) -> Brief:
+    return replace(brief, stakes=Stakes(0.6 * brief.goal, 3 * brief.stakes.attention))

@@ -4,9 +4,9 @@ The places are chosen from Blender's side alone, so a price needs no render. It 
 the repaired file is then measured as any other.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import cached_property
 
 import numpy as np
 
@@ -14,23 +14,21 @@ from ...brdf.parameters import Parameters
 from ...gltf.properties import PROPERTIES
 from ...gltf.surface import Points, scatter
 from ...probe.meaning.fit import nearest_parameters
+from ...probe.meaning.translate import plain_emission
 from ...probe.query import Sample
 from ...verify.compare import blame, footprint
 from ...verify.compare.allowance import forgiven
 from ...verify.compare.footprint import Footprints
 from ...verify.compare.lighting import COARSE
-from ...verify.compare.metric import largest, small_loss
-from ...verify.compare.pixels import formula_losses
+from ...verify.compare.metric import WORST_SHARE, broad_loss, largest, small_loss
+from ...verify.compare.pixels import Pixels, formula_losses
 from ...verify.measure.lattice import lattice
-from ...verify.measure.rounds import Steps, run_together, sample_at
+from ...verify.measure.rounds import Steps, sample_at
 from ...verify.measure.scene import Measured
 from ...verify.measure.survey import NEIGHBOURS
 
-if TYPE_CHECKING:
-    from ...probe.prober import Prober
-
-_EVEN_PLACES, _POINTS = 128, 48
-_ROUGH_POINTS, _FINALISTS = 6, 4
+_POINTS, _ROUGH_POINTS = 48, 6
+_FINALISTS = 2
 _LEVELS, _RARE = 5, 0.02  # a value is rare if so few points share its level in every channel
 _STRIKING = 4
 _SEED = 1
@@ -49,44 +47,68 @@ class Reference:
     def points(self) -> Points:
         return self.sample.points
 
-    def loss_between(self, wanted: Parameters, held: Parameters) -> float:
-        """As a check would find it by glTF's formulas. Both sides are given at `points`."""
-        held = blame.without_consequences(wanted, forgiven(held, wanted, self.points))
+
+class Yardstick:
+    """Measures candidates against one material, whose own light is worked out once."""
+
+    def __init__(self, reference: Reference, wanted: Parameters) -> None:
+        """`wanted`, like every candidate, is given at the reference's points."""
+        self._reference, self._wanted = reference, wanted
+        self._some = np.arange(0, len(reference.points), _POINTS // _ROUGH_POINTS)
+        self._even = self._some[reference.is_even.repeat(_ROUGH_POINTS)]
+
+    def loss(self, held: Parameters) -> float:
+        """As a check would find it by glTF's formulas."""
+        reference, wanted, is_even = self._reference, self._wanted, self._reference.is_even
+        held = blame.without_consequences(wanted, forgiven(held, wanted, reference.points))
         if not blame.gaps(wanted, held):
             return 0.0
-        count, size = self.footprints.weights.shape
-        some = np.arange(0, count * size, size // _ROUGH_POINTS)
-        rough = Footprints.whole(count, _ROUGH_POINTS)
-        ranks = formula_losses(wanted.take(some), held.take(some), rough, COARSE)
-        even, small = (largest(ranks * kind, _FINALISTS) for kind in (self.is_even, ~self.is_even))
-        chosen = np.union1d(even, small[: _FINALISTS * (not self.is_even.all())])
-        footprints, points = self.footprints.take(chosen)
-        losses = formula_losses(wanted.take(points), held.take(points), footprints)
-        return max(float(losses[self.is_even[chosen]].max(initial=0)), small_loss(losses))
+        ranks, places = (
+            self._rough.loss_of(self._rough.beside(held.take(self._some))),
+            is_even.sum(),
+        )
+        even = largest(ranks * is_even, max(round(WORST_SHARE * places), _FINALISTS))
+        chosen = even if is_even.all() else np.union1d(even, largest(ranks * ~is_even, _FINALISTS))
+        footprints, points = reference.footprints.take(chosen)
+        normals = reference.points.normal[:, points]
+        losses = formula_losses(wanted.take(points), held.take(points), footprints, surface=normals)
+        return max(broad_loss(losses * is_even[chosen], places), small_loss(losses))
+
+    def close_loss(self, held: Parameters) -> float:
+        """The mean loss for someone who comes so close that each point fills a pixel."""
+        held = plain_emission(blame.without_consequences(self._wanted, held).take(self._even))
+        return float(self._close.loss_of(self._close.beside(held)).mean())
+
+    @cached_property
+    def _rough(self) -> Pixels:
+        footprints = Footprints.whole(len(self._reference.footprints), _ROUGH_POINTS)
+        return Pixels(footprints, self._wanted.take(self._some), COARSE)
+
+    @cached_property
+    def _close(self) -> Pixels:
+        return Pixels(Footprints.whole(len(self._even), 1), self._wanted.take(self._even), COARSE)
 
 
-def references(parts: Sequence[Measured], prober: "Prober") -> list[Reference]:
-    """One for each part."""
-    return run_together([_probe(part) for part in parts], prober)
-
-
-def _probe(part: Measured) -> Steps[Reference]:
+def probe_reference(part: Measured, places: int, with_small_things: bool) -> Steps[Reference]:
     scale, instance = part.scale, part.query.points.instance
     like = part.query, part.pose, part.sample.shader
-    centres = scatter(instance, _EVEN_PLACES, _SEED)
-    points = lattice(instance, scale.smallest, _SEED)
-    if part.sample.shader.taps and (close := (yield from sample_at(points, *like))):
-        striking = np.unique([*_striking(nearest_parameters(close), close.points)]).astype(np.intp)
-        spots = points.take(close.indices[striking])  # which may lie on the very edge of a thing
-        centres = centres.joined(footprint.spread(spots, scale.smallest, NEIGHBOURS))
-    del points
-    spread = footprint.spread(centres, scale.detail, _POINTS)
-    if sample := (yield from sample_at(spread, *like, _POINTS)):
-        footprints, kept, found = Footprints.found(len(centres), _POINTS, sample.indices)
-        if len(kept):
-            return Reference(sample.take(found), footprints, kept < _EVEN_PLACES)
+    centres = scatter(instance, places, _SEED)
+    points = footprint.spread(centres, scale.detail, _POINTS)
+    if with_small_things and part.sample.shader.taps:
+        close = lattice(instance, scale.smallest, _SEED)
+        if sample := (yield from sample_at(close, *like)):
+            striking = np.unique([*_striking(nearest_parameters(sample), sample.points)])
+            spots = close.take(sample.indices[striking.astype(np.intp)])
+            # They may lie on the very edge of a thing.
+            spots = footprint.spread(spots, scale.smallest, NEIGHBOURS)
+            points = points.joined(footprint.spread(spots, scale.for_small_things.detail, _POINTS))
+        del close
+    if sample := (yield from sample_at(points, *like, _POINTS)):
+        footprints, kept, found = Footprints.found(len(points) // _POINTS, _POINTS, sample.indices)
+        if (kept < places).any():
+            return Reference(sample.take(found), footprints, kept < places)
     # Faces that are narrower than a pixel have no footprints, and so each point stands for one.
-    each = np.arange(min(len(part.sample.points), _EVEN_PLACES)).repeat(_POINTS)
+    each = np.arange(min(len(part.sample.points), places)).repeat(_POINTS)
     footprints = Footprints.whole(len(each) // _POINTS, _POINTS)
     return Reference(part.sample.take(each), footprints, np.ones(len(footprints), bool))
 

@@ -10,6 +10,9 @@ from ...gltf.properties import PROPERTIES
 Pack = tuple[str, ...]
 """The fields that share one texture."""
 
+_GENTLE, _FLATTEST = 0.4, 0.01
+"""Slopes. Steeper ones would gain hardly a bit, and flatter ones would only store noise."""
+
 
 def pack_of(field: str) -> Pack:
     texture = PROPERTIES[field].texture
@@ -23,7 +26,7 @@ def channel_count(field: str) -> int:
 
 
 def packed(
-    planes: Mapping[str, np.ndarray], idle: frozenset[str]
+    planes: Mapping[str, np.ndarray], idle: frozenset[str], scales_normals: bool
 ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """(height, width, channels) bytes, and for each field the factor to read them with.
 
@@ -34,6 +37,8 @@ def packed(
     for field, values in planes.items():
         row = PROPERTIES[field]
         factors[field] = factor = _factor(field, values)
+        if row.is_normal and scales_normals:
+            values, factors[field] = _steepened(values)
         for channel, plane, scale in zip(row.channels, values, factor, strict=True):
             codes[channel] = texel_codes(plane / scale if scale else plane, row.is_color)
         if row.is_color and (grey := _grey(values, factor)) is not None:
@@ -54,6 +59,21 @@ def _factor(field: str, values: np.ndarray) -> np.ndarray:
     is_open = PROPERTIES[field].maximum > 1 and field != "anisotropy_direction"
     peak = values.max() if is_open or field == "emissive_color" else 1
     return np.full(len(values), peak, np.float32)
+
+
+def _steepened(texels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Gentle slopes stored over all 8 bits, and the `scale` that brings them back.
+
+    A mirror shows each step of 8 bits as a contour. With z at 1, Blender's Strength reads the
+    texels exactly as glTF's `scale` does.
+    """
+    slopes = (texels[:2] - 0.5) / np.maximum(texels[2] - 0.5, 1e-3)
+    steepest = max(float(np.abs(slopes).max()), _FLATTEST)
+    if steepest > _GENTLE:
+        return texels, np.ones(3, np.float32)
+    scale = float(f"{1.05 * steepest:.2g}")
+    steep = np.concatenate([slopes / (2 * scale) + 0.5, np.ones_like(texels[2:])])
+    return steep, np.full(3, scale, np.float32)
 
 
 def _grey(color: np.ndarray, limit: np.ndarray) -> np.ndarray | None:

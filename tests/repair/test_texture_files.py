@@ -1,15 +1,16 @@
 """The sizes and formats of a repair's images, on plain arrays."""
 
 import numpy as np
+import pytest
 
 from gltf_brdf.gltf.codecs.plain import decode
 from gltf_brdf.imaging.formats import PNG, Format, encode
-from gltf_brdf.repair.textures.budget import Budget
-from gltf_brdf.repair.textures.files import TextureFile, Version
+from gltf_brdf.repair.textures.files import TextureFile
+from gltf_brdf.repair.textures.packing import packed
 
 
-def noise(channels):
-    return np.random.default_rng(0).integers(1, 256, (16, 16, channels), np.uint8)
+def noise(channels, side=16):
+    return np.random.default_rng(0).integers(1, 256, (side, side, channels), np.uint8)
 
 
 def test_grey_with_alpha_becomes_a_webp():
@@ -17,7 +18,27 @@ def test_grey_with_alpha_becomes_a_webp():
     assert np.array_equal(decode(encode(texels, Format("webp"))), texels[..., [0, 0, 0, 1]])
 
 
-def test_a_budget_that_cannot_be_met_leaves_the_smallest_textures():
-    texture = TextureFile("Noise", Version(noise(3), PNG), is_color=True)
-    assert not Budget({texture: lambda: [0.0]}, "png").save(10_000)
-    assert texture.chosen.size == (1, 1)
+@pytest.mark.parametrize("form", [PNG, Format("webp", dropped_bits=2)], ids=str)
+def test_what_is_told_without_encoding_is_what_the_file_holds(form):
+    smooth = np.add.outer(np.arange(512), np.arange(512))[..., None] // 5 + noise(3, 512) // 32
+    version = TextureFile("Ramp", smooth.astype(np.uint8), is_color=True).version((512, 512), form)
+    assert version.file_bytes == pytest.approx(len(version.data), rel=0.1)
+    assert np.array_equal(version.texels(), decode(version.data)[..., :3])
+
+
+def test_halving_a_colour_averages_its_light():
+    checks = np.tile(np.array([[0, 255], [255, 0]], np.uint8), (2, 2))[..., None]
+    assert TextureFile("Checks", checks, is_color=True).version((2, 2)).codes.max() == 188
+    assert TextureFile("Checks", checks, is_color=False).version((2, 2)).codes.max() == 128
+
+
+@pytest.mark.parametrize(("scales_normals", "least", "most"), [(True, 0, 0.02), (False, 0.2, 0.4)])
+def test_gentle_slopes_use_all_of_their_bits_where_scale_is_read(scales_normals, least, most):
+    slopes = np.random.default_rng(0).uniform(-0.03, 0.03, (2, 16, 16))
+    normals = np.concatenate([slopes, np.ones((1, 16, 16))])
+    normals /= np.linalg.norm(normals, axis=0)
+    codes, factors = packed({"normal": normals / 2 + 0.5}, frozenset(), scales_normals)
+    scale = factors["normal"][0]
+    read = (codes / 127.5 - 1) * [scale, scale, 1]  # as the specification has it
+    cosines = (read * normals.transpose(1, 2, 0)).sum(axis=2) / np.linalg.norm(read, axis=2)
+    assert least <= np.degrees(np.arccos(cosines.min())) < most

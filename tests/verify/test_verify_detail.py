@@ -13,9 +13,10 @@ from scenes import save
 from gltf_brdf.gltf.document import load
 from gltf_brdf.probe.meaning.fit import nearest_parameters
 from gltf_brdf.probe.prober import Prober
-from gltf_brdf.repair.plan.reference import references
+from gltf_brdf.repair.plan.reference import Yardstick, probe_reference
 from gltf_brdf.verify.blend import verify_blend
 from gltf_brdf.verify.check import check_export
+from gltf_brdf.verify.measure.rounds import run_together
 from gltf_brdf.verify.options import VerifyOptions
 
 Y, X = np.mgrid[:128, :128] / 128
@@ -217,11 +218,13 @@ def test_a_reference_holds_the_small_things_and_prices_as_a_check_does(scene, tm
     prober = Prober()
     checked = check_export(load(tmp_path / "without.glb"), prober, {}, VerifyOptions(tolerance=99))
     parts = [material.measurement.measured[0] for material in checked.materials]
-    for part, reference in zip(parts, references(parts, prober), strict=True):
+    for part, reference in zip(
+        parts, run_together([probe_reference(p, 128, True) for p in parts], prober), strict=True
+    ):
         exported = part.surface.material.at(reference.points)
         wanted = nearest_parameters(reference.sample)
-        assert reference.loss_between(wanted, wanted) == 0
-        assert reference.loss_between(wanted, exported) == pytest.approx(part.loss, 0.25)
+        assert Yardstick(reference, wanted).loss(wanted) == 0
+        assert Yardstick(reference, wanted).loss(exported) == pytest.approx(part.loss, 0.25)
 
 
 @pytest.mark.parametrize("shape", ["monkey", "stretched"])

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...brdf.algebra import Scalar, Vector, cross, dot, normalize
 from ...brdf.parameters import DIRECTIONS, Parameters
+from ...gltf.cutouts import needs_mask
 from ...gltf.materials import Material
 from ...gltf.properties import PROPERTIES
 from ...gltf.surface import Points
@@ -31,6 +32,10 @@ def closest_reading(material: Material, sample: Sample, wanted: Parameters) -> P
     """The material's parameters, each moved towards `wanted` as far as can be forgiven."""
     points = sample.points
     held = _either_reading(material, points, plain_emission(material.at(points)), wanted)
+    if material.alpha_mode == "MASK" and needs_mask(material, points.instance.primitive):
+        # Its soft edge has to harden. What the texture holds there must still be right.
+        ends = held.alpha, material.blended().at(points).alpha
+        held = replace(held, alpha=np.clip(wanted.alpha, np.minimum(*ends), np.maximum(*ends)))
     slack = {
         field: _frame_error(sample, texture.tex_coord, getattr(wanted, field))
         for field, texture in material.textures.items()

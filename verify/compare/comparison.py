@@ -41,7 +41,7 @@ class Comparison:
         self, sides: Sides, footprints: Footprints, lighting: Lighting, stand_in: Reflector | None
     ) -> None:
         self._sides, self._lighting, self._stand_in = sides, lighting, stand_in
-        self._pixels = pixels = Pixels(footprints, sides.wanted, lighting)
+        self._pixels = pixels = Pixels(footprints, sides.wanted, lighting, sides.points.normal)
         self._wanted, self._held = pixels.wanted, pixels.beside(sides.held)
         if not sides.is_exact:
             bodies, held = reflectors(self._closures), self._held

@@ -120,6 +120,13 @@ class Lighting:
 
     def under_lamp(self, p: Parameters, formulas: Formulas = SPEC) -> Vector:
         p = _at_each_pixel(Lamp().soften(p))
+        if max(p.normal.size, p.clearcoat_normal.size) > 3:
+            # The surface itself shadows relief that leans towards a lamp behind it.
+            is_lit = self._lights[2] > 0
+            normal, coat = (
+                np.where(is_lit, n, UP[:, None]) for n in (p.normal, p.clearcoat_normal)
+            )
+            p = replace(p, normal=normal, clearcoat_normal=coat)
         shading = Shading(p, self._lights, raised(self._views, p.normal), formulas)
         return shading.reflected * (math.pi * p.alpha)
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ...brdf.algebra import Scalar, Vector, dot, normalize
+from ...brdf.algebra import Scalar, Vector, dot, normalize, saturate
 from ...brdf.parameters import Parameters, take
 from ...probe.material.closure import column
 from .allowance import nudged
@@ -48,6 +48,7 @@ def formula_losses(
     held: Parameters,
     footprints: Footprints | None = None,
     lighting: Lighting = FULL,
+    surface: Vector | None = None,
 ) -> np.ndarray:
     """The loss of each footprint by glTF's formulas. Without any, each point stands alone."""
     count = max(value.shape[-1] for p in (wanted, held) for value in p.arrays().values())
@@ -55,7 +56,8 @@ def formula_losses(
     losses = np.zeros(len(footprints))
     for chosen in blocks(np.arange(len(footprints)), footprints.size, lighting):
         some, points = footprints.take(chosen)
-        pixels = Pixels(some, wanted.take(points), lighting)
+        normals = None if surface is None else take(surface, points)
+        pixels = Pixels(some, wanted.take(points), lighting, normals)
         losses[chosen] = pixels.loss_of(pixels.beside(held.take(points)))
     return losses
 
@@ -63,13 +65,24 @@ def formula_losses(
 class Pixels:
     """Footprints of the original, each lit in one frame so that its relief counts."""
 
-    def __init__(self, footprints: Footprints, wanted: Parameters, lighting: Lighting) -> None:
+    def __init__(
+        self,
+        footprints: Footprints,
+        wanted: Parameters,
+        lighting: Lighting,
+        surface: Vector | None = None,
+    ) -> None:
+        """The mean of very steep relief is mostly luck. Then the `surface` normal decides."""
         self._footprints, self._lighting = footprints, lighting
         self._are_points = footprints.size == 1
         self._each = np.arange(len(footprints)).repeat(footprints.size)
         upright = wanted
         if not self._are_points:
-            normal = take(normalize(footprints.mean(wanted.normal)), self._each)
+            normal = take(footprints.mean(wanted.normal), self._each)
+            if surface is not None and wanted.normal is not surface:
+                doubt = 3 * saturate(1 - dot(normal, normal)) / math.sqrt(footprints.size)
+                normal = normal + doubt * take(footprints.mean(surface), self._each)
+            normal = normalize(normal)
             along = take(wanted.anisotropy_direction, self._each * footprints.size)
             upright = replace(wanted, normal=normal, anisotropy_direction=along)
         self.frame = Frame(upright)

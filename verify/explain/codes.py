@@ -169,6 +169,12 @@ CODES = {
         "Unlink Alpha, or put a Math node set to Round before it.",
         "Fix writes OPAQUE or MASK.",
     ),
+    "UNSORTED_BLEND": Code(
+        "A cut-out is exported as BLEND on a mesh that overlaps itself, as leaves do. No engine "
+        "sorts triangles, so far ones are drawn over near ones.",
+        "Put a Math node set to Round before Alpha.",
+        "Fix writes MASK.",
+    ),
     "WRONG_UVS": Code(
         "Some faces are exported with other UVs, or another UDIM tile, than Blender uses.",
         "Keep each UV island inside one UDIM tile and off its border, and export again.",
@@ -337,6 +343,7 @@ CODES = {
     "CUTOUT_THINS": Code(
         "A fine cut-out thins away with distance, because its mipmaps fall below the cutoff.",
         "Link the image's alpha straight to Alpha, so that it is blended, or make the parts wider.",
+        "Fix writes BLEND, unless the faces overlap.",
     ),
     "HIDDEN_OBJECT": Code(
         "An object that is hidden in Blender is exported, and viewers show it.",

@@ -23,7 +23,6 @@ from .codes import finding, listed, settled, without_fix
 from .culling import culling_defects, inside_out_findings
 from .engine import gap_findings, with_loader_findings
 from .measured import measured_findings
-from .mipmaps import thinning_findings
 from .modifiers import UnappliedModifiers
 from .remarks import is_told_for_the_file, remarks
 from .rules import file_defects
@@ -79,7 +78,6 @@ def conclude(
             findings += gap_findings(measurement.gap, options.target, "Cycles")
         findings += list(remarks(shader, findings))
         findings += inside_out_findings(measurement.surfaces)
-        findings += thinning_findings(measurement.measured)
         findings += (_broken_finding(reference, shader) for reference in broken)
         findings += _modifier_findings(shader, measurement, around.unapplied, findings)
     findings += _coverage_findings(shader, measurement, around)
@@ -173,7 +171,7 @@ def _unmeasured_defects(
     has_wrong_alpha = not faulty.isdisjoint(("Alpha", SURFACE))  # the right one may need blending
     for material, meshes in uses.items():
         for defect in file_defects(material, list(meshes)):
-            if not (defect.kind == DefectKind.NEEDLESS_BLEND and has_wrong_alpha):
+            if not (defect.alpha_mode and has_wrong_alpha):
                 yield defect
         if shader and material.json:
             yield from culling_defects(
@@ -189,7 +187,8 @@ def _defect_findings(
     is_bystander = main and name in main.inputs and not isinstance(main.inputs[name], int)
     if not (defect.kind == DefectKind.NO_UV_MAP and (is_bystander or name in faulty)):
         node = main.node if main and defect.field else None
-        fixable = defect.kind != DefectKind.SIDEDNESS or defect.double_sided is not None
+        is_setting = defect.kind in (DefectKind.SIDEDNESS, DefectKind.CUTOUT_THINS)
+        fixable = not is_setting or defect.double_sided is not None or bool(defect.alpha_mode)
         yield finding(
             defect.kind.name, defect.severity, defect.message, name, node, area=1.0, fixable=fixable
         )

@@ -10,6 +10,7 @@ from ...gltf.primitive import Primitive
 from ...gltf.properties import PROPERTIES, Property
 from ..defects import Defect, DefectKind
 from ..result import Finding
+from .alpha_mode import alpha_mode_defects
 from .codes import finding
 
 _UNLIT, _SPECULAR_GLOSSINESS = "KHR_materials_unlit", "KHR_materials_pbrSpecularGlossiness"
@@ -53,7 +54,7 @@ def file_defects(material: Material, primitives: Sequence[Primitive]) -> Iterato
     if solid := tuple(primitive for primitive in primitives if len(primitive.triangles)):
         yield from _attribute_defects(material, solid)
         yield from _tangent_defects(material, solid)
-        yield from _blend_defects(material, solid)
+        yield from alpha_mode_defects(material, solid)
 
 
 def _attribute_defects(material: Material, primitives: tuple[Primitive, ...]) -> Iterator[Defect]:
@@ -84,35 +85,6 @@ def _tangent_defects(material: Material, primitives: tuple[Primitive, ...]) -> I
         # Only a warning: the Khronos validator accepts it, and viewers fall back on the UVs.
         message = "viewers must guess its direction: the file has no tangents or normal map."
         yield Defect(kind, material, lacking, message, "warning", "anisotropy")
-
-
-def _blend_defects(material: Material, primitives: tuple[Primitive, ...]) -> Iterator[Defect]:
-    """Judged by every texel, since points could miss one small soft edge."""
-    factor = _owner(material.json, PROPERTIES["alpha"]).get("baseColorFactor") or (1, 1, 1, 1)
-    colors = (p.attribute("COLOR_0")[3:] for p in primitives if p.has("COLOR_0"))
-    if (
-        material.alpha_mode != "BLEND"
-        or factor[3] < 1
-        or any((alpha < 1).any() for alpha in colors)
-    ):
-        return
-    texels = material.textures["alpha"].texels() if "alpha" in material.textures else None
-    is_solid = is_binary = True
-    if texels is not None and texels.shape[2] in (2, 4):
-        full = texels[..., -1] == np.iinfo(texels.dtype).max
-        is_solid, is_binary = bool(full.all()), bool((full | (texels[..., -1] == 0)).all())
-    if is_binary:
-        values = "1 everywhere" if is_solid else "only ever 0 or 1"
-        message = f"it is {values} but exported as BLEND, so far faces can show through near ones."
-        yield Defect(
-            DefectKind.NEEDLESS_BLEND,
-            material,
-            primitives,
-            message,
-            "warning",
-            "alpha",
-            alpha_mode="OPAQUE" if is_solid else "MASK",
-        )
 
 
 def _is_used(material: Material, field: str) -> bool:

@@ -207,6 +207,8 @@ class Survey:
         self, sides: Sides, footprints: Footprints, statistic: Statistic, lighting: Lighting = FULL
     ) -> Steps[tuple[float, list[Fault], np.ndarray]]:
         comparison = Comparison(sides, footprints, lighting, self.stand_in)
+        if sides.is_exact and statistic is small_loss and small_loss(comparison.losses) < VISIBLE:
+            return small_loss(comparison.losses), [], comparison.losses  # nothing to account for
         faults = comparison.faults(statistic)
         if not sides.is_exact:
             yield None

@@ -1,0 +1,72 @@
+"""Whether a finer bake would pay, told from what halving this one costs."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ...imaging.formats import PNG, Format
+from ..textures.files import halved
+from .brief import LARGEST, Brief
+from .maps import Map
+from .price import BYTE, GPU_BYTE
+
+_ROOM = 0.85
+"""Of the goal, for the blur of texels. The rest is left for compression."""
+_BEST_GAIN = 0.35
+"""What is left of a loss after one doubling, at best."""
+_HOPED_GAIN = 0.5
+_BYTES_GROWTH = 3
+_WAIT = 0.5 / LARGEST**2
+"""The cost of the time that a texel takes to bake."""
+_USUAL = Format("jpeg", 90)
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What is known beside the maps."""
+
+    most: float
+    """The doublings that are allowed."""
+    unresolved: float = 0
+    """The doublings until a texel is as fine as a pixel. Detail may yet show up until then."""
+    crowding: float = 1.0
+    """The material's loss over that of these maps."""
+    rival: float = math.inf
+    """The loss of other maps that would do in their place."""
+
+
+def doublings(brief: Brief, maps: Sequence[Map], outlook: Outlook) -> int:
+    """How many times to double the maps' size. With 0, more texels would not be worth it."""
+    forecast, stakes = brief.forecast, brief.stakes
+    versions = [some.texture for some in maps if some.texture]
+    if outlook.most < 1 or not versions:
+        return 0
+    coarser = [
+        replace(m, texture=m.texture and m.texture.file.version(halved(m.texture.size)))
+        for m in maps
+    ]
+    loss, close = forecast.loss(maps), forecast.close_loss(maps)
+    close_gain = close / max(forecast.close_loss(coarser), 1e-6)
+    # The worst places are few, and so their gain may be hidden by luck.
+    gains = min(loss / max(forecast.loss(coarser), 1e-6), close_gain), close_gain
+    file_bytes = sum(
+        v.file.version(v.size, PNG if v.file.has_alpha else _USUAL).file_bytes for v in versions
+    )
+    gpu_bytes = sum(version.gpu_bytes for version in versions)
+    width = max(max(version.size) for version in versions)
+
+    def cost(steps: int, loss: float, close: float) -> float:
+        harm = stakes.of_closeness(close) + stakes.of_failing(loss * outlook.crowding / _ROOM)
+        harm += _WAIT * (width << steps) ** 2 if steps else 0
+        return harm + BYTE * (file_bytes * _BYTES_GROWTH**steps + GPU_BYTE * gpu_bytes * 4**steps)
+
+    costs = [cost(0, min(loss, outlook.rival), close)]
+    for step in range(1, int(outlook.most) + 1):
+        hoped = _HOPED_GAIN if step <= outlook.unresolved else 1
+        on_loss, on_close = (min(max(gain, _BEST_GAIN), hoped) for gain in gains)
+        loss, close = loss * on_loss, close * on_close
+        if width << step > LARGEST and loss > stakes.limit:
+            break
+        costs.append(cost(step, loss, close))
+    # A forecast is only trusted for one step past what a pixel resolves.
+    return min(costs.index(min(costs)), max(int(outlook.unresolved), 1))

@@ -1,0 +1,138 @@
+"""The one search for a texture's size and format: the least of its harm plus a price for bytes."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache, lru_cache
+
+from ...imaging import basis
+from ...imaging.formats import PNG, Format
+from ..options import FixOptions
+from ..textures.baker import Size
+from ..textures.files import TextureFile, Version, capped, halved
+from .maps import KeptMap, Map
+from .material import MaterialPlan
+from .price import BYTE, GPU_BYTE, weight
+
+Family = Sequence[Format]
+"""From the smallest file to the best picture."""
+
+_JPEG = [Format("jpeg", quality) for quality in (80, 90, 95, 98)]
+_WEBP = [Format("webp", quality) for quality in (70, 80, 90, 97)]
+_EXACT_WEBP = [Format("webp", dropped_bits=bits) for bits in (3, 2, 1, 0)]
+_KTX2 = [Format("etc1s", 100), Format("uastc", 100)]
+_THRIFTY = (40, 60)
+"""Qualities that show their blocks from close by, for a tight budget only."""
+
+_THRIFT = 4
+"""Whoever asks for WebP wants a small file, and so pays this many times more for a byte."""
+_UNASKED = 3.0
+"""The cost of a PNG where KTX2 was asked for. Only a failure is worse."""
+
+
+class Use:
+    """What the versions of one map's texture do to its material."""
+
+    def __init__(self, plan: MaterialPlan, used: Map | KeptMap) -> None:
+        self._used, self._forecast, self.stakes = used, plan.brief.forecast, plan.brief.stakes
+        self._others = [other for other in plan.all_maps if other is not used]
+        self._least, self._textures = plan.loss(), sum(bool(m.texture) for m in plan.all_maps)
+        if self._least > self.stakes.limit:  # a loss that stays anyway must not hide this one's
+            self._others, self._least = [], self._forecast.loss([used])
+        self._with = lru_cache(1)(lambda version: replace(used, texture=version))
+
+    def close_loss(self, version: Version) -> float:
+        return self._forecast.close_loss([self._with(version)])
+
+    def loss(self, version: Version) -> float:
+        """Of the material, if each of its textures lost as much as this version does."""
+        if version is self._used.texture:
+            return self._least
+        loss = self._forecast.loss([*self._others, self._with(version)])
+        return math.sqrt(loss**2 + (self._textures - 1) * max(loss**2 - self._least**2, 0))
+
+
+class Search:
+    """Measures each version once, whatever the price of a byte."""
+
+    def __init__(self, file: TextureFile, uses: Sequence[Use], options: FixOptions) -> None:
+        self._file, self._uses, self._options = file, uses, options
+        self._closeness, self._losses = cache(self._measure_closeness), cache(self._measure_losses)
+
+    def best(self, scarcity: float = 1.0) -> Version:
+        """A budget makes bytes scarce, which multiplies their price."""
+        file, asked, is_tight = self._file, self._options.textures, scarcity > 1
+        price, thrifty = scarcity * BYTE, _THRIFTY * is_tight
+        jpeg = [*(Format("jpeg", quality) for quality in thrifty), *_JPEG]
+        plain = [[PNG]] if asked == "png" or file.has_alpha else [jpeg, [PNG]]
+        if asked == "ktx2":
+            return self._cheapest([_KTX2, [PNG]], price, is_tight)
+        best = file.master if file.own and not is_tight else self._cheapest(plain, price, is_tight)
+        if asked != "webp":
+            return best
+        webp = [*(Format("webp", quality) for quality in thrifty), *_WEBP]
+        return self._cheapest([webp, _EXACT_WEBP], _THRIFT * price, is_tight, rival=best)
+
+    def _cheapest(
+        self, families: Sequence[Family], price: float, is_tight: bool, rival: Version | None = None
+    ) -> Version:
+        """Branch and bound: no format is better than none, and none is smaller than no bytes.
+
+        What takes the place of a `rival` is no larger than that.
+        """
+        file, most = self._file, rival.file_bytes if rival else math.inf
+        best = rival or (file.master if file.own else None)
+        least = self._cost(best, price) if best else math.inf
+        for size in self._sizes(price, is_tight):
+            plain = file.version(size)
+            floor = self._harm(plain)
+            may_lose = is_tight or not self._fails(plain)
+            for family in families:
+                for version in (file.version(size, f) for f in family if may_lose or f.is_exact):
+                    if floor + price * GPU_BYTE * version.gpu_bytes >= least:
+                        break
+                    if floor + price * weight(version) >= least or version.file_bytes > most:
+                        break
+                    measured = plain if version.is_exact else version
+                    if self._closeness(measured) + price * weight(version) >= least:
+                        continue
+                    if not (is_tight or version.is_exact) and self._fails(version):
+                        continue
+                    if (cost := self._cost(version, price)) < least:
+                        best, least = version, cost
+        assert best
+        return best
+
+    def _sizes(self, price: float, is_tight: bool) -> Iterator[Size]:
+        """Those that could be the best, from the smallest, whose files are quick to try."""
+        file, sizes = self._file, [capped(self._file.size, self._options.max_size)]
+        least = (1, 1) if is_tight else file.least_size or sizes[0]
+        while (half := halved(sizes[-1])) != sizes[-1] and max(half) >= max(least):
+            larger = file.version(sizes[-1], PNG)
+            saved = price * (GPU_BYTE * larger.gpu_bytes + larger.codes.size)  # at the very most
+            if self._harm(file.version(half)) > self._harm(file.version(sizes[-1])) + saved:
+                break
+            sizes.append(half)
+        step = basis.BLOCK if self._options.textures == "ktx2" else 1
+        return ((-(-w // step) * step, -(-h // step) * step) for w, h in reversed(sizes))
+
+    def _cost(self, version: Version, price: float) -> float:
+        is_unasked = self._options.textures == "ktx2" and not (
+            version.format and version.format.is_ktx2
+        )
+        measured = self._file.version(version.size) if version.is_exact else version
+        return self._harm(measured) + price * weight(version) + _UNASKED * is_unasked
+
+    def _harm(self, version: Version) -> float:
+        pairs = zip(self._uses, self._losses(version), strict=True)
+        return self._closeness(version) + sum(use.stakes.of_failing(loss) for use, loss in pairs)
+
+    def _fails(self, version: Version) -> bool:
+        pairs = zip(self._uses, self._losses(version), strict=True)
+        return any(loss > use.stakes.limit for use, loss in pairs)
+
+    def _measure_closeness(self, version: Version) -> float:
+        return sum(use.stakes.of_closeness(use.close_loss(version)) for use in self._uses)
+
+    def _measure_losses(self, version: Version) -> list[float]:
+        return [use.loss(version) for use in self._uses]
