@@ -94,6 +94,8 @@ class MaterialResult:
     loss_maps: tuple[LossMap, ...] = field(default=(), repr=False)
     is_cut_short: bool = False
     """The measurement ended at a failure, so its loss may be larger and its faults more."""
+    frame: int | None = None
+    """For an animated material, the frame of its worst loss. The rest is about that frame."""
 
     @property
     def verdict(self) -> Verdict:
