@@ -26,6 +26,8 @@ class Engine:
     """Where it departs from the specification in reading a material, in the order of effect."""
     lacks: frozenset[str] = field(default=frozenset(), kw_only=True)
     """The extensions for delivery that it cannot decode."""
+    plays_pointers: bool = field(default=True, kw_only=True)
+    """It plays `KHR_animation_pointer` channels on materials, with no plug-in."""
 
     # What a repair must keep to, so that none of the departures applies.
     uv_sets: int | None = None

@@ -205,6 +205,7 @@ ENGINE = Engine(
     ),
     coat_dims_emission=False,
     lacks=frozenset({"EXT_texture_avif", "KHR_meshopt_compression"}),
+    plays_pointers=False,
     uv_sets=2,
     rotates_textures=False,
     reads_webp=False,

@@ -112,6 +112,7 @@ ENGINE = Engine(
     ),
     coat_dims_emission=False,
     lacks=frozenset({"EXT_texture_avif"}),
+    plays_pointers=False,
     uv_sets=8,
     scales_normals=False,
     needs_tangents=True,

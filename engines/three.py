@@ -114,6 +114,7 @@ ENGINE = Engine(
         guesses_tangents("three.js"),
         too_many_uv_sets("three.js cannot draw a material that needs a fifth UV map", _UV_SETS),
     ),
+    plays_pointers=False,
     uv_sets=_UV_SETS,
     needs_tangents=True,
 )
