@@ -130,7 +130,8 @@ def grouped(seeds):
 def run_viewer(viewer, target, jobs, listed):
     """A job that fails leaves no output. `listed` is where the list of jobs may be written."""
     listed.write_text(json.dumps(jobs))
-    web = ["node", viewer / "render.mjs", "--renderer", target, "--jobs"]
+    renderer = "three" if target == "model-viewer" else target
+    web = ["node", viewer / "render.mjs", "--renderer", renderer, "--jobs"]
     command = [viewer / "godot.sh"] if target == "godot" else web
     subprocess.run([*command, listed], check=False, stdout=sys.stderr)
 

@@ -30,7 +30,9 @@ ROUGHNESSES = (0.0, 0.07, 0.11, 0.16, 0.22, 0.3, 0.4, 0.5, 0.62, 0.75, 0.88, 1.0
 _TAPS = 8
 """Along an anisotropic lobe."""
 
-_split_sum = AlbedoTable(lambda cosines, steps: split_sum_table(cosines, np.maximum(steps, 0.01)))
+split_sum_albedos = AlbedoTable(
+    lambda cosines, steps: split_sum_table(cosines, np.maximum(steps, 0.01))
+)
 
 
 @cache
@@ -69,7 +71,7 @@ class SkyShading:
             light = light * (1 - max3(albedo)) + albedo * self._irradiance
         if np.any(p.clearcoat):
             normal, roughness = p.clearcoat_normal, p.clearcoat_roughness
-            coat = _split_sum(normal[2], roughness).sum(axis=0) * gathered(normal, roughness)
+            coat = split_sum_albedos(normal[2], roughness).sum(axis=0) * gathered(normal, roughness)
             light = mix(light, coat, p.clearcoat * schlick_fresnel(f0_of(COAT_IOR), normal[2]))
         return light * p.occlusion
 
@@ -134,7 +136,7 @@ class SkyShading:
 
     @cached_property
     def _albedos(self) -> np.ndarray:
-        return _split_sum(self.p.normal[2], self.p.roughness)
+        return split_sum_albedos(self.p.normal[2], self.p.roughness)
 
     @cached_property
     def _lobe(self) -> Scalar:

@@ -14,18 +14,19 @@ TANGENTS_ADVICE = "Turn on Data > Mesh > Tangents in the export dialog."
 
 TARGETS = {
     DEFAULT_TARGET: "Any viewer that follows the specification",
-    "three": "three.js and model-viewer",
+    "three": "three.js",
     "babylon": "Babylon.js",
     "godot": "Godot 4, with the Forward+ renderer",
     "filament": "Filament",
     "playcanvas": "PlayCanvas",
+    "model-viewer": "The <model-viewer> element, which bundles an older three.js",
 }
-"""Each is the name of a module here. A .blend stores the position, so new names go last."""
+"""Each has a module here. A .blend stores the position, so new names go last."""
 
 
 def engine_of(target: str) -> "Engine":
     """Imported on use, so that the targets can be listed without numpy."""
-    return import_module(f"{__name__}.{target}").ENGINE
+    return import_module(f"{__name__}.{target.replace('-', '_')}").ENGINE
 
 
 def formulas_for(target: str, formulas: str = "spec") -> Formulas:

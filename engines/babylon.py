@@ -89,13 +89,13 @@ ENGINE = Engine(
     BabylonShading,
     (
         Misreads(
-            "Babylon.js decodes the map of a coat's weight as sRGB, which thins the coat",
+            "{engine} decodes the map of a coat's weight as sRGB, which thins the coat",
             ("clearcoat",),
             lambda material, _: "clearcoat" in material.textures,
             _decode_coat,
         ),
-        guesses_tangents("Babylon.js"),
-        too_many_uv_sets("Babylon.js refuses a file that needs a seventh UV map", _UV_SETS),
+        guesses_tangents(),
+        too_many_uv_sets("{engine} refuses a file that needs a seventh UV map", _UV_SETS),
     ),
     coat_dims_emission=False,
     lacks=frozenset({"KHR_meshopt_compression"}),

@@ -19,13 +19,13 @@ class Engine:
     """As `--target` takes it."""
     label: str
     version: str
-    """The one that was measured."""
+    """The one that is described."""
     shading: type[Shading]
     coat_dims_emission: bool = field(default=True, kw_only=True)
     loader: tuple[Departure, ...] = ()
     """Where it departs from the specification in reading a material, in the order of effect."""
     lacks: frozenset[str] = field(default=frozenset(), kw_only=True)
-    """The extensions for delivery that it cannot decode."""
+    """The extensions, other than those of materials, that it cannot read."""
     plays_pointers: bool = field(default=True, kw_only=True)
     """It plays `KHR_animation_pointer` channels on materials, with no plug-in."""
 
@@ -39,6 +39,7 @@ class Engine:
     scales_normals: bool = True
     """A normal map's scale may pass 1."""
     reads_webp: bool = True
+    reads_vertex_colors: bool = True
     needs_tangents: bool = False
     """Without TANGENT, a normal map or anisotropy does not follow MikkTSpace."""
     avoids: Callable[[Parameters], set[str]] = lambda p: set()
@@ -50,6 +51,10 @@ class Engine:
     @property
     def title(self) -> str:
         return f"{self.label} {self.version}"
+
+    def tells(self, departure: Departure) -> str:
+        """With the version, since another may not do it."""
+        return departure.sentence.format(engine=self.title)
 
     @cached_property
     def formulas(self) -> Formulas:

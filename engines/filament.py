@@ -1,6 +1,6 @@
 """Filament 1.53.4 from npm: gltfio with its ready-made shaders. Native builds may differ."""
 
-from dataclasses import astuple, fields, replace
+from dataclasses import fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,10 +11,11 @@ from ..brdf.material import dielectric_f0
 from ..brdf.microfacet import Lobe, alpha_of, f0_of, schlick_fresnel
 from ..brdf.parameters import Parameters
 from ..gltf import images
+from ..gltf.extensions import INSTANCING, VISIBILITY
 from ..gltf.materials import Material
 from ..gltf.primitive import Primitive
 from ..gltf.surface import Points
-from ..gltf.textures import Texture, Transform
+from ..gltf.textures import Texture
 from .engine import Engine
 from .loader import (
     ANISOTROPY,
@@ -23,9 +24,11 @@ from .loader import (
     EMISSIVE_STRENGTH,
     FILM,
     IOR,
+    KEEPS_STATED_UV_SETS,
     SHEEN,
     SPECULAR,
     TRANSMISSION,
+    TURNS_FIRST,
     VOLUME,
     Ignores,
     Misreads,
@@ -60,22 +63,6 @@ class FilamentShading(RealTimeShading):
         return kelemen_lobe(self.coat_angles, roughness, self.coat_fresnel)
 
 
-class _TurnedFirst(Transform):
-    @property
-    def linear(self) -> np.ndarray:
-        return np.diag(self.scale) @ Transform(rotation=self.rotation).linear
-
-
-def _turn_first(maps: Textures) -> Textures:
-    def turned(texture: Texture) -> Texture:
-        transform = texture.transform
-        if not transform.rotation or transform.scale[0] == transform.scale[1]:
-            return texture
-        return replace(texture, transform=_TurnedFirst(*astuple(transform)))
-
-    return {field: turned(texture) for field, texture in maps.items()}
-
-
 def _two_uv_sets(maps: Textures) -> Textures:
     """The table of properties has the maps in the order in which they claim a set."""
     kept = list(dict.fromkeys(texture.tex_coord for texture in maps.values()))[:2]
@@ -96,7 +83,7 @@ def _without_webp(maps: Textures) -> Textures:
             webp = entry.get("extensions", {}).get("EXT_texture_webp", {})
             if webp.get("source") == texture.image and "source" in entry:  # it has a fallback
                 return replace(texture, image=entry["source"])
-        return _Undecoded(*(getattr(texture, field.name) for field in fields(texture)))
+        return _Undecoded(**{each.name: getattr(texture, each.name) for each in fields(texture)})
 
     return {field: loaded(texture) for field, texture in maps.items()}
 
@@ -157,54 +144,55 @@ ENGINE = Engine(
     "1.53.4",
     FilamentShading,
     (
-        Ignores("Filament ignores anisotropy", ANISOTROPY),
-        Ignores("Filament ignores a thin film", FILM),
-        Ignores("Filament ignores diffuse transmission", DIFFUSE_TRANSMISSION),
-        Ignores("Filament ignores the IOR under a coat", IOR, beside=COAT),
-        Ignores("Filament ignores sheen under a coat", SHEEN, beside=COAT),
-        Ignores("Filament draws coated glass opaque", TRANSMISSION, beside=COAT),
-        Ignores("Filament ignores a volume under a coat", VOLUME, beside=COAT),
-        Ignores("Filament ignores sheen on glass", SHEEN, beside=TRANSMISSION),
-        Remaps("Filament drops a texture that needs a third UV map", _two_uv_sets),
+        Ignores("{engine} ignores anisotropy", ANISOTROPY),
+        Ignores("{engine} ignores a thin film", FILM),
+        Ignores("{engine} ignores diffuse transmission", DIFFUSE_TRANSMISSION),
+        Ignores("{engine} ignores the IOR under a coat", IOR, beside=COAT),
+        Ignores("{engine} ignores sheen under a coat", SHEEN, beside=COAT),
+        Ignores("{engine} draws coated glass opaque", TRANSMISSION, beside=COAT),
+        Ignores("{engine} ignores a volume under a coat", VOLUME, beside=COAT),
+        Ignores("{engine} ignores sheen on glass", SHEEN, beside=TRANSMISSION),
+        KEEPS_STATED_UV_SETS,
+        Remaps("{engine} drops a texture that needs a third UV map", _two_uv_sets),
         Remaps(
-            "Filament cannot decode WebP, and draws black or stray colours in its place",
+            "{engine} cannot decode WebP, and draws black or stray colours in its place",
             _without_webp,
         ),
-        Remaps("Filament turns a texture before it stretches it", _turn_first),
+        TURNS_FIRST,
         Misreads(
-            "Filament gives a coat the normal of the base",
+            "{engine} gives a coat the normal of the base",
             ("clearcoat_normal", "normal"),
             _has_two_normals,
             lambda p, *_: replace(p, clearcoat_normal=p.normal),
         ),
         Misreads(
-            "Filament applies the emission strength twice",
+            "{engine} applies the emission strength twice",
             ("emissive_strength", "emissive_color"),
             lambda material, _: uses(material, EMISSIVE_STRENGTH),
             lambda p, *_: replace(p, emissive_strength=p.emissive_strength**2),
         ),
         Misreads(
-            "Filament draws no highlight on a material that has an IOR, sheen or transmission but "
+            "{engine} draws no highlight on a material that has an IOR, sheen or transmission but "
             "no specular level, or both a coat and a specular level",
             ("specular", "specular_color", "ior"),
             _reflects_nothing,
             lambda p, *_: replace(p, specular=np.zeros(1, np.float32)),
         ),
         Misreads(
-            "Filament ignores a map of the specular tint beside sheen",
+            "{engine} ignores a map of the specular tint beside sheen",
             ("specular_color",),
             _has_tinted_sheen,
             _untextured_tint,
         ),
         Misreads(
-            "Filament crashes on a file that has sheen together with an IOR, alpha or glass",
+            "{engine} crashes on a file that has sheen together with an IOR, alpha or glass",
             ("sheen_color", "alpha"),
             _has_no_shader,
             lambda p, *_: replace(p, alpha=np.zeros(1, np.float32)),
         ),
     ),
     coat_dims_emission=False,
-    lacks=frozenset({"EXT_texture_avif", "KHR_meshopt_compression"}),
+    lacks=frozenset({INSTANCING, VISIBILITY, "EXT_texture_avif", "KHR_meshopt_compression"}),
     plays_pointers=False,
     uv_sets=2,
     rotates_textures=False,

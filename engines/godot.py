@@ -1,12 +1,19 @@
-"""Godot 4.6.3: GLTFDocument and StandardMaterial3D, drawn by the Forward+ renderer."""
+"""Godot 4.7.2: GLTFDocument and StandardMaterial3D, drawn by the Forward+ renderer."""
 
 from dataclasses import replace
 from functools import cached_property
+from itertools import dropwhile
 
 import pygltflib
 
 from ..brdf.algebra import Scalar, Vector, mix
 from ..brdf.microfacet import Lobe, alpha_of, schlick_fresnel
+from ..brdf.parameters import Parameters
+from ..gltf.document import Document
+from ..gltf.extensions import INSTANCING
+from ..gltf.materials import Material
+from ..gltf.primitive import Primitive
+from ..gltf.surface import Points
 from ..gltf.textures import Sampler, Transform
 from .engine import Engine
 from .loader import (
@@ -20,11 +27,15 @@ from .loader import (
     TRANSMISSION,
     VOLUME,
     Ignores,
+    Misreads,
     Remaps,
     Textures,
 )
-from .normal_maps import blends_normal_scale, reverses_bumps_behind
+from .normal_maps import BLENDS_NORMAL_SCALE, REVERSES_BUMPS_BEHIND
 from .terms import RealTimeShading, fast_visibility, ggx_albedo, schlick
+
+_MAY_DIFFER = ("occlusion", "emissive_color")
+_CLAIMING_ORDER = ("base_color", "roughness", "normal", *_MAY_DIFFER)
 
 
 def _schlick_visibility(n_dot_l: Scalar, n_dot_v: Scalar, alpha: Scalar) -> Scalar:
@@ -49,8 +60,22 @@ class GodotShading(RealTimeShading):
         return schlick(1.0, grazing, angles.n_dot_l) * schlick(1.0, grazing, angles.n_dot_v)
 
 
-def _first_uv_set(maps: Textures) -> Textures:
-    return {field: replace(texture, tex_coord=0) for field, texture in maps.items()}
+def _one_uv_set(maps: Textures) -> Textures:
+    """That of the base colour, or else of the first map that states one.
+
+    The first of occlusion and emission to state another gets a second set.
+    """
+    stated = {f: maps[f].stated_tex_coord for f in _CLAIMING_ORDER if f in maps}
+    if "base_color" in stated:
+        stated["base_color"] = stated["base_color"] or 0
+    claims = {field: index for field, index in stated.items() if index is not None}
+    first = next(iter(claims.values()), 0)
+    others = {f: claims[f] for f in _MAY_DIFFER if claims.get(f, first) != first}
+    second = next(iter(others.values()), first)
+    return {
+        field: replace(texture, tex_coord=second if others.get(field) == second else first)
+        for field, texture in maps.items()
+    }
 
 
 def _unrotated(maps: Textures) -> Textures:
@@ -58,8 +83,15 @@ def _unrotated(maps: Textures) -> Textures:
 
 
 def _one_transform(maps: Textures) -> Textures:
-    transform = maps["base_color"].transform if "base_color" in maps else Transform()
-    return {field: replace(texture, transform=transform) for field, texture in maps.items()}
+    """A map on the second set has none."""
+    if (base := maps.get("base_color")) is None:
+        return {field: replace(texture, transform=Transform()) for field, texture in maps.items()}
+    return {
+        field: replace(
+            t, transform=base.transform if t.tex_coord == base.tex_coord else Transform()
+        )
+        for field, t in maps.items()
+    }
 
 
 def _one_sampler(maps: Textures) -> Textures:
@@ -76,36 +108,65 @@ def _repeat_or_clamp(maps: Textures) -> Textures:
     return {f: replace(texture, sampler=wrapped(texture.sampler)) for f, texture in maps.items()}
 
 
-FIRST_UV_SET = Remaps("Godot reads only the first UV map", _first_uv_set)
+def _tinted_materials(document: Document) -> set[int | None]:
+    """It turns vertex colours on for a material only after it has met some in the same mesh."""
+    tinted: set[int | None] = set()
+    for index in range(document.count("meshes")):
+        parts = document.get("meshes", index, pygltflib.Mesh).primitives
+        from_first = [*dropwhile(lambda part: "COLOR_0" not in part.attributes, parts)]
+        tinted.update(part.material for part in from_first[1:])
+    return tinted
+
+
+def _drops_colors(material: Material, primitive: Primitive) -> bool:
+    document = material.document
+    return primitive.has("COLOR_0") and material.index not in document.once(
+        _tinted_materials, lambda: _tinted_materials(document)
+    )
+
+
+def _uncolored(p: Parameters, material: Material, points: Points) -> Parameters:
+    plain = Material.at(material, points.uncolored())
+    return replace(p, base_color=plain.base_color, alpha=plain.alpha)
+
 
 ENGINE = Engine(
     "godot",
     "Godot",
-    "4.6.3",
+    "4.7.2",
     GodotShading,
     (
-        Ignores("Godot ignores the IOR", IOR),
-        Ignores("Godot ignores the specular level and tint", SPECULAR),
-        Ignores("Godot ignores the coat", COAT),
-        Ignores("Godot ignores sheen", SHEEN),
-        Ignores("Godot ignores anisotropy", ANISOTROPY),
-        Ignores("Godot ignores a thin film", FILM),
-        Ignores("Godot ignores transmission, and draws glass opaque", TRANSMISSION),
-        Ignores("Godot ignores diffuse transmission", DIFFUSE_TRANSMISSION),
-        Ignores("Godot ignores volumes", VOLUME),
-        FIRST_UV_SET,
-        Remaps("Godot ignores the rotation of a texture", _unrotated),
-        Remaps("Godot places every texture as it does the base colour's", _one_transform),
+        Ignores("{engine} ignores the IOR", IOR),
+        Ignores("{engine} ignores the specular level and tint", SPECULAR),
+        Ignores("{engine} ignores the coat", COAT),
+        Ignores("{engine} ignores sheen", SHEEN),
+        Ignores("{engine} ignores anisotropy", ANISOTROPY),
+        Ignores("{engine} ignores a thin film", FILM),
+        Ignores("{engine} ignores transmission, and draws glass opaque", TRANSMISSION),
+        Ignores("{engine} ignores diffuse transmission", DIFFUSE_TRANSMISSION),
+        Ignores("{engine} ignores volumes", VOLUME),
+        Remaps("{engine} reads all of a material's textures through one UV map", _one_uv_set),
+        Remaps("{engine} ignores the rotation of a texture", _unrotated),
+        Remaps("{engine} places every texture as it does the base colour's", _one_transform),
         Remaps(
-            "Godot repeats and filters every texture as it does the base colour's", _one_sampler
+            "{engine} repeats and filters every texture as it does the base colour's", _one_sampler
         ),
-        Remaps("Godot cannot mirror a texture, or repeat it along one axis only", _repeat_or_clamp),
-        blends_normal_scale("Godot"),
-        reverses_bumps_behind("Godot"),
+        Remaps(
+            "{engine} cannot mirror a texture, or repeat it along one axis only", _repeat_or_clamp
+        ),
+        Misreads(
+            "{engine} ignores the vertex colours of a mesh's first material",
+            ("base_color", "alpha"),
+            _drops_colors,
+            _uncolored,
+            advice="In Godot, turn on the material's Vertex Color > Use as Albedo.",
+        ),
+        BLENDS_NORMAL_SCALE,
+        REVERSES_BUMPS_BEHIND,
     ),
     lacks=frozenset(
         {
-            "EXT_mesh_gpu_instancing",
+            INSTANCING,
             "EXT_meshopt_compression",
             "EXT_texture_avif",
             "KHR_draco_mesh_compression",
@@ -117,4 +178,5 @@ ENGINE = Engine(
     shares_lookup=True,
     rotates_textures=False,
     scales_normals=False,
+    reads_vertex_colors=False,
 )

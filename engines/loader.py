@@ -1,7 +1,7 @@
 """The kinds of departure that a loader makes, and a material read with some of them."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from ..gltf.materials import Material
 from ..gltf.primitive import Primitive
 from ..gltf.properties import PROPERTIES
 from ..gltf.surface import Points
-from ..gltf.textures import Texture
+from ..gltf.textures import Texture, Transform
 
 ANISOTROPY = PROPERTIES["anisotropy"].owner
 COAT = PROPERTIES["clearcoat"].owner
@@ -33,7 +33,7 @@ _DEFAULTS = Parameters()
 @dataclass(frozen=True, eq=False)
 class Departure:
     sentence: str
-    """What the engine does, for an artist: "Godot reads only the first UV map"."""
+    """What the engine does, for an artist: "{engine} ignores sheen"."""
     advice: str = field(default="", kw_only=True)
     """What the artist can do about it, short of doing without."""
 
@@ -93,6 +93,31 @@ def too_many_uv_sets(sentence: str, count: int) -> Misreads:
         lambda p, *_: replace(p, alpha=np.zeros(1, np.float32)),
         advice="Remove the UV maps that the mesh does not use.",
     )
+
+
+class _TurnedFirst(Transform):
+    @property
+    def linear(self) -> np.ndarray:
+        return np.diag(self.scale) @ Transform(rotation=self.rotation).linear
+
+
+def _turn_first(maps: Textures) -> Textures:
+    def turned(texture: Texture) -> Texture:
+        transform = texture.transform
+        if not transform.rotation or transform.scale[0] == transform.scale[1]:
+            return texture
+        return replace(texture, transform=_TurnedFirst(*astuple(transform)))
+
+    return {field: turned(texture) for field, texture in maps.items()}
+
+
+TURNS_FIRST = Remaps("{engine} turns a texture before it stretches it", _turn_first)
+
+
+KEEPS_STATED_UV_SETS = Remaps(
+    "{engine} ignores the UV map that a texture's transform names",
+    lambda maps: {f: replace(t, tex_coord=t.stated_tex_coord or 0) for f, t in maps.items()},
+)
 
 
 def fields_of(extension: str) -> tuple[str, ...]:

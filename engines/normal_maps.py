@@ -27,23 +27,20 @@ def from_tangent_space(coordinates: Vector, axes: list[Vector]) -> Vector:
     return normalize(sum(axis * along for axis, along in zip(axes, coordinates, strict=True)))
 
 
-def blends_normal_scale(engine: str) -> Misreads:
+def _blend_scale(p: Parameters, material: Material, points: Points) -> Parameters:
     """The scale s gives (s·x, s·y, 1 + s·(z - 1)), where the specification leaves z alone."""
+    (x, y, z), axes = tangent_space(p.normal, points, material.textures["normal"].tex_coord)
+    s = np.array(material.factor("normal"), np.float32)
+    x, y, z = normalize(np.stack([x / s, y / s, z]))
+    return replace(p, normal=from_tangent_space((s * x, s * y, mix(1.0, z, s)), axes))
 
-    def change(p: Parameters, material: Material, points: Points) -> Parameters:
-        (x, y, z), axes = tangent_space(p.normal, points, material.textures["normal"].tex_coord)
-        s = np.array(material.factor("normal"), np.float32)
-        x, y, z = normalize(np.stack([x / s, y / s, z]))
-        return replace(p, normal=from_tangent_space((s * x, s * y, mix(1.0, z, s)), axes))
 
-    return Misreads(
-        f"{engine} steepens a normal map too much when its strength is above 1",
-        ("normal",),
-        lambda material, _: (
-            "normal" in material.textures and material.factor("normal") not in (0, 1)
-        ),
-        change,
-    )
+BLENDS_NORMAL_SCALE = Misreads(
+    "{engine} steepens a normal map too much when its strength is above 1",
+    ("normal",),
+    lambda material, _: "normal" in material.textures and material.factor("normal") not in (0, 1),
+    _blend_scale,
+)
 
 
 def screen_axes(points: Points, texture: Texture) -> list[Vector]:
@@ -74,7 +71,7 @@ def reframed(direction: Vector, points: Points, texture: Texture, framing: Textu
     return from_tangent_space(coordinates, screen_axes(points, framing))
 
 
-def guesses_tangents(engine: str, *, coat_has_own_frame: bool = True) -> Misreads:
+def guesses_tangents(*, coat_has_own_frame: bool = True) -> Misreads:
     fields = "normal", "clearcoat_normal"
 
     def applies(material: Material, primitive: Primitive) -> bool:
@@ -93,7 +90,7 @@ def guesses_tangents(engine: str, *, coat_has_own_frame: bool = True) -> Misread
         return p
 
     return Misreads(
-        f"the file has no tangents, and {engine} then bends a normal map wherever it is stretched, "
+        "the file has no tangents, and {engine} then bends a normal map wherever it is stretched, "
         "turned or mirrored",
         fields,
         applies,
@@ -102,12 +99,14 @@ def guesses_tangents(engine: str, *, coat_has_own_frame: bool = True) -> Misread
     )
 
 
-def reverses_bumps_behind(engine: str) -> Caveat:
-    def applies(material: Material, primitive: Primitive) -> bool:
-        if not (material.double_sided and "normal" in material.textures):
-            return False
-        vectors = primitive.area_vectors
-        rim = np.linalg.norm(vectors.sum(axis=1))
-        return bool(rim > _CLOSED * np.sqrt(dot(vectors, vectors)).sum())
+def _shows_bumps_behind(material: Material, primitive: Primitive) -> bool:
+    if not (material.double_sided and "normal" in material.textures):
+        return False
+    vectors = primitive.area_vectors
+    rim = np.linalg.norm(vectors.sum(axis=1))
+    return bool(rim > _CLOSED * np.sqrt(dot(vectors, vectors)).sum())
 
-    return Caveat(f"{engine} turns bumps into dents on the back of a face", ("normal",), applies)
+
+REVERSES_BUMPS_BEHIND = Caveat(
+    "{engine} turns bumps into dents on the back of a face", ("normal",), _shows_bumps_behind
+)

@@ -11,18 +11,20 @@ import pygltflib
 from ..brdf.algebra import Scalar, Vector, max3, saturate
 from ..brdf.microfacet import Angles, Lobe
 from ..brdf.parameters import Parameters
+from ..gltf.extensions import VISIBILITY
 from ..gltf.materials import Material
 from ..gltf.primitive import Primitive
 from ..gltf.surface import Points
 from .engine import Engine
 from .loader import (
+    KEEPS_STATED_UV_SETS,
     SPECULAR,
     TRANSMISSION,
     Misreads,
     specified,
     uses,
 )
-from .normal_maps import blends_normal_scale, guesses_tangents, reverses_bumps_behind
+from .normal_maps import BLENDS_NORMAL_SCALE, REVERSES_BUMPS_BEHIND, guesses_tangents
 from .terms import RealTimeShading, schlick
 
 
@@ -87,31 +89,32 @@ ENGINE = Engine(
     "2.24.3",
     PlayCanvasShading,
     (
+        KEEPS_STATED_UV_SETS,
         Misreads(
-            "PlayCanvas squares the roughness of an anisotropic material",
+            "{engine} squares the roughness of an anisotropic material",
             ("roughness", "clearcoat_roughness"),
             lambda material, _: bool(material.factor("anisotropy")),
             lambda p, *_: _roughness_to_the(2, p),
         ),
         Misreads(
-            "PlayCanvas fades glass by the base colour's alpha, even if the material is opaque",
+            "{engine} fades glass by the base colour's alpha, even if the material is opaque",
             ("alpha",),
             _blends_glass,
             _unused_alpha,
             advice="Save the image without its alpha channel.",
         ),
         Misreads(
-            "PlayCanvas multiplies vertex colours into the specular tint",
+            "{engine} multiplies vertex colours into the specular tint",
             ("specular_color",),
             lambda material, primitive: uses(material, SPECULAR) and primitive.has("COLOR_0"),
             lambda p, _, points: replace(p, specular_color=p.specular_color * points.color[:3]),
         ),
-        blends_normal_scale("PlayCanvas"),
-        guesses_tangents("PlayCanvas", coat_has_own_frame=False),
-        reverses_bumps_behind("PlayCanvas"),
+        BLENDS_NORMAL_SCALE,
+        guesses_tangents(coat_has_own_frame=False),
+        REVERSES_BUMPS_BEHIND,
     ),
     coat_dims_emission=False,
-    lacks=frozenset({"EXT_texture_avif"}),
+    lacks=frozenset({VISIBILITY, "EXT_texture_avif"}),
     plays_pointers=False,
     uv_sets=8,
     scales_normals=False,

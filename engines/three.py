@@ -1,4 +1,4 @@
-"""three.js 0.188.0: GLTFLoader and MeshPhysicalMaterial, which model-viewer uses too."""
+"""three.js 0.188.0: GLTFLoader and MeshPhysicalMaterial."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -10,6 +10,7 @@ from ..brdf.algebra import Scalar, Vector, mix, saturate
 from ..brdf.clearcoat import coat_reflectance
 from ..brdf.microfacet import Lobe, ggx_lobe
 from ..brdf.parameters import Parameters
+from ..gltf.extensions import VISIBILITY
 from ..gltf.materials import Material
 from ..gltf.primitive import Primitive
 from ..gltf.surface import Points
@@ -23,7 +24,6 @@ from .loader import (
 from .normal_maps import from_tangent_space, guesses_tangents, screen_axes, tangent_space
 from .terms import COAT_F0, RealTimeShading
 
-_MIN_ROUGHNESS = 0.045
 _UV_SETS = 4
 
 
@@ -33,13 +33,15 @@ def _schlick(f0: Any, cosine: Scalar, f90: Any = 1.0) -> Any:
 
 
 class ThreeShading(RealTimeShading):
+    min_roughness = 0.045
+
     @cached_property
-    def _f90(self) -> Scalar:
+    def f90(self) -> Scalar:
         return mix(self.p.specular, 1.0, self.p.metallic)
 
     @cached_property
     def fresnel(self) -> Vector:
-        p, bare = self.p, _schlick(self.f0, self.angles.v_dot_h, self._f90)
+        p, bare = self.p, _schlick(self.f0, self.angles.v_dot_h, self.f90)
         if not np.any(p.iridescence):
             return bare
         cosine = saturate(self.angles.n_dot_v)
@@ -50,17 +52,17 @@ class ThreeShading(RealTimeShading):
 
     @cached_property
     def specular(self) -> Lobe:
-        roughness = np.maximum(self.p.roughness, _MIN_ROUGHNESS)
+        roughness = np.maximum(self.p.roughness, self.min_roughness)
         lobe = self.microfacets(roughness, self.fresnel)
         return self.with_multiple_scattering(lobe, self.f0, self.angles.n_dot_v, roughness)
 
     @cached_property
     def entering(self) -> Vector:
-        return 1 - _schlick(self.f0_under_film, self.angles.v_dot_h, self._f90)
+        return 1 - _schlick(self.f0_under_film, self.angles.v_dot_h, self.f90)
 
     @cached_property
     def clearcoat(self) -> Lobe:
-        roughness = np.maximum(self.p.clearcoat_roughness, _MIN_ROUGHNESS)
+        roughness = np.maximum(self.p.clearcoat_roughness, self.min_roughness)
         fresnel = self.p.clearcoat * _schlick(COAT_F0, self.angles.v_dot_h)
         return ggx_lobe(self.coat_angles, roughness, fresnel)
 
@@ -103,17 +105,18 @@ ENGINE = Engine(
     "0.188.0",
     ThreeShading,
     (
-        Ignores("three.js ignores diffuse transmission", DIFFUSE_TRANSMISSION),
+        Ignores("{engine} ignores diffuse transmission", DIFFUSE_TRANSMISSION),
         Misreads(
-            "three.js inverts the green of a coat's normal map unless the base has one too",
+            "{engine} inverts the green of a coat's normal map unless the base has one too",
             ("clearcoat_normal",),
             _has_lone_coat_normal,
             _invert_green,
             advice="Give the base a normal map, even a flat one.",
         ),
-        guesses_tangents("three.js"),
-        too_many_uv_sets("three.js cannot draw a material that needs a fifth UV map", _UV_SETS),
+        guesses_tangents(),
+        too_many_uv_sets("{engine} cannot draw a material that needs a fifth UV map", _UV_SETS),
     ),
+    lacks=frozenset({VISIBILITY}),
     plays_pointers=False,
     uv_sets=_UV_SETS,
     needs_tangents=True,

@@ -9,6 +9,9 @@ IMAGE_SOURCES = ("KHR_texture_basisu", "EXT_texture_avif", "EXT_texture_webp")
 LIGHT_MAP = "MOZ_lightmap"
 """A texture info in a material. It is light, and no part of the material's own values."""
 
+INSTANCING = "EXT_mesh_gpu_instancing"
+VISIBILITY = "KHR_node_visibility"
+
 _METADATA = {"KHR_xmp", "KHR_xmp_json_ld"}
 
 ON_MATERIALS = frozenset(
@@ -20,7 +23,8 @@ KNOWN = ON_MATERIALS | {
     draco.EXTENSION,
     *meshopt.EXTENSIONS,
     *IMAGE_SOURCES,
-    "EXT_mesh_gpu_instancing",
+    INSTANCING,
+    VISIBILITY,
     "KHR_materials_variants",
     "KHR_mesh_quantization",
     "KHR_texture_transform",

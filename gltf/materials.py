@@ -26,7 +26,7 @@ class Material:
     """Values outside the specification's ranges are read as they stand."""
 
     def __init__(self, document: Document, index: int | None) -> None:
-        self.index = index
+        self.document, self.index = document, index
         self.json: dict[str, Any] = {}
         if index is not None:
             self.json = _without_nulls(document.get("materials", index))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pygltflib
 
-from . import schema
+from . import schema, visibility
 from .document import Document
 
 MAX_DEPTH = 1000
@@ -46,17 +46,20 @@ class Hierarchy:
         self._descend(Y_UP_TO_Z_UP if y_up else np.eye(4))
 
     def shown(self, all_scenes: bool) -> list[int]:
-        """The nodes of every scene, or of the default one. With no scenes, every node."""
+        """The nodes of every scene, or of the default one. With no scenes, every node.
+
+        Those that are hidden for good are left out.
+        """
         document = self._document
         scenes = range(document.count("scenes"))
         chosen = scenes if all_scenes or not scenes else [document.member("scene", int, 0)]
         waiting = [n for i in chosen for n in document.get("scenes", i, pygltflib.Scene).nodes]
         if not scenes:
             waiting = list(self._roots)
-        found = set()
+        found, hidden = set(), visibility.never_shown(document)
         while waiting:
             index = self.existing(waiting.pop())
-            if index not in found:
+            if index not in found and index not in hidden:
                 found.add(index)
                 waiting += self.nodes[index].children
         return sorted(found)

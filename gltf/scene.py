@@ -11,6 +11,7 @@ import pygltflib
 from ..brdf.algebra import cross, dot
 from . import accessors, schema
 from .document import Document
+from .extensions import INSTANCING
 from .nodes import NEUTRAL, Y_UP_TO_Z_UP, Hierarchy, compose
 from .primitive import Primitive
 from .stored import StoredPrimitive
@@ -129,7 +130,7 @@ def instances(
         weights = schema.member(document.json["nodes"][index], "weights", list[float], [], where)
         parts = primitives(node.mesh, tuple(weights), node.skin)
         places = hierarchy.matrices[index : index + 1]
-        if copies := schema.extension(node.extensions, "EXT_mesh_gpu_instancing", where):
+        if copies := schema.extension(node.extensions, INSTANCING, where):
             attributes = schema.member(copies, "attributes", dict[str, int], {}, where)
             places = hierarchy.in_range(places @ _copy_matrices(document, attributes))
         _check_count(document, len(found) + len(places) * len(parts))

@@ -38,6 +38,14 @@ class Points:
         triangles = np.r_[self.triangles, other.triangles]
         return Points(self.instance, triangles, np.c_[self.weights, other.weights])
 
+    def uncolored(self) -> "Points":
+        """The same points, as if the mesh had no vertex colours."""
+        if not self._primitive.has("COLOR_0"):
+            return self
+        plain = Points(self.instance, self.triangles, self.weights)
+        plain.color = np.ones((4, 1), np.float32)
+        return plain
+
     @cached_property
     def position(self) -> Vector:
         """float64."""

@@ -1,7 +1,7 @@
 """A material's texture slot: its transform, wrapping, filtering and colour decoding."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any
 
@@ -62,6 +62,8 @@ class Texture:
     tex_coord: int
     transform: Transform
     sampler: Sampler
+    stated_tex_coord: int | None = field(default=None, compare=False, kw_only=True)
+    """The slot's own `texCoord`, if the file gives one. Its transform may override it."""
 
     def texels(self) -> np.ndarray:
         """The image. Holding on to it keeps it from being decoded again."""
@@ -176,7 +178,8 @@ def read_slot(document: Document, slot: dict[str, Any], where: str) -> Texture:
 
     texture = document.get("textures", info.index, pygltflib.Texture)
     image = images.source(document, info.index)
-    return Texture(document, image, tex_coord, transform, _sampler(document, texture.sampler))
+    sampler, stated = _sampler(document, texture.sampler), slot.get("texCoord")
+    return Texture(document, image, tex_coord, transform, sampler, stated_tex_coord=stated)
 
 
 def _sampler(document: Document, index: int | None) -> Sampler:

@@ -24,6 +24,7 @@ Update = Callable[[], None]
 _SPELLINGS = {
     "gltf": "glTF",
     "three": "three.js",
+    "model-viewer": "model-viewer",
     "playcanvas": "PlayCanvas",
     "webp": "WebP",
     "ktx2": "KTX2",

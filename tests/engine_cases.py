@@ -45,6 +45,14 @@ def noise_on_tiled_uvs(g):
     return g.bsdf(Base_Color=g.ramp(g.noise(), (0, RED), (1, BLUE)))
 
 
+def painted(g):
+    mesh = g.obj.data
+    layer = mesh.color_attributes.new("Paint", "FLOAT_COLOR", "POINT")
+    for vertex, value in zip(mesh.vertices, layer.data, strict=True):
+        value.color = 0.5 + 0.4 * vertex.co.x, 0.3, 0.5 - 0.4 * vertex.co.y, 1
+    return g.bsdf(Base_Color=g.out("VertexColor", layer_name="Paint"))
+
+
 def bright_lamp(g):
     return g.bsdf(Base_Color=BLUE, Emission_Color=(0.1, 0.2, 1, 1), Emission_Strength=2.5)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from ..codecs import draco
-from ..extensions import IMAGE_SOURCES, KNOWN, LIGHT_MAP
+from ..extensions import IMAGE_SOURCES, INSTANCING, KNOWN, LIGHT_MAP
 from .editor import Editor, Json, copied, extension, primitives, put
 from .materials import texture_infos
 from .textures import IMAGE_EXTENSIONS, TRANSFORM
@@ -12,7 +12,6 @@ from .textures import IMAGE_EXTENSIONS, TRANSFORM
 Slot = tuple[Json, str]
 """An object, and its key that may hold an index."""
 
-_INSTANCING = "EXT_mesh_gpu_instancing"
 _UNDERSTOOD = KNOWN - {"EXT_lights_ies", "EXT_lights_image_based"}
 """The extensions whose indices are all followed here."""
 
@@ -82,7 +81,7 @@ def _to_accessors(root: Json) -> Iterator[Slot]:
         for attributes in (primitive["attributes"], *primitive.get("targets", ())):
             yield from ((attributes, name) for name in attributes)
     for node in root.get("nodes", ()):
-        attributes = extension(node, _INSTANCING).get("attributes", {})
+        attributes = extension(node, INSTANCING).get("attributes", {})
         yield from ((attributes, name) for name in attributes)
     yield from ((skin, "inverseBindMatrices") for skin in root.get("skins", ()))
     for animation in root.get("animations", ()):

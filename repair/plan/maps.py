@@ -69,7 +69,7 @@ class Map(_Decoding):
         material.textures = {name: t for name, t in material.textures.items() if name in pack}
         is_opaque = "alpha" not in self.fields and np.all(copy.means.get("alpha", 1) > 0.998)
         material.alpha_mode = pygltflib.OPAQUE if is_opaque else pygltflib.BLEND
-        p = material.at(_Uncolored.of(points), as_cycles=self.is_own)
+        p = material.at(points.uncolored(), as_cycles=self.is_own)
         return plain_emission(replace(p, base_color=p.base_color * colors))
 
 
@@ -88,15 +88,6 @@ class KeptMap(_Decoding):
             if name in self.fields and t.image == self.texture.file.index
         }
         return plain_emission(stock.with_values(values).at(points, as_cycles=True))
-
-
-class _Uncolored(Points):
-    color = np.ones((4, 1), np.float32)
-
-    @classmethod
-    def of(cls, points: Points) -> Points:
-        has_colors = points.instance.primitive.has("COLOR_0")
-        return cls(points.instance, points.triangles, points.weights) if has_colors else points
 
 
 @dataclass(frozen=True)

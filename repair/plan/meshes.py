@@ -128,7 +128,10 @@ def _edit(mesh: _Mesh) -> MeshEdit | None:
     for part, plan in mesh.parts.items():
         colors = next((some.colors[part] for some in plan.maps if some.colors), colors)
         if "base_color" in plan.fields and mesh.primitive.has("COLOR_0") and not part.keeps_colors:
-            removed = ("COLOR_0",)
+            if plan.brief.need.engine.reads_vertex_colors:
+                removed = ("COLOR_0",)
+            else:  # Godot reads those of the mesh's later primitives only if this one has some.
+                corners["COLOR_0"] = np.ones((3, *mesh.primitive.triangles.shape), np.float32)
     if colors is None:
         return MeshEdit(corners, removed) if corners or removed else None
     if division := colors.mesh.division():

@@ -28,7 +28,7 @@ Coloring = tuple[Gains, Mapping[Part, VertexColors]]
 def fit_vertex_colors(brief: Brief, plain: Map, *, divide: bool) -> Task[Coloring | None]:
     """With `divide`, faces are cut until their corners hold all that the map lacks."""
     parts, forecast, goal = brief.parts, brief.forecast, _SHARE * brief.goal
-    if any(part.keeps_colors for part in parts):
+    if any(part.keeps_colors for part in parts) or not brief.need.engine.reads_vertex_colors:
         return None
     if divide and not forecast.lacks_only_broad_color(plain):
         return None

@@ -37,6 +37,10 @@ def colored(slot, **more):
     return {"pbrMetallicRoughness": {"metallicFactor": 0, "baseColorTexture": slot}, **more}
 
 
+def glowing(color, emission):
+    return colored(color, emissiveTexture=emission, emissiveFactor=[0.5] * 3)
+
+
 @pytest.fixture
 def written(tmp_path):
     def write(describe, mesh=SECOND_SET, **root):
@@ -100,17 +104,47 @@ def test_the_formulas_are_finite_on_any_material(target):
 
 # The engine, what it is given, what it shows by the specification, and what a check says of that.
 TWINS = {
-    "second UV set": (
+    "two UV sets": (
         "godot",
-        lambda f: colored(f.texture(COLORS) | {"texCoord": 1}),
-        lambda f: colored(f.texture(COLORS)),
-        "Godot reads only the first UV map",
+        lambda f: glowing(f.texture(COLORS) | {"texCoord": 1}, f.texture(COLORS)),
+        lambda f: glowing(*[f.texture(COLORS) | {"texCoord": 1}] * 2),
+        "Godot 4.7.2 reads all of a material's textures through one UV map",
+    ),
+    "emission on the second set": (
+        "godot",
+        lambda f: glowing(
+            moved(f.texture(COLORS), scale=[2, 2]),
+            moved(f.texture(COLORS), scale=[2, 2]) | {"texCoord": 1},
+        ),
+        lambda f: glowing(
+            moved(f.texture(COLORS), scale=[2, 2]), f.texture(COLORS) | {"texCoord": 1}
+        ),
+        "Godot 4.7.2 places every texture as",
+    ),
+    **{
+        f"set of a transform in {target}": (
+            target,
+            lambda f: colored(moved(f.texture(COLORS), texCoord=1)),
+            lambda f: colored(f.texture(COLORS)),
+            sentence,
+        )
+        for target, sentence in {
+            "playcanvas": "PlayCanvas 2.24.3 ignores the UV map that a texture's transform names",
+            "filament": "Filament 1.53.4 ignores the UV map that a texture's transform names",
+            "godot": "through one UV map",
+        }.items()
+    },
+    "turned and stretched": (
+        "model-viewer",
+        lambda f: colored(moved(f.texture(COLORS), rotation=np.pi / 2, scale=[2, 3])),
+        lambda f: colored(moved(f.texture(COLORS), rotation=np.pi / 2, scale=[3, 2])),
+        "model-viewer 4.4.0 turns a texture before it stretches it",
     ),
     "rotation": (
         "godot",
         lambda f: colored(moved(f.texture(COLORS), rotation=0.5, scale=[2, 3])),
         lambda f: colored(moved(f.texture(COLORS), scale=[2, 3])),
-        "Godot ignores the rotation",
+        "Godot 4.7.2 ignores the rotation",
     ),
     "own transform": (
         "godot",
@@ -119,19 +153,19 @@ TWINS = {
             "emissiveTexture": moved(f.texture(COLORS), scale=[2, 2]),
         },
         lambda f: {"emissiveFactor": [1] * 3, "emissiveTexture": f.texture(COLORS)},
-        "Godot places every texture as",
+        "Godot 4.7.2 places every texture as",
     ),
     "mirror": (
         "godot",
         lambda f: colored(moved(f.texture(COLORS, wrapS=MIRROR, wrapT=MIRROR), scale=[2, 2])),
         lambda f: colored(moved(f.texture(COLORS, wrapS=CLAMP, wrapT=CLAMP), scale=[2, 2])),
-        "Godot cannot mirror",
+        "Godot 4.7.2 cannot mirror",
     ),
     "coat": (
         "godot",
         lambda f: material(RED, clearcoat={"clearcoatFactor": 1}),
         lambda f: material(RED),
-        "Godot ignores the coat",
+        "Godot 4.7.2 ignores the coat",
     ),
     "strength": (
         "filament",
@@ -141,7 +175,7 @@ TWINS = {
         lambda f: (
             material(RED, emissive_strength={"emissiveStrength": 9}) | {"emissiveFactor": [0.1] * 3}
         ),
-        "Filament applies the emission strength twice",
+        "Filament 1.53.4 applies the emission strength twice",
     ),
     "coated glass": (
         "filament",
@@ -149,7 +183,7 @@ TWINS = {
             clearcoat={"clearcoatFactor": 1}, transmission={"transmissionFactor": 1}
         ),
         lambda f: material(clearcoat={"clearcoatFactor": 1}),
-        "Filament draws coated glass opaque",
+        "Filament 1.53.4 draws coated glass opaque",
     ),
     "coat map": (
         "babylon",
@@ -157,7 +191,7 @@ TWINS = {
             DARK, clearcoat={"clearcoatFactor": 1, "clearcoatTexture": f.texture(png([[[128]]]))}
         ),
         lambda f: material(DARK, clearcoat={"clearcoatFactor": 0.2159}),
-        "Babylon.js decodes the map of a coat's weight as sRGB",
+        "Babylon.js 9.33.1 decodes the map of a coat's weight as sRGB",
     ),
     "no tangents": (
         "three",
@@ -188,13 +222,59 @@ def test_a_plain_textured_material_passes(written, target):
 def test_godot_cannot_open_a_quantised_file(written):
     names = ["KHR_mesh_quantization"]
     path = written(lambda f: material(RED), extensionsUsed=names, extensionsRequired=names)
-    assert "KHR_mesh_quantization, which Godot cannot read" in errors(path, "godot")
+    assert "KHR_mesh_quantization, which Godot 4.7.2 cannot read" in errors(path, "godot")
     assert not errors(path, "three")
+
+
+def test_godot_follows_maps_that_it_has_uv_sets_for(written):
+    for color, glow in ((1, 1), (0, 1), (1, 0)):
+
+        def describe(f, sets=(color, glow)):
+            return glowing(*(f.texture(COLORS) | {"texCoord": index} for index in sets))
+
+        assert not errors(written(describe), "godot")
+
+
+def test_godot_drops_the_vertex_colours_of_a_first_primitive(tmp_path):
+    file, painted = File(), QUAD | {"COLOR_0": [RED] * 4}
+    for name in ("First", "Second"):
+        file.show(painted, material() | {"name": name})
+    first, second = file.json["meshes"]
+    first["primitives"] += second["primitives"]
+    file.json["scenes"][0]["nodes"].pop()
+    file.json["meshes"].pop()
+    file.json["nodes"].pop()
+    result = verify_alone(file.save(tmp_path / "file.glb"), VerifyOptions(target="godot"))
+    assert {m.name: m.verdict for m in result.materials} == {"First": "fail", "Second": "pass"}
+
+
+def refusing(path, extension):
+    return {target for target in TARGETS if extension in errors(path, target)}
+
+
+def test_the_engines_that_draw_one_of_many_gpu_instances(tmp_path):
+    file, name = File(), "EXT_mesh_gpu_instancing"
+    copies = {"attributes": {"TRANSLATION": file.accessor([[0, 0, 0], [2, 0, 0]])}}
+    file.show(QUAD, material(), extensions={name: copies})
+    file.json["extensionsUsed"] = [name]
+    assert refusing(file.save(tmp_path / "file.glb"), name) == {"filament", "godot"}
+
+
+@pytest.mark.parametrize(
+    ("visible", "expected"),
+    [(True, set()), (False, {"three", "model-viewer", "playcanvas", "filament"})],
+)
+def test_the_engines_that_draw_a_hidden_node(tmp_path, visible, expected):
+    file, name = File(), "KHR_node_visibility"
+    file.show(QUAD, material())
+    file.show(QUAD, material(), extensions={name: {"visible": visible}})
+    file.json["extensionsUsed"] = [name]
+    assert refusing(file.save(tmp_path / "file.glb"), name) == expected
 
 
 def test_filament_cannot_open_sheen_with_an_ior(written):
     path = written(lambda f: material(RED, sheen={"sheenColorFactor": [1] * 3}, ior={"ior": 1.45}))
-    assert "Filament crashes" in errors(path, "filament")
+    assert "Filament 1.53.4 crashes" in errors(path, "filament")
 
 
 def test_a_fold_is_the_same_in_any_batch_and_keeps_what_it_can():

@@ -177,7 +177,26 @@ def test_every_small_patch_gets_its_share_of_points(drawn, cells, shuffled):
 def test_points_avoid_degenerate_triangles(drawn):
     file = File()
     file.show(QUAD | {"indices": [0, 0, 1, 0, 1, 2, 3, 3, 3]})
-    file.show(scale=[0, 1, 1])
+    file.show(QUAD | {"indices": [0, 0, 1]})
     partly, flattened = drawn(file)
     assert set(scatter(partly, 100).triangles) == {1}
     assert len(scatter(flattened, 100)) == 0
+
+
+@pytest.mark.parametrize(
+    ("is_switched", "expected"), [(False, ["Plain"]), (True, ["Child", "Plain"])]
+)
+def test_a_hidden_node_hides_its_children_unless_an_animation_shows_it(
+    drawn, is_switched, expected
+):
+    file, name = File(), "KHR_node_visibility"
+    child = file.add("nodes", name="Child", mesh=file.mesh())
+    parent = file.root(children=[child], extensions={name: {"visible": False}})
+    file.show(name="Plain")
+    file.json |= {"extensionsUsed": [name], "extensionsRequired": [name]}
+    if is_switched:
+        pointer = {"pointer": f"/nodes/{parent}/extensions/{name}/visible"}
+        target = {"path": "pointer", "extensions": {"KHR_animation_pointer": pointer}}
+        keys = {"input": file.accessor([0, 1]), "output": file.accessor([0, 1], "uint8")}
+        file.add("animations", channels=[{"sampler": 0, "target": target}], samplers=[keys])
+    assert [instance.name for instance in drawn(file)] == expected

@@ -11,6 +11,7 @@ from engine_cases import PLACED
 from scenes import save
 
 from gltf_brdf.gltf.document import load
+from gltf_brdf.gltf.scene import instances
 from gltf_brdf.repair.blend import fix_blend
 from gltf_brdf.repair.options import FixOptions
 from gltf_brdf.verify.blend import verify_blend
@@ -53,11 +54,11 @@ def by_name(file):
     [("gltf", "pass", "OTHER_ENGINE"), ("godot", "fail", "ENGINE_MISREADS")],
 )
 def test_a_second_uv_map(scene, tmp_path, target, verdict, code):
-    Case(engine_cases.second_uv_map, "").build()
+    Case(engine_cases.two_uv_maps, "").build()
     (material,) = verify_blend(save(tmp_path / "in.blend"), VerifyOptions(target=target)).materials
     (finding,) = (f for f in material.findings if f.code != "MODEL_GAP")
     assert (material.verdict, finding.code) == (verdict, code)
-    assert "Godot reads only the first UV map" in finding.message
+    assert "Godot 4." in finding.message and "UV map" in finding.message
 
 
 @pytest.mark.parametrize(("target", "sets"), [("three", 4), ("babylon", 6)])
@@ -72,7 +73,8 @@ def test_a_texture_is_moved_off_a_uv_map_that_the_engine_lacks(fix, target, sets
 
 def test_godot_gets_one_uv_set_one_transform_and_one_sampler(fix):
     result, root, materials = fix("godot", (*PLACED, engine_cases.patchy_coat))
-    assert sum(m.verdict == "fail" for m in result.before.materials) == len(PLACED)
+    passed = {m.name for m in result.before.materials if m.verdict == "pass"}
+    assert passed == {"second_uv_map", "bright_lamp"}
     assert [m.name for m in result.check.materials if m.verdict != "pass"] == ["patchy_coat"]
     for material in materials.values():
         lookups = {}
@@ -80,11 +82,19 @@ def test_godot_gets_one_uv_set_one_transform_and_one_sampler(fix):
             moved = slot.get("extensions", {}).get("KHR_texture_transform", {})
             sampler = root["samplers"][root["textures"][slot["index"]]["sampler"]]
             wraps = {sampler.get(axis, REPEAT) for axis in ("wrapS", "wrapT")}
-            assert not (slot.get("texCoord") or moved.get("rotation"))
+            assert not moved.get("rotation")
             assert wraps in ({REPEAT}, {CLAMP})
-            lookups[key] = moved, wraps
-        shared = lookups.get("baseColorTexture", ({}, {REPEAT}))
+            lookups[key] = slot.get("texCoord", 0), moved, wraps
+        shared = lookups.get("baseColorTexture", (0, {}, {REPEAT}))
         assert all(lookup == shared for lookup in lookups.values()), material["name"]
+
+
+def test_godot_gets_a_texture_in_place_of_vertex_colours(fix, tmp_path):
+    result, _, materials = fix("godot", [engine_cases.painted])
+    assert result.before.verdicts == {"fail"} and result.check.verdicts == {"pass"}
+    assert "baseColorTexture" in materials["painted"]["pbrMetallicRoughness"]
+    (drawn,) = instances(load(tmp_path / "out.glb"))
+    assert (drawn.primitive.attribute("COLOR_0") == 1).all()
 
 
 def test_what_godot_ignores_is_folded_and_the_rest_is_told(fix):
@@ -96,7 +106,7 @@ def test_what_godot_ignores_is_folded_and_the_rest_is_told(fix):
     assert materials["glass"]["alphaMode"] == "BLEND"
     assert all(repair.loss_after < 0.8 * repair.loss_before for repair in result.repairs)
     (left,) = (f for f in by_name(result.check)["lacquer"].findings if f.severity == "error")
-    assert left.message.startswith("Godot ignores the coat. After the repair")
+    assert left.message.startswith("Godot 4.7.2 ignores the coat. After the repair")
 
 
 def test_filament_gets_what_it_turns_into_the_right_values(fix):

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...engines import DEFAULT_TARGET, engine_of, formulas_for
-from ...engines.godot import FIRST_UV_SET
 from ...engines.loader import Caveat, Departure, Ignores, LoadedMaterial, specified
+from ...gltf import visibility
 from ...gltf.document import Document
+from ...gltf.extensions import INSTANCING, VISIBILITY
 from ...gltf.materials import Material
 from ...gltf.properties import PROPERTIES
 from ...gltf.scene import Instance
@@ -23,7 +24,6 @@ from ..result import Finding
 from .codes import finding
 
 _GAP_POINTS = 64
-_INSTANCING = "EXT_mesh_gpu_instancing"
 
 MaterialUse = tuple[Material, Instance]
 """A material of the file, and a surface that has it."""
@@ -43,11 +43,14 @@ def refusals(document: Document, options: VerifyOptions) -> list[Finding]:
     """About the whole file: what it cannot do without, and the target cannot read."""
     engine = engine_of(options.target)
     needed = set(document.member("extensionsRequired", list[str], []))
-    if _INSTANCING in document.member("extensionsUsed", list[str], []):
-        needed.add(_INSTANCING)  # without it, all copies but one are gone
+    used = document.member("extensionsUsed", list[str], [])
+    if INSTANCING in used:
+        needed.add(INSTANCING)  # without it, all copies but one are gone
+    if VISIBILITY in used and (visibility.hidden(document) or visibility.switched(document)):
+        needed.add(VISIBILITY)  # without it, what is hidden shows
     if not (lacking := sorted(needed & engine.lacks)):
         return []
-    message = f"the file needs {', '.join(lacking)}, which {engine.label} cannot read."
+    message = f"the file needs {', '.join(lacking)}, which {engine.title} cannot read."
     return [finding("ENGINE_REFUSES", "error", message)]
 
 
@@ -80,8 +83,9 @@ def gap_findings(gap: float | None, target: str, reference: str) -> list[Finding
     """`reference` is what the gap was measured from."""
     if not gap or gap <= PLAINLY_VISIBLE:
         return []
-    label = engine_of(target).label
-    message = f"{label} shades it visibly differently from {reference} (model gap {gap:.1f})."
+    engine = engine_of(target)
+    name = engine.label if target == DEFAULT_TARGET else engine.title
+    message = f"{name} shades it visibly differently from {reference} (model gap {gap:.1f})."
     return [finding("MODEL_GAP", "warning", message, fixable=False)]
 
 
@@ -124,7 +128,10 @@ def _notes(uses: list[MaterialUse], options: VerifyOptions) -> list[Finding]:
     maps = (texture for material, _ in uses for texture in material.textures.values())
     if options.target != DEFAULT_TARGET or not any(texture.tex_coord for texture in maps):
         return []
-    message = f"a texture uses a later UV map, and {FIRST_UV_SET.sentence}."
+    message = (
+        "a texture uses a later UV map. Godot 4.6 reads only the first, and 4.7 one for each "
+        "material."
+    )
     return [finding("OTHER_ENGINE", "note", message)]
 
 
@@ -151,7 +158,7 @@ def _measured(
 def _findings(cost: _Cost, name: str, answers: bool, options: VerifyOptions) -> list[Finding]:
     """One, or none for what cannot be seen. `answers` says that it is why its material fails."""
     departure, loss = cost.departure, cost.loss
-    message = f"{departure.sentence}."
+    message = f"{engine_of(options.target).tells(departure)}."
     if isinstance(departure, Caveat):
         return [finding("ENGINE_BACK_FACES", "note", message, name)]
     if loss <= VISIBLE / 2 and not answers:
