@@ -77,7 +77,11 @@ def test_the_zip_holds_the_package_and_wheels_for_any_platform(extension):
     names = zipfile.ZipFile(extension).namelist()
     wheels = [name for name in names if name.startswith("wheels/")]
     assert any("pygltflib" in name for name in wheels)
-    assert all(name.endswith("-none-any.whl") for name in wheels)
+    native = [name for name in wheels if not name.endswith("-none-any.whl")]
+    assert native == [name for name in wheels if "markupsafe" in name]  # it publishes no other
+    for python in ("cp311", "cp313"):
+        for platform in ("manylinux_2_28_x86_64", "macosx_11_0_arm64", "win_amd64", "win_arm64"):
+            assert any(python in name and platform in name for name in native)
     assert not any(name.startswith(("tests/", "tools/", "docs/")) for name in names)
 
 

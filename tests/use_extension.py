@@ -38,6 +38,8 @@ def everything():
     ops = bpy.ops.gltf_brdf
 
     ops.verify(json_path="checked.json")
+    importlib.import_module(f"{MODULE}.report.html")
+    assert are_bundled("jinja2", "markupsafe", "markupsafe._speedups")
     assert verdicts(Path("checked.json")) == {"Bad": "fail", "Good": "pass"}
 
     assert "images" not in export("OFF")

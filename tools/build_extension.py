@@ -9,8 +9,6 @@ said to be unvalidated.
 """
 
 import argparse
-import base64
-import hashlib
 import importlib.util
 import json
 import subprocess
@@ -19,6 +17,8 @@ import tempfile
 import tomllib
 import zipfile
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -34,6 +34,9 @@ PLATFORMS = {
     "windows-x64": "win_amd64",
 }
 """Blender's name for each platform that has wheels of the decoders, and pip's."""
+
+TAGS = PLATFORMS | {"linux-arm64": "manylinux_2_28_aarch64", "windows-arm64": "win_arm64"}
+"""The same for every platform that Blender runs on."""
 
 
 def source_files() -> Iterator[Path]:
@@ -57,42 +60,20 @@ def download(folder: Path, requirements: Iterable[str], platform: str, python: s
     return sorted(folder.glob("*.whl"))
 
 
-def pure_wheels(folder: Path) -> list[Path]:
-    python = BUNDLED["pythons"][0]
-    native = download(folder / "native", BUNDLED["optionally-native"], "win_amd64", python)
-    pure = download(folder / ANY, BUNDLED["pure"], ANY, python)
-    return [*pure, *(without_native_code(wheel, folder) for wheel in native)]
+def native_wheels(folder: Path, platform: str) -> list[Path]:
+    """As they were published, for every Python. Blender installs only those that fit it."""
+    pins, tags = BUNDLED["native"], TAGS.values()
+    if platform != ANY:
+        needs = (r.partition(";")[0] for r in PROJECT["project"]["dependencies"])
+        pins = pins + [pin for pin in needs if pin.startswith(tuple(BUNDLED["decoders"]))]
+        tags = [TAGS[platform]]
 
+    def fetch(pair: tuple[str, str]) -> list[Path]:
+        return download(folder.joinpath(*pair), pins, *pair)
 
-def without_native_code(wheel: Path, folder: Path) -> Path:
-    """The wheel that its package would build where there is no compiler."""
-    name, version, *_ = wheel.name.split("-")
-    with zipfile.ZipFile(wheel) as archive:
-        files = {n: archive.read(n) for n in archive.namelist() if not n.endswith((".pyd", "/"))}
-    record = next(n for n in files if n.endswith(".dist-info/RECORD"))
-    del files[record]
-    description = b"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
-    files[record.replace("/RECORD", "/WHEEL")] = description
-    rows = [f"{path},sha256={_digest(data)},{len(data)}\n" for path, data in files.items()]
-    files[record] = "".join([*rows, f"{record},,\n"]).encode()
-
-    output = folder / f"{name}-{version}-py3-none-any.whl"
-    with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive:
-        for path, data in files.items():
-            archive.writestr(path, data)
-    return output
-
-
-def _digest(data: bytes) -> str:
-    return base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
-
-
-def decoder_wheels(folder: Path, platform: str) -> list[Path]:
-    """For every Python. Blender installs only those for its own."""
-    pins = [r.partition(";")[0] for r in PROJECT["project"]["dependencies"]]
-    decoders = [pin for pin in pins if pin.startswith(tuple(BUNDLED["decoders"]))]
-    tag = PLATFORMS[platform]
-    return sorted({w for py in BUNDLED["pythons"] for w in download(folder, decoders, tag, py)})
+    with ThreadPoolExecutor() as pool:
+        found = pool.map(fetch, product(tags, BUNDLED["pythons"]))
+        return [*{wheel.name: wheel for wheels in found for wheel in wheels}.values()]
 
 
 def write_zip(path: Path, wheels: list[Path], platform: str) -> None:
@@ -112,9 +93,9 @@ def build(folder: Path, platforms: Iterable[str]) -> Iterator[Path]:
     stem = "{id}-{version}".format(**tomllib.loads((ROOT / MANIFEST).read_text(encoding="utf-8")))
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        pure = pure_wheels(Path(scratch))
+        pure = download(Path(scratch, "pure"), BUNDLED["pure"], ANY, BUNDLED["pythons"][0])
         for platform in platforms:
-            native = [] if platform == ANY else decoder_wheels(Path(scratch, platform), platform)
+            native = native_wheels(Path(scratch, platform), platform)
             name = f"{stem}.zip" if platform == ANY else f"{stem}-{platform}.zip"
             write_zip(Path(scratch, name), pure + native, platform)
             yield Path(scratch, name).replace(folder / name)
