@@ -15,8 +15,10 @@ from ..probe.images import problem
 from . import variants
 from .culprit import crashing_material
 from .missing_groups import missing_groups_unlinked
-from .settings import DRACO, for_checking
+from .settings import DRACO, MESHOPT, for_checking
 from .sources import images_within_reach
+
+_COMPRESSORS = (DRACO, "Draco", b"KHR_draco"), (MESHOPT, "meshopt", b"_meshopt_compression")
 
 
 def export(path: Path, options: Mapping[str, Any]) -> None:
@@ -55,8 +57,9 @@ def export(path: Path, options: Mapping[str, Any]) -> None:
         raise BrdfError("Blender's glTF exporter cancelled the export")
     if not path.exists():  # it adds its own suffix to one in upper case
         next(path.parent.glob(f"{glob.escape(path.stem)}*{path.suffix.lower()}")).rename(path)
-    if options.get(DRACO) and b"KHR_draco" not in path.read_bytes():
-        warnings.warn("this Blender wrote no Draco: it may lack the library", stacklevel=1)
+    for option, name, mark in _COMPRESSORS:
+        if options.get(option) and mark not in path.read_bytes():
+            warnings.warn(f"this Blender wrote no {name}: it may lack the library", stacklevel=1)
 
 
 def export_for_checking(folder: Path, options: Mapping[str, Any]) -> Path:

@@ -13,7 +13,8 @@ _FORMATS = ("GLB", "GLTF_SEPARATE", "GLTF_EMBEDDED")  # Their menu is built on d
 # None of these changes a material. gltfpack only writes a second file, beside the export.
 _OFF_FOR_CHECKING = ("export_cameras", "export_use_gltfpack")
 DRACO = "export_draco_mesh_compression_enable"
-_COMPRESSORS = (DRACO, "export_meshopt_compression_enable")
+MESHOPT = "export_meshopt_compression_enable"
+_COMPRESSORS = (DRACO, MESHOPT)
 
 
 def options_for(scene: Any, overrides: Mapping[str, Any]) -> dict[str, Any]:

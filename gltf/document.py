@@ -79,11 +79,16 @@ class Document:
     def view(self, index: int) -> tuple[memoryview, int | None]:
         """The bytes of a buffer view, with meshopt's compression undone, and its stride."""
         view = self.get("bufferViews", index, pygltflib.BufferView)
-        for name in meshopt.EXTENSIONS:
-            if packed := schema.extension(view.extensions, name, self.where("bufferViews", index)):
-                unpack = partial(self._unpacked, index, packed)
-                return self.once(("unpacked", index), unpack), view.byteStride
+        if packed := self._packing(index):
+            unpack = partial(self._unpacked, index, packed)
+            return self.once(("unpacked", index), unpack), view.byteStride
         return self._stored(index, view), view.byteStride
+
+    def float_step(self, index: int | None) -> float:
+        """The coarsest step to which meshopt has rounded a buffer view's floats, or 0."""
+        if index is None or (packed := self._packing(index)).get("filter") != meshopt.EXPONENTIAL:
+            return 0.0
+        return meshopt.largest_step(bytes(self._unpacked(index, packed | {"filter": "NONE"})))
 
     def resource(self, uri: str) -> bytes:
         """The content of a data URI or of a local file. Nothing is ever fetched."""
@@ -121,6 +126,13 @@ class Document:
         if end > len(buffer):
             raise self.error(f"bufferViews[{index}] runs past the end of its buffer")
         return buffer[view.byteOffset : end]
+
+    def _packing(self, index: int) -> dict[str, Any]:
+        """The body of a buffer view's meshopt extension. Empty if it has none."""
+        extensions = self.get("bufferViews", index, pygltflib.BufferView).extensions
+        where = self.where("bufferViews", index)
+        bodies = (schema.extension(extensions, name, where) for name in meshopt.EXTENSIONS)
+        return next(filter(None, bodies), {})
 
     def _unpacked(self, index: int, packed: dict[str, Any]) -> memoryview:
         where = self.where("bufferViews", index)

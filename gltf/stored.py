@@ -128,7 +128,7 @@ class StoredPrimitive(Primitive):
         elif self._draco:
             step = rounding.grid_step(stored, span)
         else:
-            step = rounding.float_step(stored)
+            step = self._document.float_step(accessor.bufferView) or rounding.float_step(stored)
         return step * _span(self.attribute(name)) / span  # a skin may hold the grid's scale
 
     def _morphed(self, name: str) -> np.ndarray:

@@ -65,7 +65,10 @@ class Query:
     @property
     def offset(self) -> float:
         """How far from a point its ray starts: outside all that may have moved the surface."""
-        rounding = min(2 * self.points.instance.grid, 1e-3 * self.size)
+        instance = self.points.instance
+        # Rounded floats lose more, the farther they lie from their mesh's origin.
+        farthest = float(np.abs(self.bounds - instance.matrix[:3, 3]).max())
+        rounding = min(2 * instance.grid, 1e-3 * max(self.size, farthest))
         return max(16 * self.ulp, 1e-5 * self.size, 1.5 * self.gap, rounding)
 
     @cached_property

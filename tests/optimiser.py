@@ -1,5 +1,8 @@
 """What optimisers do to a file, in a few lines each."""
 
+from copy import deepcopy
+
+import meshopt
 import numpy as np
 from gltf_files import File
 
@@ -43,3 +46,24 @@ def joined(parts):
         "TEXCOORD_0": np.hstack([part.primitive.attribute("TEXCOORD_0") for part in parts]).T,
         "indices": np.vstack(triangles).ravel(),
     }
+
+
+def as_blender_packs(source, target):
+    """With EXT_meshopt_compression as the exporter of Blender 5.2 writes it, which the bpy module
+    cannot: positions and normals keep 12 bits of each vector's largest component."""
+    name, original, file = "EXT_meshopt_compression", document.load(source), File()
+    file.json = deepcopy(original.json) | {"extensionsUsed": [name], "extensionsRequired": [name]}
+    for index, view in enumerate(file.json["bufferViews"]):
+        data, stored = bytes(original.view(index)[0]), view
+        users = [a for a in file.json["accessors"] if a["bufferView"] == index]
+        if users and users[0]["type"] == "VEC3":
+            rows = meshopt.encode_filter_exp(np.frombuffer(data, "<f4").reshape(-1, 3), 12)
+            data = meshopt.encode_gltf_buffer(rows, "ATTRIBUTES")
+            stored = {"byteStride": 12, "count": len(rows), "mode": "ATTRIBUTES"}
+            stored["filter"] = "EXPONENTIAL"
+            view |= {"buffer": 1, "extensions": {name: stored}}
+        stored |= {"buffer": 0, "byteOffset": len(file.binary), "byteLength": len(data)}
+        file.binary += data + bytes(-len(data) % 4)
+    fallback = file.json["buffers"][0] | {"extensions": {name: {"fallback": True}}}
+    file.json["buffers"] = [{"byteLength": len(file.binary)}, fallback]
+    return file.save(target)

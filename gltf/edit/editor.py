@@ -9,6 +9,7 @@ import pygltflib
 
 from ..codecs import meshopt
 from ..document import Document
+from .meshopt import compressed, filtered
 
 Json = dict[str, Any]
 
@@ -31,6 +32,8 @@ class Editor:
     def __init__(self, source: Document) -> None:
         self.source = source
         self.json: Json = copied(source.json)
+        used = source.member("extensionsUsed", list[str], [])
+        self._packing = next((name for name in meshopt.EXTENSIONS if name in used), None)
         for view in self.all("bufferViews"):
             stored = stored_range(view)
             start = stored.get("byteOffset", 0)
@@ -47,12 +50,16 @@ class Editor:
         return self.add("bufferViews", {"byteLength": len(data), **members, DATA: data})
 
     def add_indices(self, indices: np.ndarray) -> int:
+        """Of triangles. Under meshopt, each may come to start at another corner."""
         values = smallest_indices(indices).reshape(-1, 1)
-        view = self.add_view(values.tobytes(), target=pygltflib.ELEMENT_ARRAY_BUFFER)
+        view = self._add_rows(values, "TRIANGLES", target=pygltflib.ELEMENT_ARRAY_BUFFER)
         return self.add("accessors", {"bufferView": view, **describe(values)})
 
     def add_attribute(self, values: np.ndarray, like: Json) -> int:
         """Stores (count, components) values as the accessor `like` stores its own."""
+        stored, is_filtered = values, self._is_filtered(like)
+        if is_filtered:
+            stored, values = filtered(values)
         accessor = describe(values, like)
         rows = np.flatnonzero(values.any(axis=1))
         if "sparse" in like and "bufferView" not in like and len(rows):
@@ -67,12 +74,26 @@ class Editor:
             }
         else:
             # Each vertex must start on a multiple of four bytes.
-            padded = np.pad(values, ((0, 0), (0, -values[0].nbytes % 4 // values.itemsize)))
+            padded = np.pad(stored, ((0, 0), (0, -stored[0].nbytes % 4 // stored.itemsize)))
             stride = {} if padded.shape == values.shape else {"byteStride": padded[0].nbytes}
-            accessor["bufferView"] = self.add_view(
-                padded.tobytes(), target=pygltflib.ARRAY_BUFFER, **stride
+            accessor["bufferView"] = self._add_rows(
+                padded, "ATTRIBUTES", is_filtered, target=pygltflib.ARRAY_BUFFER, **stride
             )
         return self.add("accessors", accessor)
+
+    def _is_filtered(self, accessor: Json) -> bool:
+        view = self.all("bufferViews")[accessor["bufferView"]] if "bufferView" in accessor else {}
+        return stored_range(view).get("filter") == meshopt.EXPONENTIAL
+
+    def _add_rows(
+        self, rows: np.ndarray, mode: str, is_filtered: bool = False, **members: int
+    ) -> int:
+        """A view that is compressed if the source's are. `mode` is meshopt's."""
+        if not self._packing:
+            return self.add_view(rows.tobytes(), **members)
+        data, body = compressed(rows, mode, is_filtered)
+        view = {"byteLength": rows.nbytes, **members, "extensions": {self._packing: body}}
+        return self.add("bufferViews", view | {DATA: data})
 
 
 def describe(values: np.ndarray, like: Json | None = None) -> Json:
