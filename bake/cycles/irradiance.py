@@ -31,6 +31,8 @@ class Meter:
     """For each part of the surface, the object whose light linking it follows, or None."""
     absent: Sequence[Any] = ()
     """Objects that neither cast shadows nor bounce light."""
+    sees_lamps: bool = True
+    """If not, their light counts only once it has bounced."""
 
     def irradiance(self, spots: Spots, samples: int, progress: Progress = silent) -> np.ndarray:
         """(2, 3, N): the mean over each four of 4N spots, twice, each with half of the paths."""
@@ -81,7 +83,8 @@ class Meter:
         white = new_material("White")
         _output(white, add_node(white.node_tree, "BsdfDiffuse", {"Color": 1.0}))
         triangles, is_back = np.divmod(np.unique(2 * spots.triangles + spots.is_back), 2)
-        links = [_light_links(owner) for owner in self.owners] or [()] * len(self.surface.parts)
+        shared = () if self.sees_lamps else _without_lamps()
+        links = [_light_links(owner) for owner in self.owners] or [shared] * len(self.surface.parts)
         for linking in dict.fromkeys(links):
             chosen = np.array([one == linking for one in links])[self.surface.part_of[triangles]]
             if chosen.any():
@@ -120,6 +123,15 @@ def _light_links(owner: Any) -> tuple[tuple[Any, str], ...]:
                 if obj == owner:
                     links[receivers] = link.light_linking.link_state
     return tuple(links.items())
+
+
+def _without_lamps() -> tuple[tuple[Any, str], ...]:
+    """The links that keep every lamp off an object. A lamp is given receivers if it has none."""
+    others = bpy.data.collections.new("Receivers")
+    linkings = [obj.light_linking for obj in bpy.data.objects if obj.type == "LIGHT"]
+    for linking in linkings:
+        linking.receiver_collection = linking.receiver_collection or others
+    return tuple({linking.receiver_collection: "EXCLUDE" for linking in linkings}.items())
 
 
 def _in_quarters(values: np.ndarray, side: int) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Which objects Cycles renders, and which of its rays see them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -29,6 +29,20 @@ def rendered_objects(view_layer: Any) -> set[Any]:
                 yield from walk(child)
 
     return {obj for obj in walk(view_layer.layer_collection) if not obj.hide_render}
+
+
+def as_in_viewport(unmodified: Collection[Any] = ()) -> None:
+    """Makes renders show the viewport's surfaces, which are those that get exported and baked."""
+    for material in bpy.data.materials:
+        material.displacement_method = "BUMP"
+    render = bpy.context.scene.render
+    render.simplify_subdivision_render = render.simplify_subdivision
+    for obj in bpy.data.objects:
+        for modifier in obj.modifiers:
+            if modifier.type in ("SUBSURF", "MULTIRES"):
+                modifier.render_levels = modifier.levels
+            if modifier.type not in ("ARMATURE", "PARTICLE_SYSTEM"):
+                modifier.show_render = modifier.show_viewport and obj not in unmodified
 
 
 def hide(change: Change, objects: Iterable[Any], rays: Iterable[str] = ("visible_camera",)) -> None:

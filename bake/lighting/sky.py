@@ -62,6 +62,10 @@ class Sky:
     def sampled(self, position: Vector) -> Beams:
         return self._beams
 
+    def irradiance(self, normal: Vector) -> Vector:
+        """With nothing in the way."""
+        return self._beams.color[..., 0] @ np.maximum(self._beams.direction[..., 0].T @ normal, 0)
+
     def seen(self, position: Vector, direction: Vector, sharpness: np.ndarray) -> Beams:
         level = (0.5 - 2 * math.log2(_WIDTHS[0]) - np.log2(sharpness) / 2).astype(np.int32)
         height, start = _HEIGHTS.take(level, mode="clip"), _STARTS.take(level, mode="clip")

@@ -11,11 +11,10 @@ import numpy as np
 from mathutils import Matrix
 
 from ...gltf.scene import Instance
-from ...nodes.color_spaces import in_working_space
-from ...nodes.graph.build import add_node
 from ..cycles.panorama import background
-from ..cycles.render import float_image, new_camera
-from ..cycles.visibility import rendered_objects
+from ..cycles.render import new_camera
+from ..cycles.visibility import as_in_viewport, rendered_objects
+from ..cycles.worlds import world_of
 from ..environment.panorama import studio
 from .views import View, direction
 
@@ -161,7 +160,7 @@ def ensure_light(has_glow: bool) -> None:
     scene, has_lamps = bpy.context.scene, bool(lamps())
     if not (has_lamps or has_glow or (scene.world and _gives_light(scene.world))):
         tell("the scene has no lamps and no world that gives light, so a studio lights it")
-        scene.world = _studio()
+        scene.world = world_of(studio(256), depth=0, stand_in=0.3)
     elif not scene.world:
         tell("the scene has no world, so its background is black, as in its render")
     elif not has_lamps:
@@ -175,40 +174,16 @@ def _gives_light(world: Any) -> bool:
     return is_tricky or not world.cycles_visibility.camera or bool(background(64).any())
 
 
-def _studio() -> Any:
-    """The camera sees a plain grey in its place."""
-    world = bpy.data.worlds.new("Studio")
-    if world.node_tree is None:
-        world.use_nodes = True
-    tree = world.node_tree
-    tree.nodes.clear()
-    image = float_image(in_working_space(studio(256)))
-    light = add_node(tree, "TexEnvironment", image=image).outputs["Color"]
-    shaders = (add_node(tree, "Background", {"Color": color}).outputs[0] for color in (light, 0.3))
-    is_camera = add_node(tree, "LightPath").outputs["Is Camera Ray"]
-    mixed = add_node(tree, "MixShader", dict(enumerate((is_camera, *shaders))))
-    add_node(tree, "OutputWorld", {"Surface": mixed.outputs[0]})
-    return world
-
-
 def match_export(parts: list[Instance], cast: Cast) -> None:
     """Makes Cycles render the surfaces that were exported, so that none covers its own copy."""
-    for material in bpy.data.materials:
-        material.displacement_method = "BUMP"
-    render = bpy.context.scene.render
-    render.simplify_subdivision_render = render.simplify_subdivision
     exported: Counter[tuple[Any, int]] = Counter()
     for part, source in zip(parts, cast.sources, strict=True):
         exported[source, part.node] += len(part.primitive.triangles)
     depsgraph = bpy.context.evaluated_depsgraph_get()
-    for (obj, _), count in exported.items():
-        if obj and obj.type == "MESH":
-            own, modified = (
-                len(o.data.loop_triangles) for o in (obj, obj.evaluated_get(depsgraph))
-            )
-            is_applied = not own == count != modified
-            for modifier in obj.modifiers:
-                if modifier.type in ("SUBSURF", "MULTIRES"):
-                    modifier.render_levels = modifier.levels
-                if modifier.type not in ("ARMATURE", "PARTICLE_SYSTEM"):
-                    modifier.show_render = modifier.show_viewport and is_applied
+
+    def is_unmodified(obj: Any, count: int) -> bool:
+        meshes = obj.data, obj.evaluated_get(depsgraph).data
+        return len(meshes[0].loop_triangles) == count != len(meshes[1].loop_triangles)
+
+    meshes = ((obj, count) for (obj, _), count in exported.items() if obj and obj.type == "MESH")
+    as_in_viewport(unmodified={obj for obj, count in meshes if is_unmodified(obj, count)})

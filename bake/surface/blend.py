@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -24,9 +24,12 @@ from ...probe.scene.pose import Pose
 from ...probe.texels import read_texels
 from ...progress import Progress, part
 from ..cycles.visibility import rendered_objects
+from ..lighting.ambient import Ambient
+from ..lighting.sky import Sky
 from ..options import SurfaceOptions
+from .ambient import bake_ambient
 from .baker import Baker
-from .blend_lights import camera_and_lamps, skies
+from .blend_lights import camera_and_lamps, sky_of
 from .blend_meshes import BAKED_UVS, Placed, placed_objects
 from .objects import (
     FEW_POINTS,
@@ -37,23 +40,51 @@ from .objects import (
     joined,
     require_objects,
 )
-from .shading import Viewing, in_scene, is_lit
+from .shading import Viewing, in_scene, is_lit, require_light
 
 _NO_MATERIAL = Parameters.of(base_color=(0.8, 0.8, 0.8), metallic=0, roughness=0.5)
 """Blender's default surface."""
 
 
+class _Reading(NamedTuple):
+    """The scene, ready to be baked. It lasts until another file is opened."""
+
+    objects: list[BakedObject]
+    parts: list[BakedPart]
+    """Those of the objects, and of whatever else casts shadows on them."""
+    viewing: Viewing
+
+
 def bake(path: Path, output: Path, options: SurfaceOptions, progress: Progress) -> list[Path]:
     progress(0.0, "Reading the scene")
     open_blend(path)
-    scene = bpy.context.scene
+    panorama, environment = sky_of(options) if is_lit(options) else (np.zeros(0), "")
+    skies = [Sky(panorama)] if environment else []
+    objects, parts, viewing = _read_scene(Viewing(options, skies))
+    start = 0.05
+    if objects and is_lit(options) and options.mode == "scene":
+        # Reading materials rewires them for good, so the light is baked in a fresh copy.
+        open_blend(path)
+        wanted, start = {one for obj in objects for one in obj.parts}, 0.5
+        is_wanted, lighting = [one in wanted for one in parts], part(progress, 0.05, start)
+        maps = bake_ambient(parts, is_wanted, panorama, viewing.camera, options.size, lighting)
+        require_light(bool(viewing.sources) or maps[0].typical > 0)  # Something may glow.
+        open_blend(path)
+        objects, parts, viewing = _read_scene(Viewing(options, skies))
+        viewing = replace(viewing, ambient=Ambient([one.instance for one in parts], *maps, skies))
+    return Baker(viewing, environment, renders=True).write(
+        objects, output, part(progress, start, 1)
+    )
+
+
+def _read_scene(viewing: Viewing) -> _Reading:
+    scene, options = bpy.context.scene, viewing.options
     rendered = rendered_objects(bpy.context.view_layer)
     if options.objects:
         wanted = {obj for obj in scene.objects if obj.name_full in options.objects}
     else:  # A model should not show the cutters and cages that a render leaves out.
         wanted = rendered if options.format == "glb" else set(scene.objects)
-    sources, environment = skies(options) if is_lit(options) else ([], "")
-    viewing, is_in_scene = Viewing(options, sources), is_lit(options) and options.mode == "scene"
+    is_in_scene = is_lit(options) and options.mode == "scene"
 
     pose = Pose(scene.frame_current, modifiers=True, rest=False, y_up=False)
     _reveal(scene, pose)
@@ -69,7 +100,7 @@ def bake(path: Path, output: Path, options: SurfaceOptions, progress: Progress) 
         shading = [part for one, own in parts if one.top in casters for part in own]
         viewing = in_scene(viewing, camera, lamps, shading)
     objects = [_object(one.name, own, options) for one, own in parts if one.top in wanted]
-    return Baker(viewing, environment, renders=True).write(objects, output, part(progress, 0.05, 1))
+    return _Reading(objects, [one for _, own in parts for one in own], viewing)
 
 
 def _reveal(scene: Any, pose: Pose) -> None:

@@ -18,15 +18,15 @@ from ..options import STUDIO, WORLD, SurfaceOptions
 from .shading import SceneCamera
 
 
-def skies(options: SurfaceOptions) -> tuple[list[Source], str]:
-    """The one that lights the bake, if any, and its name."""
+def sky_of(options: SurfaceOptions) -> tuple[np.ndarray, str]:
+    """The panorama that lights the bake, which may be black, and its name."""
     has_world, is_free = bpy.context.scene.world is not None, options.environment is None
     name = options.environment or (WORLD if has_world else "")
     panorama = panorama_in_scene(name, sky.HEIGHT) if name else np.zeros((3, 1, 2))
     is_even = np.ptp(panorama, axis=(1, 2)).max() <= 0.01 * panorama.max()
     if is_free and is_even and options.mode == "environment":  # It would show no shape.
         name, panorama = STUDIO, studio(sky.HEIGHT)
-    return ([sky.Sky(panorama)], Path(name).name) if panorama.any() else ([], "")
+    return panorama, Path(name).name if panorama.any() else ""
 
 
 def camera_and_lamps(depsgraph: Any, rendered: set[Any]) -> tuple[SceneCamera | None, list[Source]]:

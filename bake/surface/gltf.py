@@ -34,7 +34,7 @@ from .objects import (
     joined,
     require_objects,
 )
-from .shading import SceneCamera, Viewing, in_scene, is_lit
+from .shading import SceneCamera, Viewing, in_scene, is_lit, require_light
 
 
 def bake(path: Path, output: Path, options: SurfaceOptions, progress: Progress) -> list[Path]:
@@ -59,6 +59,7 @@ def bake(path: Path, output: Path, options: SurfaceOptions, progress: Progress) 
     if options.mode == "scene":
         lamps, every = map(_lamp, lights_of(document)), [p for node in nodes for p in parts(node)]
         viewing = in_scene(viewing, _camera(document), list(lamps), every)
+        require_light(bool(viewing.sources))
     return Baker(viewing, Path(environment).name).write(objects, output, progress)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from operator import attrgetter
 
 import numpy as np
@@ -15,8 +14,9 @@ from ...brdf.reflectance import Reflectance
 from ...errors import BrdfError
 from ...gltf.encoding import texel_values
 from ...gltf.surface import Points
+from ..lighting.ambient import Ambient
 from ..lighting.beams import Source
-from ..lighting.gather import Receivers
+from ..lighting.gather import Gatherer, Receivers
 from ..lighting.radiance import Radiance
 from ..lighting.rays import Occluders
 from ..lighting.refine import gather_over_map
@@ -59,6 +59,7 @@ class Viewing:
     sources: Sequence[Source] = ()
     camera: SceneCamera | None = None
     occluders: Occluders | None = None
+    ambient: Ambient | None = None
 
     def view(self, points: Points) -> Vector | None:
         """Towards the eye. None stands for the mean over all views."""
@@ -94,9 +95,19 @@ class Viewing:
         self, names: Sequence[str], p: Parameters, points: Points, pixels: np.ndarray, view: Vector
     ) -> dict[str, np.ndarray]:
         at, formulas = Receivers.of(p, points.position, view), FORMULAS[self.options.formulas]
-        gather = partial(gather_over_map, self.occluders, points, pixels, self.options.size)
+        ambient, size = self.ambient, self.options.size
+
+        def gather(gatherer: Gatherer, at: Receivers) -> np.ndarray:
+            gatherer = replace(gatherer, baked=ambient.skies if ambient else ())
+            return gather_over_map(self.occluders, points, pixels, size, gatherer, at)
+
         radiance = Radiance(at, self.sources, formulas, names, gather)
-        return {name: getattr(radiance, name) for name in names}
+        more = (
+            ambient.reflected(points, p.normal, view, Reflectance(p, view, formulas))
+            if ambient
+            else {}
+        )
+        return {name: getattr(radiance, name) + more.get(name, 0) for name in names}
 
 
 def is_lit(options: SurfaceOptions) -> bool:
@@ -113,9 +124,13 @@ def in_scene(
     """With the scene's camera and lamps, and shadows from those parts."""
     if camera is None and viewing.options.format != "glb":  # A model is seen from all round.
         raise BrdfError("the scene has no camera: add one, or bake in environment mode")
-    if not (sources := [*viewing.sources, *lamps]):
-        raise BrdfError("the scene has no lamp and no world: give it an environment")
+    sources = [*viewing.sources, *lamps]
     return Viewing(viewing.options, sources, camera, occluders_of(parts, "the scene's objects"))
+
+
+def require_light(has_light: bool) -> None:
+    if not has_light:
+        raise BrdfError("the scene has no lamp and no world: give it an environment")
 
 
 def parameter_values(name: str, p: Parameters, points: Points, uv_set: int) -> np.ndarray:
