@@ -8,7 +8,7 @@ So the scene keeps its own materials and lamps, and metal gets an answer as any 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import bpy
 import numpy as np
@@ -17,7 +17,7 @@ from ...nodes.graph.build import add_node
 from ...probe.cycles.portal import UNIT_QUAD, lookup_node, new_material, quads, square_side
 from ...progress import Progress, silent
 from ..lightmap.surface import Spots, Surface
-from .render import float_image, in_scene, new_camera, render
+from .render import bounced_light, float_image, in_scene, new_camera, render
 from .visibility import LIGHT_RAYS, hide, measuring
 
 _PATHS_AT_ONCE = 1 << 22
@@ -31,8 +31,8 @@ class Meter:
     """For each part of the surface, the object whose light linking it follows, or None."""
     absent: Sequence[Any] = ()
     """Objects that neither cast shadows nor bounce light."""
-    sees_lamps: bool = True
-    """If not, their light counts only once it has bounced."""
+    sees: Literal["all", "no lamps", "bounces"] = "all"
+    """Light that has bounced always counts, whatever its source."""
 
     def irradiance(self, spots: Spots, samples: int, progress: Progress = silent) -> np.ndarray:
         """(2, 3, N): the mean over each four of 4N spots, twice, each with half of the paths."""
@@ -45,6 +45,7 @@ class Meter:
             hide(change, bpy.data.objects)
             hide(change, self.absent, LIGHT_RAYS)
             cycles = bpy.context.scene.cycles
+            change(bpy.context.view_layer, "use_pass_diffuse_indirect", self.sees == "bounces")
             # Each quarter of a pixel then gets its share of the rays, and no neighbour gets any.
             change(cycles, "pixel_filter_type", "BLACKMAN_HARRIS")
             change(cycles, "filter_width", 0.4)
@@ -74,7 +75,8 @@ class Meter:
         with in_scene(plane, camera):
             for seed in (0, 1):
                 bpy.context.scene.cycles.seed = seed
-                halves.append(render(camera, side, side, samples)[:3])
+                light = render(camera, side, side, samples)
+                halves.append(bounced_light() if self.sees == "bounces" else light)
         bpy.data.batch_remove(images)
         return np.reshape(halves, (2, 3, -1))[..., : len(position)]
 
@@ -83,7 +85,7 @@ class Meter:
         white = new_material("White")
         _output(white, add_node(white.node_tree, "BsdfDiffuse", {"Color": 1.0}))
         triangles, is_back = np.divmod(np.unique(2 * spots.triangles + spots.is_back), 2)
-        shared = () if self.sees_lamps else _without_lamps()
+        shared = _without_lamps() if self.sees == "no lamps" else ()
         links = [_light_links(owner) for owner in self.owners] or [shared] * len(self.surface.parts)
         for linking in dict.fromkeys(links):
             chosen = np.array([one == linking for one in links])[self.surface.part_of[triangles]]

@@ -27,7 +27,7 @@ def background(width: int) -> np.ndarray:
             change(scene.world.cycles, "sampling_method", "NONE")
         change(scene.cycles, "pixel_filter_type", "BLACKMAN_HARRIS")
         change(scene.cycles, "filter_width", 0.01)
-        return render(camera, width, width // 2, 1)[:3]
+        return render(camera, width, width // 2, 1)
 
 
 def surroundings(
@@ -54,7 +54,7 @@ def surroundings(
                 _widen(change, obj, camera.location, 2 * math.pi / width)
         hide(change, [*hidden, *absent])
         hide(change, absent, LIGHT_RAYS)
-        light = render(camera, width, width // 2, samples)[:3]
+        light = render(camera, width, width // 2, samples)
     # The denoiser would change the power of a small lamp by half, so it never sees one.
     dim = light * np.minimum(_GLARE * light.mean() / np.maximum(max3(light), 1e-20), 1)
     return denoised(dim) + (light - dim)

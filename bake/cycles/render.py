@@ -12,6 +12,7 @@ import OpenImageIO as oiio
 
 from ...errors import BrdfError
 from ...nodes.color_spaces import in_rec709
+from ...probe.cycles.portal import read_channels
 
 
 def take_over(scene: Any) -> None:
@@ -34,15 +35,30 @@ def take_over(scene: Any) -> None:
 def render(
     camera: Any, width: int, height: int, samples: int, *, denoise: bool = False
 ) -> np.ndarray:
-    """(4, height, width): linear Rec.709 and alpha, top row first."""
+    """(3, height, width): linear Rec.709, top row first."""
     scene = bpy.context.scene
     scene.camera = camera
     scene.timeline_markers.clear()  # A marker would switch to its own camera.
     scene.render.resolution_x, scene.render.resolution_y = width, height
     scene.cycles.samples, scene.cycles.use_denoising = samples, denoise
-    pixels = saved(rendered(scene), scene, "OPEN_EXR", "32")
-    pixels[:3] = np.maximum(in_rec709(pixels[:3]), 0)
-    return pixels
+    if scene.world and (sampling := scene.world.cycles).sampling_method == "AUTOMATIC":
+        # Left to itself, Cycles spends seconds on a map of the world's light, for every render.
+        sampling.sampling_method, sampling.sample_map_resolution = "MANUAL", 1024
+    return np.maximum(in_rec709(saved(rendered(scene), scene, "OPEN_EXR", "32")[:3]), 0)
+
+
+def bounced_light() -> np.ndarray:
+    """Of the last render: the diffuse light that came by way of another surface."""
+    scene = bpy.context.scene
+    output = scene.render.image_settings
+    if bpy.app.version >= (5, 0):
+        output.media_type = "MULTI_LAYER_IMAGE"
+    output.file_format = "OPEN_EXR_MULTILAYER"
+    with tempfile.TemporaryDirectory() as folder:
+        render_result().save_render(str(path := Path(folder, "passes.exr")), scene=scene)
+        passes = {".".join(name.split(".")[-2:]): v for name, v in read_channels(path).items()}
+    name = "Diffuse Indirect" if bpy.app.version >= (5, 0) else "DiffInd"
+    return np.maximum(in_rec709([passes[f"{name}.{letter}"][::-1] for letter in "RGB"]), 0)
 
 
 def rendered(scene: Any) -> Any:

@@ -10,8 +10,8 @@ from ...nodes.graph.build import add_node
 from .render import float_image
 
 
-def world_of(panorama: np.ndarray, depth: int | None = None, stand_in: float = 0.0) -> Any:
-    """Rays that have bounced `depth` times see the grey `stand_in` in place of the panorama."""
+def world_of(panorama: np.ndarray, backdrop: float | None = None) -> Any:
+    """The camera sees the grey `backdrop` in place of the panorama, if there is one."""
     world = bpy.data.worlds.new("Panorama")
     if world.node_tree is None:
         world.use_nodes = True
@@ -20,12 +20,8 @@ def world_of(panorama: np.ndarray, depth: int | None = None, stand_in: float = 0
     color = add_node(tree, "TexEnvironment", image=float_image(in_working_space(panorama))).outputs[
         0
     ]
-    if depth is not None:
-        path = add_node(tree, "LightPath").outputs
-        # Cycles also reads a world at depth 0 to find its bright parts, but not by a camera ray.
-        inputs = {0: path["Ray Depth"], 1: depth, 2: 0.5}
-        swap = add_node(tree, "Math", inputs, operation="COMPARE") if depth else None
-        share = swap.outputs[0] if swap else path["Is Camera Ray"]
-        color = add_node(tree, "MixRGB", {0: share, 1: color, 2: stand_in}).outputs[0]
+    if backdrop is not None:
+        is_camera = add_node(tree, "LightPath").outputs["Is Camera Ray"]
+        color = add_node(tree, "MixRGB", {0: is_camera, 1: color, 2: backdrop}).outputs[0]
     add_node(tree, "OutputWorld", {0: add_node(tree, "Background", {0: color}).outputs[0]})
     return world

@@ -9,7 +9,9 @@ from ...brdf.anisotropy import anisotropic_terms
 from ...brdf.microfacet import Angles, alpha_of, ggx_distribution, sine_squared, smith_visibility
 from .beams import disc
 
-_SAMPLES = 55
+_SAMPLES, _SHARP_SAMPLES = 55, 144
+_SHARP_ALPHA = 0.1
+"""A narrower lobe gets most of its light by its own directions, and so needs more of them."""
 _MIRROR_ALPHA = 0.002
 """Below this a lobe is narrower than a pixel of the sky, and one sample will do."""
 
@@ -50,7 +52,7 @@ class GgxLobe:
         length = np.sqrt(x * x + y * y + z * z)
         self._round_view = np.stack([x, y, z]) / length
         # Calibrated against direct integrals over the panoramas that come with Blender.
-        trust = 3 * np.sqrt(self._alpha)
+        trust = 3.6 * np.sqrt(self._alpha)
         self._sharpness = trust / (self._stretch[0] * self._alpha * np.maximum(z, 0.03) ** 2)
 
     def at(self, light: Vector, angles: Angles) -> tuple[np.ndarray, np.ndarray]:
@@ -74,7 +76,8 @@ class GgxLobe:
 
         They mirror the eye in microfacets that it can see (Dupuy and Benyoub 2023).
         """
-        count = _SAMPLES if self._stretch[0].max() > _MIRROR_ALPHA else 1
+        count = _SHARP_SAMPLES if self._alpha.min() < _SHARP_ALPHA else _SAMPLES
+        count = count if self._stretch[0].max() > _MIRROR_ALPHA else 1
         x, y = disc(count)
         drop = (x * x + y * y) * (1 + self._round_view[2])
         radius = np.sqrt(np.maximum(2 - drop, 0) * (1 + self._round_view[2]))

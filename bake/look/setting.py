@@ -160,7 +160,7 @@ def ensure_light(has_glow: bool) -> None:
     scene, has_lamps = bpy.context.scene, bool(lamps())
     if not (has_lamps or has_glow or (scene.world and _gives_light(scene.world))):
         tell("the scene has no lamps and no world that gives light, so a studio lights it")
-        scene.world = world_of(studio(256), depth=0, stand_in=0.3)
+        scene.world = world_of(studio(256), backdrop=0.3)
     elif not scene.world:
         tell("the scene has no world, so its background is black, as in its render")
     elif not has_lamps:

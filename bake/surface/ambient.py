@@ -50,7 +50,7 @@ def bake_ambient(
     size: int,
     progress: Progress,
 ) -> tuple[LightMap, LightMap]:
-    """All light but that which comes straight from a lamp, and the same less the sky's own.
+    """All light but that which comes straight from a lamp, and the part that is not the sky's.
 
     The scene must be freshly opened. `sky` takes the place of its world.
     """
@@ -61,16 +61,17 @@ def bake_ambient(
     eye = camera.matrix[:3, 3] if camera else _middle(meshes)
     audience = _Everywhere(eye, Tracer(surface, is_solid[surface.part_of]))
     masks = np.array(is_wanted), is_solid, np.ones(len(parts), bool)
+    scene.world = world_of(sky) if sky.any() else None
 
-    def bake(depth: int | None, side: int, own: Progress) -> LightMap:
-        scene.world, meter = world_of(sky, depth), Meter(surface, sees_lamps=False)
-        return bake_light_map(
-            meter, audience, *masks, max(side, _LEAST_SIZE), LookOptions.samples, own
-        )
+    def bake(meter: Meter, side: int, own: Progress) -> LightMap:
+        side = max(side, _LEAST_SIZE)
+        return bake_light_map(meter, audience, *masks, side, LookOptions.samples, own)
 
     size = min(size, LookOptions.light_size)
-    ambient = bake(None, size, part(progress, 0, 0.85))
-    return ambient, bake(1, size // _COARSER, part(progress, 0.85, 1)) if sky.any() else ambient
+    ambient = bake(Meter(surface, sees="no lamps"), size, part(progress, 0, 0.85))
+    if not sky.any():
+        return ambient, ambient
+    return ambient, bake(Meter(surface, sees="bounces"), size // _COARSER, part(progress, 0.85, 1))
 
 
 def _middle(meshes: Sequence[Instance]) -> np.ndarray:

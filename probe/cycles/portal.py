@@ -148,7 +148,7 @@ class Portal:
                     bpy.ops.render.render(write_still=True, scene=self.scene.name)
                 except RuntimeError as error:
                     raise BrdfError(f"Cycles could not render: {str(error).strip()}") from error
-            channels = _read_channels(path)
+            channels = read_channels(path)
         bpy.data.batch_remove(images)
 
         def gathered(name: str, kind: str) -> np.ndarray:
@@ -170,7 +170,7 @@ class Portal:
         self._plane.scale = (side * pixel, side * pixel, 1)
 
 
-def _read_channels(path: Path) -> dict[str, np.ndarray]:
+def read_channels(path: Path) -> dict[str, np.ndarray]:
     """Each "pass.channel", bottom row first. Blender 5 writes one part for each pass."""
     channels, part = {}, 0
     file = oiio.ImageInput.open(str(path))

@@ -7,6 +7,7 @@ import numpy as np
 import OpenImageIO as oiio
 import pytest
 from bake_reference import image_note, relative_error, save_image, sunny_sky
+from look_scenes import paint, solid
 from mathutils import Vector
 from node_bench import add_node, add_plane, aim_camera, feed, new_material, render
 
@@ -291,3 +292,18 @@ def test_the_background_blender_leaves_the_file_and_the_open_scene_alone(scene, 
     assert [file.name for file in written] == ["Plane_specular.exr", "Plane_clearcoat.exr"]
     assert path.read_bytes() == saved
     assert list(bpy.data.objects) == [plane]
+
+
+def test_scene_mode_has_the_light_that_bounces_and_metal_reflects_it(bake, scene):
+    """In a closed, glowing shell of albedo a, the radiance is 1 / (1 - a) everywhere."""
+    add_plane(lambert())
+    add_plane(new_material(base_color=(1, 0.8, 0.4), metallic=1, roughness=0.1)[0]).location.x = 3
+    glowing = {"Emission_Color": (1, 1, 1, 1), "Emission_Strength": 1, "Specular_IOR_Level": 0}
+    solid("ico_sphere", "Shell", paint("Shell", (0.5, 0.25, 0), **glowing), radius=40)
+    aim_camera(1, SIZE)
+    scene.camera.location.z = 10
+    scene.cycles.max_bounces = scene.cycles.diffuse_bounces = 12
+    maps = bake(mode="scene", maps="brdf", objects=["Plane", "Plane.001"], size=8)
+    radiance = 1 / (1 - np.array([0.5, 0.25, 0]))
+    for name, color in (("Plane", (0.2, 0.4, 0.6)), ("Plane.001", (1, 0.8, 0.4))):
+        assert np.allclose(maps[f"{name}_brdf"], radiance * color, rtol=0.06)
