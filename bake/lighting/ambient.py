@@ -1,4 +1,4 @@
-"""Light that Cycles has baked, as each layer of a material reflects it."""
+"""The light of a whole scene that Cycles has baked, at the points of a surface bake."""
 
 import math
 from collections.abc import Sequence
@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...brdf.algebra import Vector, dot
-from ...brdf.reflectance import Reflectance
+from ...brdf.algebra import Vector
 from ...gltf.scene import Instance
 from ...gltf.surface import Points
 from ..lightmap.surface import Spots
@@ -18,9 +17,9 @@ if TYPE_CHECKING:
 
 
 class Ambient:
-    """The diffuse lobe takes `everything`, in place of the beams of the `skies`.
+    """Two light maps of the `meshes`: `everything` but the lamps' own light, and what `bounced`.
 
-    The other lobes take the skies themselves, and `bounced` as if it came evenly from all round.
+    They stand in for the shadow rays of the `skies`, which would be many and would draw facets.
     """
 
     def __init__(
@@ -34,25 +33,12 @@ class Ambient:
         starts = np.cumsum([0, *(len(mesh.primitive.triangles) for mesh in meshes)])
         self._starts = dict(zip(meshes, starts, strict=False))
 
-    def reflected(
-        self, points: Points, normal: Vector, view: Vector, by: Reflectance
-    ) -> dict[str, Vector]:
-        """What it adds to the radiance of each layer."""
+    def at(self, points: Points) -> tuple[Vector, Vector]:
+        """The share of the skies' light that arrives, and the mean radiance of all the rest."""
         triangles = points.triangles + self._starts[points.instance]
         spots = Spots(triangles, points.weights.T, np.zeros(len(points), bool))
-        everything, bounced = (one.at(spots) / math.pi for one in self._maps)
-        from_sky = (everything - bounced) * self._relief(points.normal, normal)
-        layers = {
-            "specular": by.specular * bounced,
-            "clearcoat": by.clearcoat * bounced,
-            "diffuse": by.diffuse * (bounced + from_sky),
-            "brdf": by.total * bounced + by.diffuse * by.attenuation * from_sky,
-        }
-        return {name: np.maximum(v, 0) * (dot(normal, view) > 0) for name, v in layers.items()}
-
-    def _relief(self, smooth: Vector, mapped: Vector) -> Vector | float:
-        """By how much a normal map changes the light of an open sky. A light map is too coarse."""
-        if not self.skies or np.all(dot(smooth, mapped) > 0.99999):
-            return 1.0
-        before, after = (sum(sky.irradiance(n) for sky in self.skies) for n in (smooth, mapped))
-        return np.minimum(after / np.maximum(before, 1e-20), 2)
+        everything, bounced = (one.at(spots) for one in self._maps)
+        bounced = np.minimum(bounced, everything)
+        unshadowed = sum(sky.irradiance(points.normal) for sky in self.skies)
+        share = np.minimum((everything - bounced) / np.maximum(unshadowed, 1e-20), 1)
+        return share, (everything - share * unshadowed) / math.pi

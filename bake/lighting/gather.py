@@ -54,8 +54,6 @@ class Gatherer:
     """Any of "specular", "clearcoat", "diffuse" and "sheen"."""
     cosines: np.ndarray
     """Values of V·H from 1 to 0, between which a Fresnel term is linear in (1 - V·H)⁵."""
-    baked: Collection[Source] = ()
-    """The sources whose diffuse light is known already, and is left out."""
 
     def __call__(self, at: Receivers, reach: Reach | None = None) -> np.ndarray:
         """(lobe, cosine, 3, N): all the light, and then the part that passes each later cosine."""
@@ -63,9 +61,6 @@ class Gatherer:
         sums = np.zeros((len(self.lobes), len(self.cosines), 3, count), np.float32)
         by_lobe, shapes = dict(zip(self.lobes, sums, strict=True)), _shapes(at, self.lobes)
         for number, source in enumerate(self.sources):
-            own = {n: s for n, s in by_lobe.items() if n != "diffuse" or source not in self.baked}
-            if not own:
-                continue
             arriving = reach if reach and source.casts_shadows else lambda _, __, wanted: wanted
             beams = source.sampled(at.position)
             above = cosines(beams.direction, p.normal) > 0
@@ -74,7 +69,7 @@ class Gatherer:
             lit = arriving(number, beams, above & (beams.strength > 0))
             used, step = np.flatnonzero(lit.any(axis=1)), max(_PAIRS_AT_ONCE // count, 2)
             for some in np.split(used, range(step, len(used), step)) if len(used) else ():
-                self._add_sampled(own, shapes, at, beams.take(some), lit[some])
+                self._add_sampled(by_lobe, shapes, at, beams.take(some), lit[some])
             for name, shape in shapes.items():
                 light, share, sharpness, v_dot_h = shape.drawn
                 if seen := source.seen(at.position, light, sharpness):

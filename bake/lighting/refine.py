@@ -94,12 +94,7 @@ def _sharp_shadows(
     found, every = {}, np.arange(at.position.shape[1])
     for number, source in enumerate(gather.sources):
         beams = source.sampled(at.position[:, :1])
-        is_used = source not in gather.baked or list(gather.lobes) != ["diffuse"]
-        if (
-            is_used
-            and source.casts_shadows
-            and max3(beams.color)[0, 0] > _STRONG * max3(beams.color).sum()
-        ):
+        if source.casts_shadows and max3(beams.color)[0, 0] > _STRONG * max3(beams.color).sum():
             beside = np.flatnonzero(dot(beams.direction, beams.direction[:, :1]) > 0.98)
             first = source.sampled(at.position).take(np.zeros(1, int))
             facing = np.flatnonzero(dot(first.direction[:, 0], at.p.normal) > 0)

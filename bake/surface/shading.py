@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from operator import attrgetter
 
 import numpy as np
@@ -16,7 +17,7 @@ from ...gltf.encoding import texel_values
 from ...gltf.surface import Points
 from ..lighting.ambient import Ambient
 from ..lighting.beams import Source
-from ..lighting.gather import Gatherer, Receivers
+from ..lighting.gather import Receivers
 from ..lighting.radiance import Radiance
 from ..lighting.rays import Occluders
 from ..lighting.refine import gather_over_map
@@ -89,25 +90,27 @@ class Viewing:
             shading = Shading(p, vector(*options.light), view, formulas)
             return {name: _term(shading, name) for name in names}
         reflectance = Reflectance(p, view, formulas)
-        return {name: getattr(reflectance, "total" if name == "brdf" else name) for name in names}
+        return {name: _reflectance(reflectance, name) for name in names}
 
     def _lit(
         self, names: Sequence[str], p: Parameters, points: Points, pixels: np.ndarray, view: Vector
     ) -> dict[str, np.ndarray]:
         at, formulas = Receivers.of(p, points.position, view), FORMULAS[self.options.formulas]
-        ambient, size = self.ambient, self.options.size
 
-        def gather(gatherer: Gatherer, at: Receivers) -> np.ndarray:
-            gatherer = replace(gatherer, baked=ambient.skies if ambient else ())
-            return gather_over_map(self.occluders, points, pixels, size, gatherer, at)
+        def under(sources: Sequence[Source], occluders: Occluders | None) -> dict[str, np.ndarray]:
+            gather = partial(gather_over_map, occluders, points, pixels, self.options.size)
+            radiance = Radiance(at, sources, formulas, names, gather)
+            return {name: getattr(radiance, name) for name in names}
 
-        radiance = Radiance(at, self.sources, formulas, names, gather)
-        more = (
-            ambient.reflected(points, p.normal, view, Reflectance(p, view, formulas))
-            if ambient
-            else {}
-        )
-        return {name: getattr(radiance, name) + more.get(name, 0) for name in names}
+        if not self.ambient:
+            return under(self.sources, self.occluders)
+        skies, (share, bounced) = self.ambient.skies, self.ambient.at(points)
+        layers = under([one for one in self.sources if one not in skies], self.occluders)
+        from_sky, even = under(skies, None), Reflectance(p, view, formulas)
+        for name in set(names) - {"attenuation"}:
+            reflected = _reflectance(even, name) * (dot(p.normal, view) > 0)
+            layers[name] = layers[name] + share * from_sky[name] + bounced * reflected
+        return layers
 
 
 def is_lit(options: SurfaceOptions) -> bool:
@@ -141,6 +144,10 @@ def parameter_values(name: str, p: Parameters, points: Points, uv_set: int) -> n
     if row.field == "anisotropy_direction":
         return np.stack(np.broadcast_arrays(*values, p.anisotropy))
     return np.where(np.isinf(values), 0, values) if row.field == "attenuation_distance" else values
+
+
+def _reflectance(reflectance: Reflectance, name: str) -> np.ndarray:
+    return getattr(reflectance, "total" if name == "brdf" else name)
 
 
 def _term(shading: Shading, name: str) -> np.ndarray:
