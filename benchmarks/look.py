@@ -1,9 +1,10 @@
 """`bake look` against Cycles: python benchmarks/look.py FOLDER [SCENE ...]
 
-Bakes each scene with the defaults, and compares index.html in Chromium with the scene's own denoised
-render, from its camera and from a second that the bake knows nothing of. FOLDER keeps the scenes, the
-renders, and a sheet for each: the render, the page and their FLIP map. It needs what the browser
-tests need. `radio` and `room` are taken from FOLDER, where ../shared/cases/shots.py can write them.
+Bakes each scene with the defaults, and compares index.html in Chromium with the scene's own
+denoised render, from its camera and from a second that the bake knows nothing of. FOLDER keeps the
+scenes, the renders, and a sheet for each: the render, the page and their FLIP map. It needs what
+the browser tests need. `radio` and `room` are taken from FOLDER, where ../shared/cases/shots.py can
+write them.
 """
 
 import os
