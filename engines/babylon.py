@@ -102,4 +102,5 @@ ENGINE = Engine(
     uv_sets=_UV_SETS,
     needs_tangents=True,
     compensate=_encode_coat,
+    unplayed=("alphaCutoff",),
 )

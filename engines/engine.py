@@ -28,6 +28,8 @@ class Engine:
     """The extensions, other than those of materials, that it cannot read."""
     plays_pointers: bool = field(default=True, kw_only=True)
     """It plays `KHR_animation_pointer` channels on materials, with no plug-in."""
+    unplayed: tuple[str, ...] = field(default=(), kw_only=True)
+    """The paths within a material whose channels it ignores all the same."""
 
     # What a repair must keep to, so that none of the departures applies.
     uv_sets: int | None = None

@@ -1,10 +1,10 @@
-"""Which of a material's fields KHR_animation_pointer drives."""
+"""The paths by which KHR_animation_pointer drives a material's fields."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from .properties import PROPERTIES
+from .properties import PROPERTIES, Property
 
 POINTER = "KHR_animation_pointer"
 
@@ -19,8 +19,10 @@ _WITHOUT_A_ROW = {
 
 def material_target(channel: dict[str, Any]) -> tuple[int, str] | None:
     """The material that a channel animates, and the path to the value within it."""
-    pointer = channel["target"].get("extensions", {}).get(POINTER, {}).get("pointer", "")
-    match = _MATERIAL_PATH.fullmatch(pointer)
+    pointer: Any = channel
+    for key in ("target", "extensions", POINTER, "pointer"):
+        pointer = pointer.get(key) if isinstance(pointer, dict) else None
+    match = _MATERIAL_PATH.fullmatch(str(pointer))
     return (int(match[1]), match[2]) if match else None
 
 
@@ -29,10 +31,26 @@ def driven_fields(root: dict[str, Any]) -> dict[int, set[str]]:
     found: dict[int, set[str]] = {}
     for animation in root.get("animations", ()):
         for index, path in filter(None, map(material_target, animation["channels"])):
-            found.setdefault(index, set()).update(_fields_at(path.split("/")))
+            found.setdefault(index, set()).update(fields_at(path))
     return found
 
 
-def _fields_at(keys: list[str]) -> Iterator[str]:
+def factor_path(row: Property) -> str:
+    """Within a material. For a normal map it is that of its scale."""
+    strength = f"{row.texture}/{'scale' if row.is_normal else 'strength'}"
+    return _owner_path(row) + (row.factor or strength)
+
+
+def transform_path(row: Property) -> str:
+    """What comes before "offset", "rotation" and "scale"."""
+    return f"{_owner_path(row)}{row.texture}/extensions/KHR_texture_transform/"
+
+
+def _owner_path(row: Property) -> str:
+    return row.owner and f"{'extensions/' * row.owner.startswith('KHR_')}{row.owner}/"
+
+
+def fields_at(path: str) -> Iterator[str]:
+    keys = path.split("/")
     yield from (row.field for row in PROPERTIES.values() if {row.factor, row.texture} & {*keys})
     yield from (_WITHOUT_A_ROW[key] for key in keys if key in _WITHOUT_A_ROW)

@@ -11,25 +11,37 @@ from ..brdf.algebra import Vector, mix, normalize
 from ..brdf.parameters import Parameters
 from ..errors import BrdfError
 from . import extensions, schema
+from .animated import fields_at
+from .channels import channels_of
 from .document import Document
 from .properties import PROPERTIES, Property
 from .surface import Points
 from .textures import Sampling, Texture, read_slot
 
+Played = Mapping[str, list[float]]
+"""The values of a material's channels at some time, by their paths."""
+_AT_REST: Played = {}
 
-def read(document: Document, index: int | None) -> "Material":
+
+def read(document: Document, index: int | None, played: Played = _AT_REST) -> "Material":
     """One of the document's materials. None gives the default one."""
-    return document.once(("material", index), lambda: Material(document, index))
+    key = "material", index, *(tuple(values) for values in played.values())
+    return document.once(key, lambda: Material(document, index, played))
 
 
 class Material:
     """Values outside the specification's ranges are read as they stand."""
 
-    def __init__(self, document: Document, index: int | None) -> None:
+    def __init__(self, document: Document, index: int | None, played: Played = _AT_REST) -> None:
         self.document, self.index = document, index
         self.json: dict[str, Any] = {}
         if index is not None:
             self.json = _without_nulls(document.get("materials", index))
+        for path, values in played.items():
+            self.json = _with_value(self.json, path.split("/"), values if values[1:] else values[0])
+        channels = () if index is None else channels_of(document).get(index, ())
+        self.driven = frozenset(f for channel in channels for f in fields_at(channel.path))
+        """The fields that the file animates."""
         self._where = where = document.where("materials", index or 0)
         unnamed = "Default" if index is None else f"Material_{index}"
         self.name: str = schema.member(self.json, "name", str, "", where) or unnamed
@@ -160,6 +172,15 @@ class Material:
         framing = self.textures.get("normal", own)
         tangent, bitangent = points.tangent_frame(framing.tex_coord if framing else 0)
         return normalize(tangent * (x * cos - y * sin) + bitangent * (x * sin + y * cos))
+
+
+def _with_value(body: dict[str, Any], keys: list[str], value: Any) -> dict[str, Any]:
+    """A channel cannot bring in a texture that the material lacks."""
+    key, *further = keys
+    inner: Any = body.get(key, None if key.endswith("Texture") else {})
+    if further and not isinstance(inner, dict):
+        return body
+    return body | {key: _with_value(inner, further, value) if further else value}
 
 
 def _without_nulls(body: dict[str, Any], depth: int = 3) -> dict[str, Any]:

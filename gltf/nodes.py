@@ -111,3 +111,16 @@ class Hierarchy:
         if not np.all(np.abs(matrices) < 1e18):
             raise self._document.error("a node's transform is absurdly large")
         return matrices
+
+
+def lineage(document: Document, node: int) -> list[int]:
+    """A node and its ancestors, and the joints of its skin: all that can move its mesh."""
+    nodes = document.json["nodes"]
+    parents = document.once(
+        ("parents",), lambda: {c: n for n, own in enumerate(nodes) for c in own.get("children", ())}
+    )
+    found = [node]
+    while found[-1] in parents:
+        found.append(parents[found[-1]])
+    skin = nodes[node].get("skin")
+    return found if skin is None else found + document.json["skins"][skin]["joints"]

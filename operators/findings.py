@@ -120,6 +120,22 @@ def _select(context: Any, names: tuple[str, ...]) -> bpy.types.Object | None:
     return objects[0]
 
 
+class GLTF_BRDF_OT_go_to_frame(_OnResult):
+    """Go to the frame at which this material differs most"""
+
+    bl_idname = "gltf_brdf.go_to_frame"
+    bl_label = "Go to Worst Frame"
+    bl_options = {"UNDO"}
+
+    def execute(self, context: Any) -> Any:
+        entry = results.active()
+        if entry is None or entry.check.result.frame is None:
+            self.report({"WARNING"}, "The chosen material is not animated")
+            return {"CANCELLED"}
+        commands.go_to_frame(entry.check.result.frame)
+        return {"FINISHED"}
+
+
 class GLTF_BRDF_OT_select_objects(_OnResult):
     """Select the objects concerned"""
 
@@ -191,6 +207,7 @@ class GLTF_BRDF_OT_open_report(_OnResult):
 classes = (
     GLTF_BRDF_OT_restore,
     GLTF_BRDF_OT_ignore,
+    GLTF_BRDF_OT_go_to_frame,
     GLTF_BRDF_OT_select_objects,
     GLTF_BRDF_OT_show_node,
     GLTF_BRDF_OT_open_report,

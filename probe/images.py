@@ -12,6 +12,9 @@ from ..errors import BrdfError
 from ..nodes.color_spaces import encoding_of, space_of
 from .material.tree import ImageInfo
 
+FILM_FRAME = "shown_frame"
+"""Stands in a path for the frame of its film that an image node shows."""
+
 
 def image_info(node: Any) -> ImageInfo:
     image = node.image
@@ -50,21 +53,22 @@ def require_image(node: Any, owner: str) -> None:
         raise BrdfError(f'"{node.name}" in {owner} {reason}')
 
 
-def shown_frame(node: Any) -> int:
-    """The frame of a sequence or a movie that an image node shows now."""
+def shown_frame(node: Any, scene_frame: int | None = None) -> int:
+    """The frame of a sequence or a movie that an image node shows then, or now."""
     user = node.image_user
     if not user.frame_duration:
         return 0
-    frame = bpy.context.scene.frame_current - user.frame_start + 1
+    now = bpy.context.scene.frame_current if scene_frame is None else scene_frame
+    frame = now - user.frame_start + 1
     if user.use_cyclic:
         frame = (frame - 1) % user.frame_duration + 1
     return min(max(frame, 0), user.frame_duration) + user.frame_offset
 
 
-def hold_frame(node: Any) -> None:
-    """Makes an image node show at every frame what it shows now."""
+def hold_frame(node: Any, frame: int) -> None:
+    """Makes an image node show one frame of its film, whatever the scene's frame."""
     user = node.image_user
-    user.frame_offset, user.frame_duration, user.use_cyclic = shown_frame(node) - 1, 1, True
+    user.frame_offset, user.frame_duration, user.use_cyclic = frame - 1, 1, True
 
 
 def problem(image: Any, frame: int | None = None) -> str | None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import bpy
 import numpy as np
@@ -24,6 +24,7 @@ from .query import Query, Reading, Sample
 from .scene.modifiers import ModifierEffect
 from .scene.owners import SceneSurface
 from .scene.pose import Pose
+from .scene.timeline import Timeline
 from .snapshot.geometry import read_geometry
 from .snapshot.material import read_material
 from .snapshot.modifiers import read_effects
@@ -52,10 +53,9 @@ class Prober:
         self._geometry: dict[Pose, list[SceneSurface]] = {}
         self._occluders: dict[Pose, Occluders] = {}
 
-    def go_to_frame(self, frame: int) -> None:
-        """Materials are seen at the artist's frame, unless this is called before any is read."""
-        if not self._shaders and self._stage.home.frame_current != frame:
-            self._stage.home.frame_set(frame)
+    @property
+    def timeline(self) -> Timeline:
+        return self._stage.timeline
 
     def modifier_effects(self, objects: Iterable[str]) -> dict[str, ModifierEffect]:
         """For those of these objects that the artist sees with modifiers. It changes nothing."""
@@ -77,7 +77,7 @@ class Prober:
 
     def geometry(self, pose: Pose) -> list[SceneSurface]:
         """All that the scenes draw in a pose, hidden objects too."""
-        if (pose := replace(pose, placement="file")) not in self._geometry:
+        if (pose := replace(pose, placement="file", material_frame=None)) not in self._geometry:
             objects = self.inventory.objects
             placed = (name for name, obj in objects.items() if obj.in_scene)
             self._geometry[pose] = read_geometry(self._stage.layer_with(placed, pose), objects)
@@ -85,7 +85,7 @@ class Prober:
 
     def openness(self, points: Points, pose: Pose) -> float:
         """The mean share of the sky that the scene leaves in sight of these points."""
-        if pose not in self._occluders:
+        if (pose := replace(pose, material_frame=None)) not in self._occluders:
             objects = self.inventory.objects
             shown = [s.instance for s in self.geometry(pose) if not objects[s.name].is_hidden]
             self._occluders[pose] = Occluders(shown)
@@ -93,7 +93,12 @@ class Prober:
 
     def read(self, queries: Sequence[Query], pose: Pose) -> list[Reading]:
         with self._stage.placing(queries, pose) as placed:
-            return self._read(placed, pose)
+            readings = self._read(placed, pose)
+        if (frame := pose.material_frame) is not None:
+            keyed = partial(self.timeline.keyed, frame=frame)
+            for reading in readings:
+                reading.samples = [replace(s, keyed=keyed(s.shader)) for s in reading.samples]
+        return readings
 
     def _read(self, queries: Sequence[Query], pose: Pose) -> list[Reading]:
         readings: dict[Query, Reading] = {}

@@ -120,17 +120,18 @@ class Sample:
     """The values of those of `Query.extra` that are this material's, at every point."""
     uv: np.ndarray | None = None
     """(2, N): Blender's own UV map for rendering, with V running down as in glTF."""
+    keyed: Mapping[Input, np.ndarray] = field(default_factory=dict)
+    """The material's animated constants, if it was read at a frame other than the artist's."""
 
     def closures(self, *, volume: bool = False) -> list[Closure]:
-        return self.shader.closures(self.tapped, self.points.normal, volume=volume)
+        return self.shader.closures(self.tapped, self.points.normal, self.keyed, volume=volume)
 
     def take(self, chosen: np.ndarray | slice) -> "Sample":
         tapped = [pick(values, chosen) for values in self.tapped]
         extra = {socket: pick(values, chosen) for socket, values in self.extra.items()}
         uv = None if self.uv is None else pick(self.uv, chosen)
-        return Sample(
-            self.shader, self.indices[chosen], self.points.take(chosen), tapped, extra, uv
-        )
+        indices, points = self.indices[chosen], self.points.take(chosen)
+        return Sample(self.shader, indices, points, tapped, extra, uv, self.keyed)
 
 
 @dataclass

@@ -14,14 +14,14 @@ from ..verify.options import VerifyOptions
 from ..verify.pictures.draw import draw_asset, results_alike
 from ..verify.result import FileResult, Finding, MaterialResult
 from ..verify.sizes import sizes_of
-from .animated import held_fields
-from .edits import Image, MaterialEdit, Value
+from .edits import Animation, Image, MaterialEdit, Value
 from .plan.layouts import NewUVs
 from .plan.maps import Map
 from .plan.material import MaterialPlan
 from .repairing import RepairedExport
 from .result import FixResult, MaterialRepair
 from .textures.packing import pack_of
+from .time.held import held_fields
 
 
 def account(repaired: RepairedExport, path: str, options: VerifyOptions) -> FixResult:
@@ -106,7 +106,8 @@ def _repair(
             steps.append(_remainder(after, repaired.materials[name], tolerance))
     else:
         steps = [_refusal(before, repaired.materials.get(name), name in repaired.useless)]
-    if after.result.verdict == "fail" and (held := held_fields(before, repaired.before.document)):
+    held = () if any(e.animation for e in edits) else held_fields(before, repaired.before.document)
+    if after.result.verdict == "fail" and held:
         labels = ", ".join(row.label for field, row in PROPERTIES.items() if field in held)
         steps[-1] = f"Left as exported, since the file's animation depends on them: {labels}."
     textures = (value.texture for edit in edits for value in edit.values.values())
@@ -146,6 +147,8 @@ def _done(plan: MaterialPlan, edits: Sequence[MaterialEdit]) -> Iterator[str]:
             yield f"{row.label}: {_constant(name, value) if alike else 'set for each object'}."
     if first.alpha_mode and any(part.stock.alpha_mode != first.alpha_mode for part in parts):
         yield f"Its alpha mode is now {first.alpha_mode}."
+    if first.animation and (names := _animated(first.animation)):
+        yield f"Its animation is now in the file, on {names}."
     if first.double_sided is not None:
         yield f"Its back faces are now {'shown' if first.double_sided else 'culled'}."
     if relief := plan.brief.need.relief:
@@ -156,6 +159,13 @@ def _done(plan: MaterialPlan, edits: Sequence[MaterialEdit]) -> Iterator[str]:
     if (count := len(edits)) > len({edit.base for edit in edits}):
         shared = ", which share their textures" if plan.maps else ""
         yield f"Its factors differ from object to object, so there are now {count} of it{shared}."
+
+
+def _animated(animation: Animation) -> str:
+    """Such as "emissiveFactor, baseColorTexture offset"."""
+    paths = (path.split("/") for path, keys in animation.channels.items() if len(keys.seconds))
+    named = ([k for k in keys[:-1] if k.endswith("Texture")] + keys[-1:] for keys in paths)
+    return ", ".join(map(" ".join, named))
 
 
 def _folded(plan: MaterialPlan) -> Iterator[str]:
@@ -203,7 +213,7 @@ def _mapped(some: Map) -> str:
     if texture is None:
         return "put into vertex colours"
     width, height = texture.size
-    kind = "tile" if some.is_tile else "texture"
+    kind = "tile" if some.tile else "texture"
     text = f"baked to a {kind} of {width} × {height}"
     if texture.file.own:
         text = f'its own image, "{texture.file.name}"' + ("," if uvs else "")
@@ -214,6 +224,13 @@ def _remainder(after: CheckedMaterial, plan: MaterialPlan, tolerance: float) -> 
     kinds, options = {defect.kind for defect in after.defects}, plan.brief.options
     if DefectKind.VIEW_DEPENDENT in kinds:
         return "No texture can change with the view, so this is the best from one middling angle."
+    if after.result.frame is not None and any(
+        f.code == "ANIMATED" and f.severity == "error" for f in after.result.findings
+    ):
+        return (
+            "What remains is no still texture with animated factors, a moving transform or a "
+            f"moving cutoff. It shows most at frame {after.result.frame}."
+        )
     size = max((max(some.texture.size) for some in plan.maps if some.texture), default=0)
     # A loss that the forecast did not see is none of the textures', unless they could not grow.
     is_unforeseen = plan.loss() < 0.5 * min(after.result.export_loss or 0, 2 * tolerance)

@@ -40,6 +40,28 @@ class Value:
 
 
 @dataclass(frozen=True, eq=False)
+class Keys:
+    """Of one value, with straight lines between them. One that stands still has none."""
+
+    seconds: np.ndarray
+    values: np.ndarray
+    """(components, keys)"""
+    resting: np.ndarray
+    """(components,): what the material holds for a viewer that plays nothing."""
+
+
+@dataclass(frozen=True, eq=False)
+class Animation:
+    """Takes the place of the channels on those fields of a material that are written."""
+
+    clip: int | None
+    """The one that it joins. All that have none share a new one."""
+    channels: Mapping[str, Keys]
+    """By their paths within the material."""
+    emissive_strength: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class MaterialEdit:
     """A material of the file with some values changed. What is not named stays as exported."""
 
@@ -55,6 +77,7 @@ class MaterialEdit:
     alpha_mode: AlphaMode | None = None
     double_sided: bool | None = None
     unlit: bool | None = None
+    animation: Animation | None = None
 
 
 @dataclass(frozen=True, eq=False)

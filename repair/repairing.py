@@ -11,7 +11,6 @@ from ..progress import Progress, part, silent
 from ..verify.check import CheckedFile
 from ..verify.options import VerifyOptions
 from ..verify.result import MaterialResult
-from .animated import held_fields, sparing
 from .edits import Plan
 from .options import FixOptions
 from .plan.freedom import IN_A_FILE, Freedom
@@ -50,10 +49,7 @@ def repair(
     trials = Trials(stock, replace(options, against=None), part(progress, 0, 0.15))
     before, was = trials.checked, trials.results
     planner = Planner(before, options.tolerance, fix, freedom)
-    needs = {
-        c.result.name: sparing(need_of(c, engine), held_fields(c, stock.document))
-        for c in before.materials
-    }
+    needs = {checked.result.name: need_of(checked, engine) for checked in before.materials}
     planner.plan(needs, part(progress, 0.15, 0.75))
     trials.run(planner, part(progress, 0.75, 0.85))
 

@@ -111,6 +111,20 @@ def ignore(key: str | None, code: str, is_ignored: bool) -> None:
     watch.note_edit()
 
 
+def go_to_frame(frame: int) -> None:
+    """What was measured over all frames holds at this one too."""
+    results.review()
+    timed = {
+        k: e for k, e in results.entries.items() if e.check.result.frame is not None and not e.stale
+    }
+    bpy.context.scene.frame_set(frame)
+    watch.exact_state({})
+    snapshot = Snapshot.now()
+    for key, entry in timed.items():
+        entry.record(entry.check, snapshot.materials.get(key))
+    watch.note_edit()
+
+
 def _for_the_window(file: FileResult) -> FileResult:
     """Only the command line's Fix may export with other settings than the user's."""
     findings = (without_fix(f) if f.code.startswith("MODIFIER") else f for f in file.findings)

@@ -77,6 +77,8 @@ def _draw_material(context: Any, layout: Any, key: str, entry: results.Entry) ->
         row.operator("gltf_brdf.restore").material = key
     row = buttons.row(align=True)
     row.operator("gltf_brdf.select_objects", text="Select")
+    if result.frame is not None:
+        row.operator("gltf_brdf.go_to_frame", text=f"Frame {result.frame}", icon="TIME")
     if entry.drawn.loss_maps:
         row.prop(settings.sidebar(), "show_heat_map", toggle=True)
         if settings.sidebar().show_heat_map:

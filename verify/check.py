@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
@@ -21,6 +21,7 @@ from .explain.engine import refusals
 from .explain.findings import CheckedMaterial, Surroundings, conclude
 from .explain.light import light_findings
 from .explain.modifiers import UnappliedModifiers, find_unapplied
+from .explain.time import with_time_explained
 from .explain.unmeasured import with_unmeasured
 from .explain.whole_file import (
     dropped_faces,
@@ -31,8 +32,10 @@ from .explain.whole_file import (
 )
 from .match.matching import Match, match
 from .match.surfaces import Surface, posed_instances, without_twins
+from .measure.over_time import split_by_time, suspect_frames
+from .measure.playback import Playback
 from .measure.scene import Measurement, carry_on, glance_at
-from .options import VerifyOptions, require_names
+from .options import VerifyOptions, ignored_on, require_names
 from .result import Finding
 
 if TYPE_CHECKING:
@@ -65,8 +68,6 @@ def check_export(
     require_names(options.materials, inventory.materials, "material")
     require_names(options.objects, inventory.objects, "object")
     poses = poses_for(export_options, inventory.frame)
-    if export_options.get("export_pointer_animation"):  # the file starts at that frame, and plays
-        prober.go_to_frame(poses[0].frame)
     if options.against and not options.just_exported:
         matched, unapplied, poses = _delivered(document, prober, export_options, options)
     else:
@@ -87,34 +88,61 @@ def check_export(
 
     apart = {name for name, effect in unapplied.effects.items() if effect.attributes}
     surfaces = without_twins([s for s in surfaces if _is_asked_for(s, options)], inventory, apart)
-    load = cache(engine_of(options.target).read)
+    engine = engine_of(options.target)
+    load = cache(engine.read)
     surfaces = [replace(surface, material=load(surface.material)) for surface in surfaces]
     formulas = formulas_for(options.target, options.formulas)
-    measurements = glance_at(
-        document, surfaces, poses, prober, formulas, options.detail, part(progress, 0, 0.3)
-    )
-    carry_on(measurements.values(), options.tolerance, prober, part(progress, 0.3, 1))
-
+    ignored = options.ignored_with(inventory.properties)
     told = {name for found in findings if found.code in _OF_ABSENCE for name in found.objects}
     absent = matched.absent_among(chosen - told)
-    for name in absent:
-        measurements.setdefault(prober.shader(name), Measurement())
-    ignored = options.ignored_with(inventory.properties)
 
-    def concluded(key: ShaderGraph | str) -> CheckedMaterial:
-        checked = conclude(key, measurements[key], around, options)
+    def concluded(key: ShaderGraph | str, measurement: Measurement) -> CheckedMaterial:
+        checked = conclude(key, measurement, around, options)
         if checked.result.is_cut_short and checked.result.verdict != "fail":
             # The failure at which it stopped is one that the user ignores.
-            carry_on([measurements[key]], math.inf, prober)
-            checked = conclude(key, measurements[key], around, options)
+            carry_on([measurement], math.inf, prober)
+            checked = conclude(key, measurement, around, options)
+        if checked.result.frame is not None:
+            checked = with_time_explained(checked, export_options, engine)
         if export_options.get("export_tangents"):
             findings = tuple(map(with_tangents_on, checked.result.findings))
             checked = replace(checked, result=replace(checked.result, findings=findings))
         return with_unmeasured(checked, absent, matched.is_certain, ignored)
 
-    checked = [c for c in map(concluded, measurements) if options.asks_for(c.result.name)]
+    def check(some: list[Surface], progress: Progress = silent) -> list[CheckedMaterial]:
+        first, rest = part(progress, 0, 0.3), part(progress, 0.3, 1)
+        found = glance_at(document, some, poses, prober, formulas, options.detail, first)
+        carry_on(found.values(), options.tolerance, prober, rest)
+        return [concluded(key, measurement) for key, measurement in found.items()]
+
+    def is_held(shader: ShaderGraph) -> bool:
+        return "ANIMATED" in ignored | ignored_on(shader.material.properties)
+
+    playback = (
+        Playback(document, prober.timeline, engine.unplayed) if engine.plays_pointers else None
+    )
+    still, animations = split_by_time(surfaces, prober, playback, load, is_held)
+    worst = {one.result.name: one for one in check(still, progress)}
+    _add_worst_frames(worst, suspect_frames(animations, poses[0], prober), check)
+    checked = [*worst.values()]
+    checked += (concluded(prober.shader(n), Measurement()) for n in absent if n not in worst)
+    checked = [one for one in checked if options.asks_for(one.result.name)]
     checked.sort(key=lambda c: c.result.rank)
     return CheckedFile(document, prober, checked, settled(findings, ignored), unapplied)
+
+
+def _add_worst_frames(
+    worst: dict[str, CheckedMaterial],
+    waiting: list[list[list[Surface]]],
+    check: Callable[[list[Surface]], list[CheckedMaterial]],
+) -> None:
+    """All materials take their first frame together, then their second, until they have failed."""
+    while waiting:
+        for one in check([surface for frames in waiting for surface in frames[0]]):
+            known = worst.get(one.result.name, one)
+            worst[one.result.name] = min(known, one, key=lambda checked: checked.result.rank)
+        failed = {one.shader for one in worst.values() if one.result.verdict == "fail"}
+        waiting = [rest for now, *rest in waiting if rest and not failed.issuperset(now[0].shaders)]
 
 
 def _delivered(

@@ -6,7 +6,8 @@ from typing import Any
 
 import bpy
 
-from ...probe.cycles.posing import animation_curves, changing
+from ...probe.cycles.curves import animation_curves
+from ...probe.cycles.posing import changing
 
 Change = Callable[[Any, str, Any], None]
 

@@ -12,7 +12,7 @@ from ...brdf.color import linear_to_srgb
 from ...gltf.document import Document
 from ...gltf.edit.editor import Editor, Json, copied, extension, primitives, put, set_extension
 from ...gltf.edit.geometry import with_attributes
-from ...gltf.edit.pointers import POINTER, follow_materials
+from ...gltf.edit.pointers import POINTER, drop_empty_clips, follow_materials
 from ...gltf.edit.textures import Textures
 from ...gltf.edit.variants import wearers
 from ...gltf.edit.write import files_of
@@ -153,3 +153,4 @@ def _add_to_materials(editor: Editor, lit: list[Json], info: Json) -> None:
     for wearer in (wearer for primitive in lit for wearer in wearers(primitive)):
         wearer["material"] = with_light(wearer.get("material"))
     follow_materials(editor, successors)
+    drop_empty_clips(editor)

@@ -9,8 +9,8 @@ import numpy as np
 from mathutils import Matrix
 
 from ...nodes.graph.build import add_node
-from ..images import hold_frame
 from ..scene.pose import Pose
+from .curves import animation_curves
 
 _FLAGS = {
     "hide_render": False,
@@ -56,23 +56,6 @@ def take_pose(pose: Pose, scene: Any, home: Any) -> None:
             _answer_as_at_home(tree, home)
 
 
-def freeze_materials() -> None:
-    """Keeps every material as it is now, whichever frame is rendered."""
-    trees = [material.node_tree for material in bpy.data.materials if material.node_tree]
-    read_of_objects = {"color", "pass_index"}
-    for tree in (*trees, *(group for group in bpy.data.node_groups if group.type == "SHADER")):
-        for curve in animation_curves(tree):
-            curve.mute = True
-        for node in tree.nodes:
-            if getattr(node, "image", None) and node.image.source in ("SEQUENCE", "MOVIE"):
-                hold_frame(node)
-            elif node.type == "ATTRIBUTE" and node.attribute_type in ("OBJECT", "INSTANCER"):
-                read_of_objects.add(f'["{bpy.utils.escape_identifier(node.attribute_name)}"]')
-    for curve in (curve for obj in bpy.data.objects for curve in animation_curves(obj)):
-        if getattr(curve, "data_path", "") in read_of_objects:
-            curve.mute = True
-
-
 @contextmanager
 def changing() -> Iterator[Callable[[Any, str, Any], None]]:
     """Gives a `setattr` whose changes are undone afterwards."""
@@ -97,17 +80,6 @@ def held_at(matrices: Mapping[Any, np.ndarray]) -> Iterator[None]:
             change(obj, "parent", None)
             change(obj, "matrix_basis", Matrix(matrix.tolist()))
         yield
-
-
-def animation_curves(block: Any) -> list[Any]:
-    """The drivers, F-curves and NLA tracks of a data-block. Each can be muted."""
-    animation = block.animation_data
-    if animation is None:
-        return []
-    curves = [*animation.drivers, *animation.nla_tracks]
-    for layer in animation.action.layers if animation.action else ():
-        curves += [c for strip in layer.strips for bag in strip.channelbags for c in bag.fcurves]
-    return curves
 
 
 def is_moved(obj: Any) -> bool:

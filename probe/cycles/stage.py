@@ -15,9 +15,12 @@ from ..query import Query
 from ..scene.inventory import Inventory
 from ..scene.owners import Owner, bystanders
 from ..scene.pose import Pose
+from ..scene.timeline import Timeline
+from ..snapshot.timeline import read_timeline
+from .curves import HeldMaterials
 from .instrument import OBJECT_NUMBER
 from .portal import Portal
-from .posing import changing, freeze_materials, held_at, take_pose
+from .posing import changing, held_at, take_pose
 
 
 class Stage:
@@ -31,16 +34,20 @@ class Stage:
         self._pose: Pose | None = None
 
     @cached_property
+    def timeline(self) -> Timeline:
+        return read_timeline()
+
+    @cached_property
     def portal(self) -> Portal:
         for name, number in self.numbers.items():
             self.objects[name][OBJECT_NUMBER] = float(number)
-        freeze_materials()
-        portal = Portal()
+        timeline, portal = self.timeline, Portal()
         # View Layer attributes look in the view layer, the scene and the world, in that order.
         for holder in (self.home.world, self.home, self._home_layer):
             for key, value in holder.items() if holder else ():
                 if not hasattr(value, "keys"):
                     portal.scene[key] = value
+        self._materials = HeldMaterials(timeline, portal.scene)
         render, own = portal.scene.render, self.home.render
         render.fps, render.fps_base = own.fps, own.fps_base
         if own.use_simplify:  # the exporter sees the viewport's subdivision
@@ -49,9 +56,10 @@ class Stage:
         return portal
 
     def take(self, pose: Pose) -> None:
-        if pose != self._pose:
+        if (of_objects := replace(pose, material_frame=None)) != self._pose:
             take_pose(pose, self.portal.scene, self.home)
-            self._pose = pose
+            self._pose = of_objects
+        self._materials.show(pose.material_frame)
 
     def layer_with(self, names: Iterable[str], pose: Pose) -> Any:
         """A view layer that holds just these objects."""

@@ -65,6 +65,11 @@ class Leaf:
     """The inputs of the Mix Shaders and Add Shaders that it passes, from the output inwards."""
     is_volume: bool = False
 
+    @property
+    def factors(self) -> list[Input]:
+        """The sockets of `shares`."""
+        return [branch.node.input(0) for branch in self.way if branch.node.kind == "MixShader"]
+
 
 class Decomposition:
     """Walks a material from its output to its shader nodes."""
@@ -103,7 +108,8 @@ class Decomposition:
         elif node.kind == "MixShader":
             factor = self._value(node.input(0))
             for is_second in (False, True):
-                if isinstance(factor, int) or (factor > 0 if is_second else factor < 1):
+                is_open = isinstance(factor, int) or node.input(0).address
+                if is_open or (factor > 0 if is_second else factor < 1):
                     inner = (*shares, (factor, is_second))
                     branch = node.input(1 + is_second)
                     yield from self._walk(branch, inner, (*way, branch), is_volume=is_volume)
@@ -114,7 +120,8 @@ class Decomposition:
 
     def _inputs(self, node: Node) -> dict[str, Operand]:
         sockets = {socket.name: socket for socket in node.inputs if socket.type in _NUMERIC}
-        closed = (gate for gate in _GATES.keys() & sockets.keys() if sockets[gate].constant == 0)
+        gates = (gate for gate in _GATES.keys() & sockets.keys() if not sockets[gate].address)
+        closed = (gate for gate in gates if sockets[gate].constant == 0)
         unused = {name for gate in closed for name in _GATES[gate]}
 
         inputs: dict[str, Operand] = {}

@@ -1,7 +1,7 @@
 """What a material depends on, and its closures once Cycles has given their inputs."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -40,6 +40,14 @@ class ShaderGraph:
         if self.output and self.displacement:
             inputs.append(self.output.input("Displacement"))
         return inputs
+
+    @cached_property
+    def animated_constants(self) -> list[Input]:
+        """Of its shader nodes. Their values are known without a render."""
+        sockets = (
+            s for leaf in self.leaves if leaf.node for s in (*leaf.node.inputs, *leaf.factors)
+        )
+        return [socket for socket in sockets if socket.address and socket.constant is not None]
 
     @cached_property
     def sources(self) -> list[Output]:
@@ -119,11 +127,17 @@ class ShaderGraph:
         return np.sqrt(dot(step, step))
 
     def closures(
-        self, tapped: Sequence[np.ndarray], normal: Vector, *, volume: bool = False
+        self,
+        tapped: Sequence[np.ndarray],
+        normal: Vector,
+        keyed: Mapping[Input, np.ndarray] = {},
+        *,
+        volume: bool = False,
     ) -> list[Closure]:
         """The closures that have any weight, given the taps' values and the vertex normal.
 
-        Here colours leave Blender's working space for glTF's.
+        `keyed` holds animated constants at another frame. Here colours leave Blender's working
+        space for glTF's.
         """
 
         def get(value: Operand) -> np.ndarray:
@@ -141,11 +155,16 @@ class ShaderGraph:
         closures = []
         for index, leaf in enumerate(self.leaves):
             weight = column(1)
-            for factor, is_second in leaf.shares:
-                share = saturate(get(factor))
+            for (factor, is_second), socket in zip(leaf.shares, leaf.factors, strict=True):
+                share = saturate(column(keyed[socket].item()) if socket in keyed else get(factor))
                 weight = weight * (share if is_second else 1 - share)
             if leaf.is_volume == volume and np.any(weight):
                 inputs = {name: get(value) for name, value in leaf.inputs.items()}
+                inputs |= {
+                    socket.name: column(value.squeeze().tolist())
+                    for socket, value in keyed.items()
+                    if socket.node is leaf.node and socket.name in inputs
+                }
                 inputs |= {n: get_normal(leaf.inputs[n]) for n in NORMAL_INPUTS if n in inputs}
                 if (matrix := self.material.to_rec709) is not None:
                     colors = (name for name in inputs if name.endswith(("Color", "Tint")))

@@ -1,6 +1,6 @@
 """What the value of a node's output can depend on, beside the node's inputs."""
 
-from .tree import Output
+from .tree import Node, Output
 
 # Nodes that give the same values on every copy of a mesh, wherever it stands and whoever owns it.
 # fmt: off
@@ -16,6 +16,8 @@ _PLACELESS_KINDS = frozenset((
 _VIEW_KINDS = frozenset(("CameraData", "Fresnel", "LayerWeight"))
 _SURFACE_KINDS = _VIEW_KINDS | {"Tangent", "UVMap", "VertexColor"}
 _VIEW_OUTPUTS = frozenset(("Backfacing", "Camera", "Incoming", "Reflection", "Window"))
+_MOVING_OUTPUTS = frozenset(("Location", "Normal", "Position", "True Normal"))
+_TRANSFORMS = ("location", "rotation_", "scale")
 
 DEFAULT_UV, DEFAULT_COLOR = ".uv", ".color"
 """Stand for the UV map and the colour attribute that Cycles takes where a node names none."""
@@ -78,3 +80,15 @@ def depends_on_placement(output: Output) -> bool:
         case "NormalMap":
             return "WORLD" in settings["space"]
     return output.node.kind not in _PLACELESS_KINDS
+
+
+def follows_motion(node: Node) -> bool:
+    """Whether it gives other values on an object that has moved or turned."""
+    match node.kind:
+        case "NewGeometry" | "ObjectInfo":
+            return not _MOVING_OUTPUTS.isdisjoint(node.linked_outputs)
+        case "TexCoord":
+            return bool(node.settings["object"]) and "Object" in node.linked_outputs
+        case "Attribute":
+            return node.settings["attribute_name"].startswith(_TRANSFORMS)
+    return node.kind == "VectorTransform"

@@ -2,10 +2,24 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     import numpy as np
+
+
+class Address(NamedTuple):
+    """Of a property that is animated."""
+
+    tree: int
+    """The `session_uid` of its node tree."""
+    path: str
+
+
+def object_paths_of(attribute: str) -> set[str]:
+    """The properties that an Attribute node may mean by a name: a custom one, or Blender's own."""
+    escaped = attribute.replace("\\", "\\\\").replace('"', '\\"')
+    return {f'["{escaped}"]', attribute} - {"location", "rotation_euler", "scale"}
 
 
 @dataclass(frozen=True)
@@ -47,8 +61,20 @@ class Node:
     """Those that are in use with its settings."""
     problem: str | None = None
     """Why Cycles cannot evaluate it, as a phrase about the node: 'has no image'."""
-    is_animated: bool = False
-    """Its own value or settings are."""
+    addresses: tuple[Address, ...] = ()
+    """Those of its own value and settings that are animated."""
+
+    @property
+    def is_animated(self) -> bool:
+        return bool(self.addresses) or any(socket.address for socket in self.inputs)
+
+    @property
+    def object_paths(self) -> set[str]:
+        """The properties of an object or of the scene that it reads."""
+        if self.kind == "Attribute" and self.settings["attribute_type"] != "GEOMETRY":
+            return object_paths_of(self.settings["attribute_name"])
+        is_colored = self.kind == "ObjectInfo" and {"Color", "Alpha"} & {*self.linked_outputs}
+        return {"color"} if is_colored else {"pass_index"} if self.kind == "ObjectInfo" else set()
 
     @property
     def is_image(self) -> bool:
@@ -89,8 +115,8 @@ class Input:
     """Its value, unless a node computes it or a change of socket type converts it."""
     source: Output | None = field(default=None, repr=False)
     """The output that computes it."""
-    is_animated: bool = False
-    """Its constant is."""
+    address: Address | None = None
+    """Of its constant, if that is animated."""
 
     @property
     def has_default_coordinates(self) -> bool:
@@ -128,10 +154,6 @@ class MaterialInfo:
     def output(self) -> Node | None:
         """The Material Output that Cycles uses."""
         return self.nodes[-1] if self.nodes else None
-
-    @property
-    def is_animated(self) -> bool:
-        return any(n.is_animated or any(i.is_animated for i in n.inputs) for n in self.nodes)
 
 
 def upstream(*inputs: Input, past_images: bool = True) -> Iterator[Output]:

@@ -18,6 +18,8 @@ class Pose:
     placement: Literal["file", "scene", "origin"] = "file"
     """Where objects are looked for. The exporter misplaces those that the viewport does not show,
     and float32 cannot aim at a tiny, distant one until it has been moved to the origin."""
+    material_frame: int | None = None
+    """None is the artist's frame."""
 
     def and_alternatives(self, current_frame: int) -> Iterator["Pose"]:
         """This pose, then others in which to look for surfaces that it lacks.

@@ -1,5 +1,6 @@
 """Copies a material out of Blender, before probing rewires it."""
 
+from collections.abc import Iterator
 from functools import cache
 from graphlib import TopologicalSorter
 from typing import Any
@@ -9,10 +10,10 @@ import bpy
 from ...nodes.color_spaces import to_rec709
 from ...nodes.graph.links import NestedNode, NestedSocket, live_link, source, trail
 from ...nodes.identity import is_gltf_pbr
-from ..cycles.posing import animation_curves
-from ..images import image_info, problem, shown_frame
+from ..cycles.curves import animated_paths
+from ..images import FILM_FRAME, image_info, problem, shown_frame
 from ..material.closure import GLTF_PBR, PRINCIPLED
-from ..material.tree import Input, MaterialInfo, Node, Output
+from ..material.tree import Address, Input, MaterialInfo, Node, Output
 from .scene import missing_library, text_properties
 
 
@@ -78,7 +79,7 @@ def _read_nodes(output: NestedNode) -> dict[NestedNode, Node]:
                 continue
             inputs.append(own := Input(node, socket.name, index, socket.type, _default(socket)))
             if not socket.is_linked:
-                own.constant, own.is_animated = own.default, _is_animated(socket)
+                own.constant, own.address = own.default, next(_addresses(socket), None)
                 continue
             way = _way_to(NestedSocket(socket, nested.groups))
             last = way[-1].socket
@@ -89,8 +90,10 @@ def _read_nodes(output: NestedNode) -> dict[NestedNode, Node]:
                     queue.append(feeder)
                 feeders[nested].append(feeder)
                 own.source = Output(nodes[feeder], last.name, last.type)
-            elif all(step.socket.type == last.type for step in way):
-                own.constant, own.is_animated = _default(last), _is_animated(last)
+            else:
+                own.address = next(_addresses(last), None)
+                if all(step.socket.type == last.type for step in way):
+                    own.constant = _default(last)
         node.inputs = tuple(inputs)
     return {nested: nodes[nested] for nested in TopologicalSorter(feeders).static_order()}
 
@@ -117,13 +120,15 @@ def _problem(node: Any) -> str | None:
     return None if node.node_tree else "has no node group"
 
 
-def _is_animated(part: Any) -> bool:
-    """Whether a socket, or a node beside its inputs, has keyframes or a driver."""
-    if part.id_data.animation_data is None:
-        return False
-    own = part.path_from_id() + "."
-    paths = (getattr(curve, "data_path", "") for curve in animation_curves(part.id_data))
-    return any(path.startswith(own) and not path.startswith(own + "inputs") for path in paths)
+def _addresses(part: Any) -> Iterator[Address]:
+    """What is animated of a socket, or of a node beside its inputs."""
+    tree = part.id_data
+    own = tree.animation_data and part.path_from_id() + "."
+    for path in sorted(animated_paths(tree)):
+        if path.startswith(own) and not path.startswith(own + "inputs"):
+            yield Address(tree.session_uid, path)
+    if getattr(part, "image", None) and part.image.source in ("SEQUENCE", "MOVIE"):
+        yield Address(tree.session_uid, f"{part.path_from_id()}.{FILM_FRAME}")
 
 
 def _read_node(nested: NestedNode) -> Node:
@@ -144,7 +149,7 @@ def _read_node(nested: NestedNode) -> Node:
         image,
         tuple(socket.name for socket in node.outputs if socket.is_linked),
         problem=_problem(node),
-        is_animated=_is_animated(node) or bool(image and image.is_film),
+        addresses=tuple(_addresses(node)),
     )
 
 

@@ -1,15 +1,22 @@
 """Puts a plan's materials into the file."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from functools import cache
 
 from ...gltf.animated import driven_fields
 from ...gltf.edit import materials
 from ...gltf.edit.editor import Editor, Json, copied, put
-from ...gltf.edit.pointers import follow_materials
+from ...gltf.edit.pointers import (
+    add_channel,
+    drop_channels,
+    drop_empty_clips,
+    follow_materials,
+    set_resting,
+)
 from ...gltf.edit.textures import Textures
 from ...gltf.edit.variants import wearers
-from ..edits import Image, MaterialEdit, Plan, TextureInfo
+from ..edits import Animation, Image, MaterialEdit, Plan, TextureInfo
 
 
 def add_materials(editor: Editor, plan: Plan) -> dict[MaterialEdit, int]:
@@ -32,7 +39,7 @@ def add_materials(editor: Editor, plan: Plan) -> dict[MaterialEdit, int]:
     for edit in dict.fromkeys(e for surface in plan.surfaces for e in surface.materials.values()):
         material = {} if edit.base is None else copied(source["materials"][edit.base])
         infos = {field: info(v.texture) for field, v in edit.values.items() if v.texture}
-        _change(material, edit, infos, edit.base in animated)
+        _change(material, edit, infos, edit.base in animated or bool(edit.animation))
         if edit.base is None or edit.base in taken:
             indices[edit] = editor.add("materials", material)
         else:
@@ -42,7 +49,18 @@ def add_materials(editor: Editor, plan: Plan) -> dict[MaterialEdit, int]:
         if edit.base is not None:
             successors[edit.base].append(indices[edit])
     follow_materials(editor, successors)
+    for edit, index in indices.items():
+        if edit.animation:
+            _animate(editor, index, edit.animation, edit.values.keys())
+    drop_empty_clips(editor)
     return indices
+
+
+def _animate(editor: Editor, index: int, animation: Animation, written: Collection[str]) -> None:
+    drop_channels(editor, index, written)
+    for path, keys in animation.channels.items():
+        if set_resting(editor.all("materials")[index], path, keys.resting) and len(keys.seconds):
+            add_channel(editor, animation.clip, index, path, keys.seconds, keys.values)
 
 
 def _change(material: Json, edit: MaterialEdit, infos: dict[str, Json], animated: bool) -> None:

@@ -38,6 +38,8 @@ def carry(
     }
     for (*_, edit), surface in uses.items():
         try:
+            if edit.animation:
+                raise NotCarriedError("only the exported file can hold its animation")
             for one in carrier.assignments(surface, edit):
                 place = (carrier.holder(one), one.slot, edit.original)
                 claims[place].add((one.material, one.layers))

@@ -1,15 +1,15 @@
 """Writes the plans of all materials down as edits to the file."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from ...brdf.parameters import DIRECTIONS, Parameters
+from ...engines.cutouts import overlaps_itself
 from ...engines.loader import VOLUME, fields_of, uses
-from ...gltf.cutouts import overlaps_itself
 from ...gltf.document import Document
 from ...gltf.encoding import FLAT, texel_codes
 from ...gltf.properties import PROPERTIES
@@ -19,7 +19,7 @@ from ...imaging.formats import PNG, encode
 from ...imaging.mipmaps import is_cutout
 from ...probe.meaning.volume import nearest_volume
 from ...verify.defects import AlphaMode
-from ..edits import Image, MaterialEdit, Plan, SurfaceEdit, TextureInfo, Value
+from ..edits import Animation, Image, MaterialEdit, Plan, SurfaceEdit, TextureInfo, Value
 from ..textures.files import TextureFile, Version
 from ..textures.packing import pack_of
 from .freedom import Freedom
@@ -30,7 +30,12 @@ from .needs import Need
 from .parts import Copy, Part
 
 
-def assemble(document: Document, plans: Sequence[MaterialPlan], freedom: Freedom) -> Plan:
+def assemble(
+    document: Document,
+    plans: Sequence[MaterialPlan],
+    freedom: Freedom,
+    animate: Callable[[MaterialPlan, Part, Copy], Animation | None],
+) -> Plan:
     versions = (some.texture for plan in plans for some in plan.all_maps if some.texture)
     images = {version.file: _image(version) for version in versions}
     plans = [plan for plan in plans if plan.fields or plan.brief.need.has_settings]
@@ -54,13 +59,18 @@ def assemble(document: Document, plans: Sequence[MaterialPlan], freedom: Freedom
             volume = _volume(part, plan.brief.need)
             for copy in part.copies:
                 own = factors(part, copy, sorted(plan.fields), plan.maps) | volume
+                animation = animate(plan, part, copy)
+                if animation and animation.emissive_strength:
+                    own["emissive_strength"] = animation.emissive_strength
                 own |= _compensated_strength(own, plan.brief.need)
-                key = part.stock.index, _rounded(own)
+                keyed = (k.values.ravel() for k in animation.channels.values()) if animation else ()
+                key = part.stock.index, _rounded(*own.values(), *keyed)
                 if key not in made:
                     values = {
                         name: Value(factor, textures.get(name)) for name, factor in own.items()
                     }
-                    made[key] = _edit(plan, part, copy, values, namesakes[part.stock.index] > 0)
+                    edit = _edit(plan, part, copy, values, namesakes[part.stock.index] > 0)
+                    made[key] = replace(edit, animation=animation)
                     namesakes[part.stock.index] += 1
                 use = copy.node, part.instance.primitive.address
                 edits[use][part.stock.index], objects[use] = made[key], copy.objects
@@ -99,9 +109,9 @@ def _compensated_strength(own: dict[str, Factor], need: Need) -> dict[str, Facto
     return {"emissive_strength": need.engine.compensate(p, p).emissive_strength.item()}
 
 
-def _rounded(own: dict[str, Factor]) -> bytes:
+def _rounded(*values: Factor | np.ndarray) -> bytes:
     """Copies whose factors nobody could tell apart get one material."""
-    return np.rint(300 * np.sqrt(np.abs(np.hstack([0, *own.values()])))).tobytes()
+    return np.rint(300 * np.sqrt(np.abs(np.hstack([0, *values])))).tobytes()
 
 
 def _edit(
@@ -136,6 +146,8 @@ def _edit(
 def _alpha_mode(plan: MaterialPlan, values: dict[str, Value]) -> AlphaMode | None:
     if "alpha" not in values:
         return plan.brief.need.alpha_mode
+    if plan.brief.need.is_fading:
+        return "MASK" if plan.brief.need.pattern else "BLEND"
     if not values["alpha"].texture and np.all(np.array(values["alpha"].factor) > 0.998):
         return "OPAQUE"
     if plan.alpha_mode:

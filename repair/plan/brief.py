@@ -21,7 +21,7 @@ from .price import Stakes
 LEAST = 128
 """A texture smaller than this would save next to nothing."""
 LARGEST = 2048
-"""The side to which a texture grows by itself. It doubles once more if that should make it pass."""
+"""The side to which a texture grows, unless a larger one is allowed and should make it pass."""
 
 Fields = tuple[str, ...]
 """Those of one pack that vary."""

@@ -71,11 +71,11 @@ def slopes(brief: Brief, plain: Map) -> Gains:
         points = plain.layout.place(part, part.survey.points)
         wanted = part.values(brief.need, part.survey, [field], points, uv_set)
         held = texel_values(plain.at(part, part.survey.points), field, points, uv_set)
-        steps = np.trunc(np.log2(_mean_slope(wanted) / _mean_slope(held)) * _SLOPE_STEPS)
+        steps = np.trunc(np.log2(mean_slope(wanted) / mean_slope(held)) * _SLOPE_STEPS)
         gains[part] = {field: np.full(3, 2 ** (steps / _SLOPE_STEPS))}
     return gains
 
 
-def _mean_slope(texels: np.ndarray) -> float:
+def mean_slope(texels: np.ndarray) -> float:
     x, y, z = texels - 0.5
     return max(np.hypot(x, y).mean() / z.mean(), 1e-6)

@@ -1,6 +1,7 @@
 """Where the parts of a material lie in an image."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cache
 
@@ -69,3 +70,11 @@ def uv_sets(part: Part) -> range:
     while part.instance.primitive.has(f"TEXCOORD_{count}"):
         count += 1
     return range(count)
+
+
+def moved(layout: Layout, transform: Transform) -> Layout:
+    if isinstance(layout, OwnUVs):
+        return replace(layout, transform=transform)
+    other = copy(layout)  # which keeps the meshes that have been made for it
+    other.transform = transform
+    return other

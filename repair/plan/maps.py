@@ -19,6 +19,7 @@ from ..textures.packing import pack_of
 from .division import VertexColors
 from .layouts import Layout
 from .parts import Copy, Part, Values
+from .tiles import Tile
 
 Factor = float | tuple[float, ...]
 
@@ -45,7 +46,7 @@ class Map(_Decoding):
     layout: Layout | None = None
     texture: Version | None = None
     colors: Mapping[Part, VertexColors] = field(default_factory=dict)
-    is_tile: bool = False
+    tile: Tile | None = None
 
     @property
     def is_own(self) -> bool:

@@ -1,7 +1,7 @@
 """From the faults of a material to the parameters that a repair must write."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ from ...verify.measure.scene import Measured
 from ..fold import Folding, folding
 from ..textures.packing import pack_of
 from .inputs import feeding
+from .pattern import Pattern
 from .relief import Relief
 
 _WORTH_MENDING = 0.1
@@ -71,6 +72,11 @@ class Need:
     alpha_mode: AlphaMode | None = None
     double_sided: bool | None = None
     fold: Folding | None = None
+    peaks: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """For fields that are animated: how many times stronger they get than they are here."""
+    is_fading: bool = False
+    pattern: Pattern | None = None
+    """What stands for alpha, if that dissolves."""
 
     def __bool__(self) -> bool:
         return bool(self.fields) or self.has_settings
@@ -96,6 +102,13 @@ class Need:
         if p.ior.size > 1:
             color = p.specular_color * (f0_of(p.ior) / f0_of(self.ior))
             values |= {"ior": column(self.ior), "specular_color": color}
+        p = replace(p, **values)
+        values = {
+            name: getattr(p, name) * column(peak.squeeze().tolist())
+            for name, peak in self.peaks.items()
+        }
+        if self.pattern:
+            values["alpha"] = self.pattern.alpha(sample).clip(0, 1)
         p = replace(p, **values)
         p = self.relief(p) if self.relief else p
         return self.fold(p) if self.fold else p
@@ -136,7 +149,7 @@ def need_of(checked: CheckedMaterial, engine: Engine) -> Need:
     is_unlit = first.surface.material.at(first.sample.points).unlit
     need = Need(
         engine,
-        fields=frozenset() if is_fitted and distant else _with_dependants(fields) - distant,
+        fields=frozenset() if is_fitted and distant else with_dependants(fields) - distant,
         forced=frozenset(forced),
         is_fitted=is_fitted and not distant,
         leaves_loss=bool(kinds & _INCURABLE),
@@ -162,7 +175,7 @@ def _for_target(need: Need, measured: Sequence[Measured]) -> Need:
     if not engine.loader or need.is_unlit:
         return need
     fold = folding(need.best(worst.sample, specified(worst.surface.material)), engine)
-    fields = need.fields | _with_dependants(fold.fields)
+    fields = need.fields | with_dependants(fold.fields)
     if fold.fields and engine.uv_sets:
         fields = fields.union(*(part.surface.material.textures for part in measured))
     is_mapped = any(part.surface.material.textures.keys() & DIRECTIONS for part in measured)
@@ -181,7 +194,7 @@ def _field_of(defect: Defect) -> str:
     return {"": "base_color", "emissive_strength": "emissive_color"}.get(defect.field, defect.field)
 
 
-def _with_dependants(faulty: Collection[str]) -> frozenset[str]:
+def with_dependants(faulty: Collection[str]) -> frozenset[str]:
     """A layer that the file lacks hides the faults of its own inputs."""
     fields = {f for f, row in PROPERTIES.items() if f in faulty or row.gate in faulty}
     if fields & set(blame.REFLECTANCE):
@@ -190,4 +203,4 @@ def _with_dependants(faulty: Collection[str]) -> frozenset[str]:
         fields.add("anisotropy")
     if "anisotropy" in fields:  # and the two share one lobe's widths
         fields.add("roughness")
-    return _SURFACE & {partner for field in fields for partner in pack_of(field)}
+    return _SURFACE & {partner for name in fields for partner in pack_of(name)}

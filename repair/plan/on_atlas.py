@@ -40,8 +40,11 @@ def maps_on_atlas(brief: Brief, groups: Sequence[Group], settled: Sequence[Map])
     options, forecast, groups = brief.options, brief.forecast, _with_metal_joined(groups)
     fields = sum((group.fields for group in groups), ())
     atlas = yield from find_atlas(brief.parts, fields, brief.need, brief.freedom, options.size)
-    most = options.max_size or 2 * LARGEST
-    width = min(options.size or max(_least_width(brief, atlas, fields), _DRAFT), most)
+    most = options.max_size or LARGEST
+    width = options.size or min(
+        max(_least_width(brief, atlas, fields), _DRAFT), max(most, atlas.least_width)
+    )
+    width = min(width, options.max_size or width)
     bakes, rivals = _Bakes(brief, atlas), {group: group.loss for group in groups}
     widths = dict.fromkeys(groups, width)
     while widths:

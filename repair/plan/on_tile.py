@@ -91,7 +91,7 @@ def _on_own_images(brief: Brief, tile: Tile, fields: Fields) -> Iterator[Map]:
     }
     for texture in filter(None, dict.fromkeys(found)):
         yield Map(
-            fields, dict.fromkeys(brief.parts, scales), tile.layout, texture.master, is_tile=True
+            fields, dict.fromkeys(brief.parts, scales), tile.layout, texture.master, tile=tile
         )
 
 
@@ -117,4 +117,4 @@ def _on_baked_tile(brief: Brief, tile: Tile, planes: Values, gains: Gains) -> Ma
         part: {field: factors[field] * own[field] / peaks[field] for field in planes}
         for part, own in gains.items()
     }
-    return Map(tuple(planes), scales, tile.layout, texture, is_tile=True)
+    return Map(tuple(planes), scales, tile.layout, texture, tile=tile)

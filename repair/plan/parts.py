@@ -14,6 +14,7 @@ from ...gltf.materials import Material
 from ...gltf.properties import PROPERTIES
 from ...gltf.scene import Instance
 from ...gltf.surface import Points, scatter
+from ...probe.material.tree import Input
 from ...probe.query import Query, Sample
 from ...probe.scene.pose import Pose
 from ...verify.measure.scene import Measured
@@ -43,6 +44,8 @@ class Copy:
     means: Values
     gains: Values
     """Its values over those of the part's textures, from 0 to 1."""
+    surface: Instance
+    """The one that was measured for it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +69,7 @@ class Part:
         return specified(self.measured.surface.material)
 
     def query(self, points: Points, **more: Any) -> tuple[Query, Pose]:
-        return _query(self.measured, points, any_face=True, **more)
+        return query_of(self.measured, points, any_face=True, **more)
 
     def values(
         self, need: Need, sample: Sample, fields: Iterable[str], points: Points, uv_set: int
@@ -91,10 +94,15 @@ class Part:
         return bool(self.instance.primitive.variants)
 
 
-def _query(measured: Measured, points: Points, **more: Any) -> tuple[Query, Pose]:
+def query_of(
+    measured: Measured, points: Points, extra: Sequence[Input] = (), **more: Any
+) -> tuple[Query, Pose]:
     """What depends on the view is seen from one middling angle."""
     surface, shaders = measured.surface, (measured.sample.shader,)
-    query = Query(points, surface.owner, shaders, False, wears=surface.is_variant, **more)
+    extra = (*measured.query.extra, *extra)
+    query = Query(
+        points, surface.owner, shaders, False, wears=surface.is_variant, extra=extra, **more
+    )
     return query, measured.pose
 
 
@@ -114,7 +122,7 @@ def find_parts(measured: Sequence[Measured], need: Need) -> Task[list[Part]]:
         where = scatter(instances[0], count)
         for one, instance in zip(group.values(), instances, strict=True):
             points = Points(instance, where.triangles, where.weights)
-            request.append(_query(one, points, extra=extra))
+            request.append(query_of(one, points, extra=extra))
     answers = iter((yield request))
 
     parts = []
@@ -183,6 +191,8 @@ def _part(alike: Mapping[_Surveyed, Values]) -> Part:
         surface = surveyed.measured.surface
         for twin in (surface, *surface.twins):
             objects = tuple(sorted(twin.owner.holders))
-            copies.append(Copy(twin.instance.node, objects, surveyed.means, gains))
+            copies.append(
+                Copy(twin.instance.node, objects, surveyed.means, gains, surface.instance)
+            )
     varying = (field for field in first.varying if PROPERTIES[field].texture)
     return Part(first.measured, first.sample, tuple(copies), frozenset(varying))

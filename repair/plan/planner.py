@@ -4,18 +4,21 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 from ...progress import Progress, part, silent
 from ...verify.check import CheckedFile
 from ...verify.measure.rounds import Steps, run_together
 from ...verify.measure.scene import Measured
 from .. import tasks
-from ..edits import Plan
+from ..edits import Animation, Plan
 from ..options import FixOptions
 from ..textures.files import TextureFile
 from ..textures.packing import pack_of
+from ..time.channels import Motion
+from ..time.preparing import stilled
 from .assembly import assemble
-from .brief import LARGEST, Brief
+from .brief import LARGEST, LEAST, Brief
 from .encoding import Choice, searches_for, with_shared_textures, within_budget
 from .forecast import Forecast, parts_to_test
 from .freedom import Freedom
@@ -24,7 +27,7 @@ from .maps import KeptMap
 from .material import MaterialPlan, plan_material
 from .needs import Need
 from .own_images import OwnImages
-from .parts import Part, find_parts
+from .parts import Copy, Part, find_parts
 from .price import GOAL, Stakes, attention
 from .reference import Reference, probe_reference
 from .relief import Relief
@@ -33,6 +36,8 @@ from .search import Search
 _LEAST_GOAL = 0.3
 _PLACES, _LEAST_PLACES = 128, 32
 """At which a material's forecast looks, and at which it does on each surface."""
+_DISSOLVE_WIDTH = 512
+"""A cutoff shows errors in alpha that a forecast, which blends it, cannot see."""
 _USUAL_FILL = 0.65
 """Of an atlas."""
 
@@ -48,15 +53,19 @@ class Planner:
         self._recompresses = options.textures in ("webp", "ktx2") or bool(options.budget)
         self._own_images = OwnImages(check.document, check.prober.image_file)
         self.plans: dict[str, MaterialPlan] = {}
+        self._motions: dict[str, Motion] = {}
+        self._animation = cache(self._animate)
         self._searches: dict[TextureFile, Search] = {}
 
     def plan(self, needs: Mapping[str, Need], progress: Progress = silent) -> None:
         """A material that needs nothing takes part only if its textures may be encoded anew."""
-        measured = {
-            checked.result.name: checked.measurement.measured
-            for checked in self._check.materials
-            if checked.shader and not checked.broken
-        }
+        check = self._check
+        sound = {c.result.name: c for c in check.materials if c.shader and not c.broken}
+        work = [stilled(c, needs[name], check.document, check.prober) for name, c in sound.items()]
+        stills = dict(zip(sound, tasks.run(check.prober, work), strict=True))
+        self._motions = {name: still.motion for name, still in stills.items() if still.motion}
+        needs = {name: still.need for name, still in stills.items()}
+        measured = {name: still.measured for name, still in stills.items()}
         wanted = {
             name: needs[name]
             for name, own in measured.items()
@@ -81,7 +90,7 @@ class Planner:
         briefs = []
         for name, times in excess.items():
             brief, maps = self.plans[name].brief, self.plans[name].maps
-            baked = (some.texture.size for some in maps if some.texture and not some.is_tile)
+            baked = (some.texture.size for some in maps if some.texture and not some.tile)
             width = min(map(max, baked), default=0) * (2 if times < 3 else 4)
             briefs.append(replace(brief, least_width=max(min(width, LARGEST), brief.least_width)))
         self._decide(briefs, progress)
@@ -89,14 +98,22 @@ class Planner:
     def settled(self, weigh: Callable[[Plan], int]) -> tuple[Plan, dict[str, MaterialPlan]]:
         """The edits, and the plans with their textures encoded. `weigh` gives a file's size."""
 
+        def animate(plan: MaterialPlan, one: Part, copy: Copy) -> Animation | None:
+            return self._animation(self.plans[plan.name], one, copy)
+
         def with_choice(choice: Choice) -> tuple[Plan, dict[str, MaterialPlan]]:
             plans = {name: plan.with_textures(choice) for name, plan in self.plans.items()}
-            return assemble(self._check.document, list(plans.values()), self._freedom), plans
+            document, chosen = self._check.document, list(plans.values())
+            return assemble(document, chosen, self._freedom, animate), plans
 
         used = {file for plan in self.plans.values() for file in plan.files}
         searches = {file: search for file, search in self._searches.items() if file in used}
         budget = self._options.budget
         return with_choice(within_budget(searches, budget, lambda c: weigh(with_choice(c)[0])))
+
+    def _animate(self, plan: MaterialPlan, one: Part, copy: Copy) -> Animation | None:
+        motion = self._motions.get(plan.name)
+        return motion.animation(plan, one, copy) if motion and plan.fields else None
 
     def _briefs(
         self, needs: Mapping[str, Need], measured: Mapping[str, Sequence[Measured]]
@@ -121,6 +138,7 @@ class Planner:
                 self._options,
                 self._freedom,
                 self._own_images,
+                _DISSOLVE_WIDTH if needs[name].pattern else LEAST,
             )
             for name, parts in found.items()
         }

@@ -61,7 +61,6 @@ def _typical_point(
     tile: Tile, parts: Sequence[Part], fields: Sequence[str], need: Need
 ) -> tuple[Part, int]:
     """Where the tile lies flat and at its usual size, and where nothing darkens it."""
-    main = next(iter(tile.members))
     densities = {
         part: (uv_areas(tile.uvs[part][0]) / part.instance.areas().clip(1e-30))[
             part.survey.points.triangles
@@ -75,7 +74,7 @@ def _typical_point(
         values = part.values(need, part.survey, fields[:1], points, 0)
         brightness = 0 if fields[0] in DIRECTIONS else values.min(axis=0) + values.mean(axis=0)
         flaws = (
-            10 * ~tile.projections[main][part].is_plain
+            10 * ~tile.projections[tile.main][part].is_plain
             + 30 * np.abs(np.log(densities[part].clip(1e-30) / max(usual, 1e-30))).clip(0.02, 1)
             + 300 * (1 - dot(points.normal, points.face_normal)).clip(1e-3, 0.1)
             + 10 * (points.weights.min(axis=0) < 0.03)

@@ -35,6 +35,16 @@ class Tile:
     projections: Mapping[Node, Mapping[Part, Projection]]
     uvs: Mapping[Part, tuple[np.ndarray, np.ndarray]]
     """Its UVs at each part's (T, 3, 2) corners, and at the (2, N) points of the survey."""
+    start: float
+    span: float
+    """The part of its main image's UVs that it covers."""
+
+    @property
+    def main(self) -> Node:
+        return next(iter(self.members))
+
+    def from_image(self, uvs: np.ndarray) -> np.ndarray:
+        return (uvs - self.start) / self.span
 
 
 def find_tiles(
@@ -88,7 +98,7 @@ def _tile(
         sampler,
         own_tangents=not set(fields).isdisjoint(DIRECTIONS),
     )
-    return Tile(layout, (width, height), repeats, members, found, uvs)
+    return Tile(layout, (width, height), repeats, members, found, uvs, start, span)
 
 
 def _repeating_with(

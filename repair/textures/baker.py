@@ -20,6 +20,8 @@ _SURPRISE, _SURPRISE_RADIUS, _FEW_SURPRISES = 4 / 255, 12, 0.002
 
 _EDGE = 0.07
 """A texel that stands this far from the mean of its neighbours lies on a hard edge."""
+_MOST_EDGES = 1 << 18
+"""A large image with more is all grain, whose luck a pixel averages out by itself."""
 _ROTATED_GRID = ((0.125, 0.375), (0.375, -0.125), (-0.125, -0.375), (-0.375, 0.125))
 
 Size = tuple[int, int]
@@ -90,7 +92,12 @@ def bake(
     yield from _fill(canvas)
     if smooth_edges:
         canvas.grow(1)
-        yield from _supersample(canvas, interpolation.curved(canvas.image, _EDGE) & canvas.covered)
+        edge = _EDGE
+        while (
+            edges := interpolation.curved(canvas.image, edge) & canvas.covered
+        ).sum() > _MOST_EDGES:
+            edge *= 1.6
+        yield from _supersample(canvas, edges)
     if not canvas.covered.all():
         raster.flood(canvas.image, canvas.grow(_MARGIN))
     return canvas

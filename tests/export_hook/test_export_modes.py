@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
 
+import animated
 import bpy
 import pytest
 from shell_scenes import add_good_and_bad, add_plane, glb_json, link_base_color, scene_state
@@ -190,6 +191,16 @@ def test_an_unchanged_export_starts_no_job(model, monkeypatch, capfd):
     monkeypatch.delattr(Worker, "submit")
     export("WARN", model.with_name("again.glb"))
     assert "again.glb: 1 material will look different" in "".join(capfd.readouterr())
+
+
+def test_block_refuses_a_lost_pulse_and_fix_writes_it(model):
+    bpy.data.objects.remove(bpy.data.objects["Bad"])
+    animated.pulse()
+    with pytest.raises(RuntimeError, match="Animated"):
+        export("BLOCK", model)
+    export("FIX", model)
+    (clip,) = glb_json(model)["animations"]
+    assert "emissiveFactor" in str(clip["channels"])
 
 
 def test_block_sees_what_animation_pointer_does_to_a_material(model):

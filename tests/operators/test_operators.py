@@ -3,6 +3,7 @@
 import time
 from pathlib import Path
 
+import animated
 import bpy
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from shell_scenes import (
 )
 
 from gltf_brdf import api
+from gltf_brdf.probe.cycles.curves import animation_curves
 from gltf_brdf.repair.options import FixOptions
 from gltf_brdf.repair.result import MaterialRepair
 from gltf_brdf.session import live, results
@@ -98,6 +100,17 @@ def test_fix_returns_to_edit_mode():
     ops.fix(scope="MATERIAL", size=64)
     assert bpy.context.mode == "EDIT_MESH"
     assert [tuple(image.size) for image in bpy.data.images] == [(64, 64)]
+
+
+def test_the_sidebar_goes_to_the_worst_frame_and_notices_a_changed_key():
+    animated.pulse()
+    ops.verify()
+    ops.go_to_frame()
+    assert (bpy.context.scene.frame_current, listed()) == (11, [("Animated", "fail")])
+    (curve,) = animation_curves(bpy.data.materials["Animated"].node_tree)
+    curve.keyframe_points[3].co.y = 1
+    curve.update()
+    assert listed() == [("Animated", "stale")]
 
 
 def test_the_buttons_beside_a_finding(tmp_path, monkeypatch):

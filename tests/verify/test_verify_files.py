@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import OpenImageIO as oiio
 import pytest
-from cases import ALBEDO, GREY, RED, material_of
+from cases import ALBEDO, GREY, material_of
 from scenes import dressed, procedural, save
 
 from gltf_brdf.errors import BrdfError
@@ -122,24 +122,3 @@ def test_compressed_files_and_edit_mode(scene, tmp_path):
     bpy.ops.object.mode_set(mode="EDIT")
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "editing.blend"), compress=True)
     assert verify((tmp_path / "editing.blend").rename(tmp_path / "EDITING.BLEND")) == clean
-
-
-@pytest.mark.parametrize(
-    ("option", "verdict"),
-    [
-        ("export_yup", "fail"),
-        ("export_current_frame", "pass"),
-        ("export_pointer_animation", "pass"),
-    ],
-)
-def test_an_animated_material_is_judged_at_the_artists_frame(scene, tmp_path, option, verdict):
-    material = material_of(lambda g: g.bsdf(Base_Color=RED, Emission_Color=g.albedo()))
-    dressed(material)
-    strength = material.node_tree.nodes["Principled BSDF"].inputs["Emission Strength"]
-    for frame in (0, 10):
-        strength.default_value = frame
-        strength.keyframe_insert("default_value", frame=frame)
-    scene.frame_set(7)
-    options = {option: True}
-    result = verify(save(tmp_path / "a.blend"), export_options=options)
-    assert (result.verdict, [f.code for f in result.findings]) == (verdict, ["ANIMATED"])

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...brdf.algebra import Scalar, Vector, cross, dot, normalize
 from ...brdf.parameters import DIRECTIONS, Parameters
-from ...gltf.cutouts import needs_mask
+from ...engines.cutouts import needs_mask
 from ...gltf.materials import Material
 from ...gltf.properties import PROPERTIES
 from ...gltf.surface import Points
@@ -20,6 +20,8 @@ from ...probe.query import Sample
 
 ROUNDING = math.radians(0.4)
 """How far 8 bits may turn a normal. They cannot even hold "straight up"."""
+
+CUTOFF_SLACK = 1.5 / 255
 
 TANGENT_SLACK = math.radians(10)
 """How far the tangents that a viewer makes from triangles may be from those of Cycles."""
@@ -32,10 +34,8 @@ def closest_reading(material: Material, sample: Sample, wanted: Parameters) -> P
     """The material's parameters, each moved towards `wanted` as far as can be forgiven."""
     points = sample.points
     held = _either_reading(material, points, plain_emission(material.at(points)), wanted)
-    if material.alpha_mode == "MASK" and needs_mask(material, points.instance.primitive):
-        # Its soft edge has to harden. What the texture holds there must still be right.
-        ends = held.alpha, material.blended().at(points).alpha
-        held = replace(held, alpha=np.clip(wanted.alpha, np.minimum(*ends), np.maximum(*ends)))
+    if material.alpha_mode == "MASK":
+        held = replace(held, alpha=_cut_alpha(material, points, held.alpha, wanted.alpha))
     slack = {
         field: _frame_error(sample, texture.tex_coord, getattr(wanted, field))
         for field, texture in material.textures.items()
@@ -60,6 +60,20 @@ def forgiven(
         along = normalize(along + wanted.normal * dot(wanted.normal, goal - along))
         turned["anisotropy_direction"] = nudged(along, goal, TANGENT_SLACK)
     return plain_emission(replace(held, **turned))
+
+
+def _cut_alpha(material: Material, points: Points, held: Scalar, wanted: Scalar) -> Scalar:
+    if "alpha" in material.driven and "alpha" in material.textures:
+        # 8 bits cannot tell just when a moving cutoff passes a place
+        is_passing = (
+            np.abs(material.blended().at(points).alpha - material.alpha_cutoff) < CUTOFF_SLACK
+        )
+        return np.where(is_passing, wanted, held)
+    if needs_mask(material, points.instance.primitive):
+        # Its soft edge has to harden. What the texture holds there must still be right.
+        ends = held, material.blended().at(points).alpha
+        return np.clip(wanted, np.minimum(*ends), np.maximum(*ends))
+    return held
 
 
 def _either_reading(

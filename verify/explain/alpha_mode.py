@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...gltf.cutouts import DISTANT_PIXELS, coverage_from_afar, needs_mask, overlaps_itself
+from ...engines.cutouts import DISTANT_PIXELS, coverage_from_afar, needs_mask, overlaps_itself
 from ...gltf.materials import Material
 from ...gltf.primitive import Primitive
 from ...gltf.textures import plane_of
@@ -26,6 +26,8 @@ def alpha_mode_defects(material: Material, primitives: tuple[Primitive, ...]) ->
     def kept() -> float:
         return min(coverage_from_afar(material, primitive) for primitive in primitives)
 
+    if "alpha" in material.driven:  # what it is now says nothing
+        return
     if material.alpha_mode == "MASK" and (share := kept()) < _THINNED:
         message = f"its mipmaps keep {share:.0%} of the cut-out at {DISTANT_PIXELS} pixels across."
         better: AlphaMode | None = None if any(map(overlaps_itself, primitives)) else "BLEND"

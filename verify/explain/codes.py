@@ -283,10 +283,10 @@ CODES = {
         "If you ship to that engine, choose it as the target.",
     ),
     "ANIMATED": Code(
-        "The material is animated, and the file holds one frame of it.",
-        "In the export dialog, Use Current Frame as Object Rest Transformations exports the values "
-        "that you see, and Animation Pointer their animation. Image sequences are not exported.",
-        "Fix writes the frame that you see.",
+        "The material changes from frame to frame, and the file does not follow it.",
+        "Key the Principled BSDF's own inputs, and export with Animation Pointer in Scene mode. "
+        "To ship it still, ignore this finding.",
+        "Fix writes the animation, if it is one of factors, texture transforms or a dissolve.",
     ),
     "MODIFIER_LOOK": Code(
         "A modifier sets a material, an attribute, UVs or smooth shading, and is not applied.",

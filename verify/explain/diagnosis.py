@@ -14,6 +14,7 @@ from ...probe.material.traits import (
     varies_over_surface,
 )
 from ...probe.material.tree import Input, Node, Output, upstream, upstream_nodes
+from ..compare.blame import inputs_of
 from ..compare.faults import Fault, FaultKind
 from ..match.surfaces import Surface
 from ..measure.scene import Measured
@@ -24,12 +25,24 @@ from .meaning import other_meaning, other_primaries
 from .modifiers import UnappliedModifiers, attribute_phrase
 
 _NO_PATTERNS = ("TexCoord", "TexImage")
+_SYMPTOMS = ("VALUE_CHANGED", "CONSTANT_NOT_FOLDED", "TEXTURE_CHANGED", "TEXTURE_COORDINATES")
 
 
 def diagnose(
     fault: Fault, shader: ShaderGraph, part: Measured, unapplied: UnappliedModifiers
 ) -> list[Cause]:
     """All that keeps the file from holding it. Each would do so without the others."""
+    causes = _still_causes(fault, shader, part, unapplied)
+    if not (in_time := _time_cause(fault, shader, part)):
+        return causes
+    # These only say that the values differ, which the animation accounts for.
+    told = ("VALUE_CHANGED",) if part.surface.frame is None else _SYMPTOMS
+    return [in_time, *(cause for cause in causes if cause.code not in told)]
+
+
+def _still_causes(
+    fault: Fault, shader: ShaderGraph, part: Measured, unapplied: UnappliedModifiers
+) -> list[Cause]:
     leaf = None if fault.leaf is None else shader.leaves[fault.leaf]
     node = leaf.node if leaf else shader.output
     socket = node.input(fault.input) if leaf and node and fault.input in leaf.inputs else None
@@ -169,16 +182,10 @@ def _node_causes(
         yield Cause("WORKING_SPACE", socket.node, primaries)
     nodes = upstream_nodes(socket)
     for node in nodes:
-        if node.image and node.image.is_film:
-            message = f"{node.title} is a film, and the file lacks the frame that Blender shows."
-            yield Cause("ANIMATED", node, message)
-        elif node.kind == "Bump":
+        if node.kind == "Bump":
             yield Cause("BUMP", node, f"the exporter cannot turn {node.title} into a normal map.")
         elif node.kind == "NormalMap" and node.settings["space"] != "TANGENT":
             yield Cause("NORMAL_SPACE", node, f"{node.title} is not in tangent space.")
-    if part.pose.frame != shader.material.frame and (moving := _animated(socket, nodes)):
-        message = f"{moving.title} is animated, and the file holds frame {part.pose.frame}."
-        yield Cause("ANIMATED", moving, message)
     if not any(node.kind == "Bump" for node in nodes):  # which is made to be fed a pattern
         yield from _pattern_causes(fault, list(upstream(socket, past_images=False)))
 
@@ -206,9 +213,18 @@ def _constant_cause(fault: Fault, socket: Input) -> Cause:
     return Cause("CONSTANT_NOT_FOLDED", node, message)
 
 
-def _animated(socket: Input, nodes: list[Node]) -> Node | None:
-    moving = (n for n in nodes if n.is_animated or any(own.is_animated for own in n.inputs))
-    return socket.node if socket.is_animated else next(moving, None)
+def _time_cause(fault: Fault, shader: ShaderGraph, part: Measured) -> Cause | None:
+    """If something that has a part in the fault changes from frame to frame."""
+    sockets = [s for leaf in shader.leaves if leaf.node for s in (*leaf.node.inputs, *leaf.factors)]
+    if fault.kind == FaultKind.VALUE:
+        sockets = [s for s in sockets if s.name in inputs_of(fault.field) | {fault.input}]
+    changing = part.surface.changing
+    nodes = [socket.node for socket in sockets if socket in changing]
+    nodes += [n for n in upstream_nodes(*sockets) if not changing.isdisjoint((n, *n.inputs))]
+    if not nodes:
+        return None
+    frame = shader.material.frame if part.surface.frame is None else part.surface.frame
+    return Cause("ANIMATED", nodes[0], f"{nodes[0].title} changes in time. See frame {frame}.")
 
 
 def _value_message(fault: Fault) -> str:

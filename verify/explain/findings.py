@@ -76,7 +76,7 @@ def conclude(
         findings = [f for f in findings if not is_told_for_the_file(f, shader)]
         if not any(found.severity == "error" for found in findings):
             findings += gap_findings(measurement.gap, options.target, "Cycles")
-        findings += list(remarks(shader, findings))
+        findings += list(remarks(shader))
         findings += inside_out_findings(measurement.surfaces)
         findings += (_broken_finding(reference, shader) for reference in broken)
         findings += _modifier_findings(shader, measurement, around.unapplied, findings)
@@ -108,6 +108,7 @@ def _result(name: str, measurement: Measurement, findings: tuple[Finding, ...]) 
         findings=findings,
         objects=tuple(sorted(filter(None, losses), key=lambda name: (-losses[name], name))),
         is_cut_short=measurement.is_cut_short,
+        frame=measurement.frame,
     )
 
 
@@ -137,8 +138,9 @@ def _with_loader(
     findings: list[Finding], shader: ShaderGraph, measurement: Measurement, options: VerifyOptions
 ) -> list[Finding]:
     uses = [(part.surface.material, part.surface.instance) for part in measurement.measured]
-    loss = max((part.loss for part in measurement.measured), default=0.0)
-    return with_loader_findings(findings, uses, options, loss, partial(_input_of, shader))
+    return with_loader_findings(
+        findings, uses, options, measurement.loss, partial(_input_of, shader)
+    )
 
 
 def _broken(

@@ -1,6 +1,6 @@
 """Remarks on a material, which fail nothing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -14,10 +14,7 @@ OLD_IOR = 1.45
 """Materials made before Blender 4.0 start with it, and the exporter leaves it out."""
 
 
-def remarks(shader: ShaderGraph, known: Sequence[Finding]) -> Iterator[Finding]:
-    if shader.material.is_animated and not any(found.code == "ANIMATED" for found in known):
-        message = "it is animated, and was checked at one frame."
-        yield finding("ANIMATED", "note", message, fixable=False)
+def remarks(shader: ShaderGraph) -> Iterator[Finding]:
     if shader.displacement and shader.moves_vertices:
         node = shader.displacement.node
         message = f"{node.title} moves the surface in Blender, and the file holds it unmoved."

@@ -11,6 +11,7 @@ from ...gltf import materials
 from ...gltf.document import Document
 from ...gltf.scene import Instance, instances
 from ...probe.material.shader import ShaderGraph
+from ...probe.material.tree import Input, Node
 from ...probe.scene.inventory import Inventory
 from ...probe.scene.owners import Owner, SceneSurface
 from ...probe.scene.pose import Pose
@@ -42,6 +43,10 @@ class Surface:
     """It is only some of its primitive's triangles."""
     is_delivered: bool = False
     """Other tools than the exporter may have had a hand in it."""
+    frame: int | None = None
+    """The one at which both materials are taken, if either is animated."""
+    changing: frozenset[Node | Input] = frozenset()
+    """The nodes and constants of Blender's material that change in time."""
 
     @cached_property
     def area(self) -> float:

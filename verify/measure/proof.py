@@ -68,6 +68,8 @@ def is_proven(sides: Sides, original: SceneSurface | None, image_file: ImageFile
         return False
     if not (varying or textured):
         return True
+    if any(output.node.is_animated for output in shader.sources):  # read at one frame only
+        return False
 
     main = main_closure(sides.closures)
     if not (main and original and sides.is_exact and len(shader.leaves) == 1):

@@ -79,6 +79,14 @@ class Measurement:
     gap: float | None = None
 
     @property
+    def loss(self) -> float:
+        return max((part.loss for part in self.measured), default=0.0)
+
+    @property
+    def frame(self) -> int | None:
+        return next((surface.frame for surface in self.surfaces), None)
+
+    @property
     def is_cut_short(self) -> bool:
         """Whether it ended at a failure, so that there may be further faults."""
         return any(part.outcome.stage != Stage.COMPLETE for part in self.measured)
@@ -197,27 +205,34 @@ def _note_missed(
             measurements[key].surfaces.append(surface)
 
 
-def _at_their_frames(
-    document: Document, surfaces: list[Surface], poses: list[Pose], prober: "Prober"
-) -> Iterator[_Batch]:
-    """Each surface is first read in the pose in which it was found.
+def pose_for(surface: Surface, usual: Pose, prober: "Prober") -> Pose:
+    """The one in which it was found, as a rule.
 
     But the file has an object where its animation starts. So one whose look depends on where it
     stands, or that has no size there, is read where the artist sees it.
     """
-    objects, by_pose = prober.inventory.objects, defaultdict(list)
+    pose, inventory = replace(surface.pose or usual, material_frame=surface.frame), prober.inventory
+    holders, shaders = surface.owner.holders, surface.shaders
+    if surface.frame is not None and any(
+        prober.timeline.moves(s, holders, inventory) for s in shaders
+    ):
+        return replace(pose, frame=surface.frame, placement="scene")
+    is_moved = any(inventory.objects[name].is_moved for name in holders)
+    is_placed = is_moved and pose.frame != inventory.frame
+    if surface.instance.is_collapsed or (is_placed and any(s.depends_on_position for s in shaders)):
+        return replace(pose, frame=inventory.frame, placement="scene")
+    return pose
+
+
+def _at_their_frames(
+    document: Document, surfaces: list[Surface], poses: list[Pose], prober: "Prober"
+) -> Iterator[_Batch]:
+    by_pose = defaultdict(list)
     for surface in surfaces:
-        pose = surface.pose or poses[0]
-        is_moved = any(objects[name].is_moved for name in surface.owner.holders)
-        frames = [s.material.frame for s in surface.shaders if is_moved and s.depends_on_position]
-        frame = (
-            prober.inventory.frame if surface.instance.is_collapsed else [*frames, pose.frame][0]
-        )
-        if frame != pose.frame or surface.instance.is_collapsed:
-            pose = replace(pose, frame=frame, placement="scene")
-        by_pose[pose].append(surface)
+        by_pose[pose_for(surface, poses[0], prober)].append(surface)
     for pose, some in by_pose.items():
-        yield from _readings(document, some, list(dict.fromkeys([pose, *poses])), prober)
+        others = (replace(other, material_frame=pose.material_frame) for other in poses)
+        yield from _readings(document, some, list(dict.fromkeys([pose, *others])), prober)
 
 
 def _readings(

@@ -6,13 +6,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ..brdf.algebra import tangent_frame
+from ..gltf.materials import Material
+from ..gltf.primitive import Primitive
+from ..gltf.scene import Instance
+from ..gltf.surface import scatter
+from ..gltf.textures import plane_of
+from ..gltf.thickness import exits
 from ..imaging.mipmaps import is_cutout, kept_coverage
-from .materials import Material
-from .primitive import Primitive
-from .scene import Instance
-from .surface import scatter
-from .textures import plane_of
-from .thickness import exits
 
 DISTANT_PIXELS = 64
 """How many pixels across an object is, when it is far away but still worth a look."""

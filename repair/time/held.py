@@ -1,15 +1,15 @@
-"""Keeps a repair away from what the file animates, since it is measured at one frame only."""
+"""Keeps a repair away from what the file animates, where it cannot write those channels anew."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from ..gltf.animated import driven_fields
-from ..gltf.document import Document
-from ..gltf.properties import PROPERTIES
-from ..verify.compare.blame import REFLECTANCE
-from ..verify.explain.findings import CheckedMaterial
-from .plan.needs import Need
-from .textures.packing import pack_of
+from ...gltf.animated import driven_fields
+from ...gltf.document import Document
+from ...gltf.properties import PROPERTIES
+from ...verify.compare.blame import REFLECTANCE
+from ...verify.explain.findings import CheckedMaterial
+from ..plan.needs import Need
+from ..textures.packing import pack_of
 
 _NEEDED_BY = {
     "emissive_color": ("emissive_strength",),

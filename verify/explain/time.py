@@ -1,0 +1,52 @@
+"""Says why a material's animation is not in the file, or is not played."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ...engines.engine import Engine
+from ..result import Finding
+from .codes import finding, settled
+from .findings import CheckedMaterial
+
+_POINTER_MODES = ("SCENE", "NLA_TRACKS")
+"""In its other animation modes, the exporter writes no channels for materials."""
+
+
+def with_time_explained(
+    checked: CheckedMaterial, export_options: Mapping[str, Any], engine: Engine
+) -> CheckedMaterial:
+    """For a material that was measured over time."""
+    result, parts = checked.result, checked.measurement.measured
+    driven = {field for part in parts for field in part.surface.material.driven}
+    reason = _reason(driven, export_options, engine)
+
+    def explained(found: Finding) -> Finding:
+        if found.code != "ANIMATED":
+            return found
+        return finding(
+            "ANIMATED",
+            found.severity,
+            f"{found.message} {reason}",
+            found.input,
+            loss=found.loss,
+            area=found.area,
+            fixable=found.fixable and engine.plays_pointers,
+        )
+
+    findings = (replace(explained(f), node_path=f.node_path) for f in result.findings)
+    return replace(checked, result=replace(result, findings=settled(findings, ())))
+
+
+def _reason(driven: set[str], export_options: Mapping[str, Any], engine: Engine) -> str:
+    if not engine.plays_pointers:
+        return f"{engine.title} does not play KHR_animation_pointer by itself."
+    if "alpha" in driven and "alphaCutoff" in engine.unplayed:
+        return f"The file's channels do not follow that, or {engine.title} ignores a moving cutoff."
+    if driven:
+        return "The file's channels do not follow that."
+    if not export_options.get("export_pointer_animation"):
+        return "Animation Pointer is off in the export settings."
+    if export_options.get("export_animation_mode") not in _POINTER_MODES:
+        return "The exporter animates materials only in the modes Scene and NLA Tracks."
+    return "The exporter wrote no channel for it: it reads only keys on the inputs that it exports."
