@@ -43,6 +43,8 @@ class Query:
     """So many points in a row are seen from the same side, as those of one pixel are."""
     is_located: bool = True
     """These faces are known to be the owner's, and to have one of the materials."""
+    with_normals: bool = True
+    """Otherwise all shading normals read as the surface's own. A bump is slow to work out."""
 
     @property
     def is_known(self) -> bool:

@@ -18,7 +18,8 @@ Passes = Mapping[str, np.ndarray]
 
 def taps_for(query: Query, shader: ShaderGraph) -> list[Tap]:
     """All that must be rendered of one of a query's materials."""
-    return [*shader.taps, *filter(_varies, _extra(query, shader))]
+    own = (tap for tap in shader.taps if query.with_normals or not is_normal(tap))
+    return [*own, *filter(_varies, _extra(query, shader))]
 
 
 def reading_of(
@@ -62,6 +63,8 @@ def _sample(
     def values(tap: Tap) -> np.ndarray:
         if isinstance(tap, Input) and not _varies(tap):
             return column(tap.constant).repeat(len(indices), axis=-1)
+        if is_normal(tap) and not query.with_normals:
+            return np.zeros((3, len(indices)), np.float32)
         name, _ = instrumented.aov(tap)
         return pick(passes[name] * query.sides if is_normal(tap) else passes[name], indices)
 

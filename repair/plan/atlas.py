@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...brdf.parameters import DIRECTIONS
 from ...gltf.surface import Points
 from ...imaging import uv
 from ...imaging.raster import Hits
@@ -38,8 +39,15 @@ class AtlasLayout:
         return [self._chart(part, fields, need) for part in self.corners]
 
     def _chart(self, part: Part, fields: Sequence[str], need: Need) -> Chart:
+        # Whether a coat may trade places with what is under it depends on their normals.
+        has_coat = any(
+            np.any(leaf.inputs.get("Coat IOR", 1.5) != 1.5) for leaf in part.survey.shader.leaves
+        )
+        with_normals = has_coat or not set(fields).isdisjoint(DIRECTIONS)
+
         def query(hits: Hits) -> tuple[Query, Pose]:
-            return part.query(Points(part.instance, hits.triangles, hits.weights))
+            points = Points(part.instance, hits.triangles, hits.weights)
+            return part.query(points, with_normals=with_normals)
 
         def values(sample: Sample) -> np.ndarray:
             points = self.layout.place(part, sample.points)

@@ -60,11 +60,12 @@ def doublings(brief: Brief, maps: Sequence[Map], outlook: Outlook) -> int:
         harm += _WAIT * (width << steps) ** 2 if steps else 0
         return harm + BYTE * (file_bytes * _BYTES_GROWTH**steps + GPU_BYTE * gpu_bytes * 4**steps)
 
+    floor = min(forecast.loss([]), loss)  # no texture removes that
     costs = [cost(0, min(loss, outlook.rival), close)]
     for step in range(1, int(outlook.most) + 1):
         hoped = _HOPED_GAIN if step <= outlook.unresolved else 1
         on_loss, on_close = (min(max(gain, _BEST_GAIN), hoped) for gain in gains)
-        loss, close = loss * on_loss, close * on_close
+        loss, close = max(loss * on_loss, floor), close * on_close
         if width << step > LARGEST and loss > stakes.limit:
             break
         costs.append(cost(step, loss, close))

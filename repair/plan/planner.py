@@ -53,6 +53,7 @@ class Planner:
         self._recompresses = options.textures in ("webp", "ktx2") or bool(options.budget)
         self._own_images = OwnImages(check.document, check.prober.image_file)
         self.plans: dict[str, MaterialPlan] = {}
+        self._references: dict[Measured, Reference] = {}
         self._motions: dict[str, Motion] = {}
         self._animation = cache(self._animate)
         self._searches: dict[TextureFile, Search] = {}
@@ -123,17 +124,20 @@ class Planner:
         found = {name: parts for name, parts in zip(needs, surveys, strict=True) if parts}
         tested = {name: parts_to_test(parts) for name, parts in found.items()}
         share = attention(len(self._check.materials))
-        probes = [
-            self._reference(one, needs[n], share / len(some))
-            for n, some in tested.items()
+        probes = {
+            one.measured: self._reference(one, needs[name], share / len(some))
+            for name, some in tested.items()
             for one in some
-        ]
-        probed = iter(run_together(probes, prober))
+            if one.measured not in self._references
+        }
+        self._references |= zip(probes, run_together([*probes.values()], prober), strict=True)
         return {
             name: Brief(
                 needs[name],
                 parts,
-                Forecast(needs[name], {one: next(probed) for one in tested[name]}),
+                Forecast(
+                    needs[name], {one: self._references[one.measured] for one in tested[name]}
+                ),
                 Stakes(self._goal(needs[name], measured[name], len(tested[name])), share),
                 self._options,
                 self._freedom,
