@@ -14,7 +14,7 @@ from ..brdf.parameters import Parameters
 from ..gltf.materials import Material
 from ..gltf.surface import Points
 from .engine import Engine
-from .loader import Misreads, too_many_uv_sets
+from .loader import Misplays, Misreads, too_many_uv_sets
 from .normal_maps import guesses_tangents
 from .terms import RealTimeShading, kelemen_lobe, schlick
 
@@ -102,5 +102,5 @@ ENGINE = Engine(
     uv_sets=_UV_SETS,
     needs_tangents=True,
     compensate=_encode_coat,
-    unplayed=("alphaCutoff",),
+    player=(Misplays("{engine} ignores a moving cutoff", lambda one: one.path == "alphaCutoff"),),
 )

@@ -4,12 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
+
 from ..brdf.formulas import Formulas
 from ..brdf.material import Shading
 from ..brdf.parameters import Parameters
+from ..gltf.channels import Channel
 from ..gltf.materials import Material
 from ..gltf.primitive import Primitive
-from .loader import Departure, Ignores, LoadedMaterial
+from .loader import Departure, Ignores, LoadedMaterial, Misplays
 from .terms import RealTimeSky
 
 
@@ -28,8 +31,8 @@ class Engine:
     """The extensions, other than those of materials, that it cannot read."""
     plays_pointers: bool = field(default=True, kw_only=True)
     """It plays `KHR_animation_pointer` channels on materials, with no plug-in."""
-    unplayed: tuple[str, ...] = field(default=(), kw_only=True)
-    """The paths within a material whose channels it ignores all the same."""
+    player: tuple[Misplays, ...] = field(default=(), kw_only=True)
+    """Where it departs from the specification in that. The first that applies counts."""
 
     # What a repair must keep to, so that none of the departures applies.
     uv_sets: int | None = None
@@ -49,6 +52,8 @@ class Engine:
     compensate: Callable[[Parameters, Parameters], Parameters] = lambda p, typical: p
     """The values to write, so that it arrives at the given ones. The second argument is the whole
     material at some points, and decides what must be the same for all of it."""
+    compensate_keys: Callable[[str, np.ndarray], np.ndarray] = lambda path, values: values
+    """The same for the (components, keys) of a channel."""
 
     @property
     def title(self) -> str:
@@ -77,6 +82,20 @@ class Engine:
     def read(self, material: Material) -> Material:
         """The material as this engine's loader makes it."""
         return LoadedMaterial(material, self.loader) if self.loader else material
+
+    def misplaying(self, channel: Channel) -> Misplays | None:
+        return next((departure for departure in self.player if departure.applies(channel)), None)
+
+    def play(self, channel: Channel) -> Channel | None:
+        """The channel as this engine plays it, if it does."""
+        departure = self.misplaying(channel)
+        return departure.change(channel) if departure else channel
+
+    def plays(self, path: str) -> bool:
+        """Whether it plays a linear channel on that path within a material."""
+        return self.plays_pointers and bool(
+            self.play(Channel(0, path, np.zeros(1), np.ones((1, 1))))
+        )
 
     def departures(
         self, material: Material, primitive: Primitive

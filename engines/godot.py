@@ -4,11 +4,14 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import dropwhile
 
+import numpy as np
 import pygltflib
 
 from ..brdf.algebra import Scalar, Vector, mix
+from ..brdf.color import linear_to_srgb, srgb_to_linear
 from ..brdf.microfacet import Lobe, alpha_of, schlick_fresnel
 from ..brdf.parameters import Parameters
+from ..gltf.channels import Channel
 from ..gltf.document import Document
 from ..gltf.extensions import INSTANCING
 from ..gltf.materials import Material
@@ -27,6 +30,7 @@ from .loader import (
     TRANSMISSION,
     VOLUME,
     Ignores,
+    Misplays,
     Misreads,
     Remaps,
     Textures,
@@ -36,6 +40,7 @@ from .terms import RealTimeShading, fast_visibility, ggx_albedo, schlick
 
 _MAY_DIFFER = ("occlusion", "emissive_color")
 _CLAIMING_ORDER = ("base_color", "roughness", "normal", *_MAY_DIFFER)
+_COLOR_PATHS = ("pbrMetallicRoughness/baseColorFactor", "emissiveFactor")
 
 
 def _schlick_visibility(n_dot_l: Scalar, n_dot_v: Scalar, alpha: Scalar) -> Scalar:
@@ -130,6 +135,16 @@ def _uncolored(p: Parameters, material: Material, points: Points) -> Parameters:
     return replace(p, base_color=plain.base_color, alpha=plain.alpha)
 
 
+class _TakenForSrgb(Channel):
+    def at(self, seconds: np.ndarray) -> np.ndarray:
+        values = super().at(seconds)
+        return np.vstack([srgb_to_linear(values[:3]), values[3:]])
+
+
+def _encoded_keys(path: str, values: np.ndarray) -> np.ndarray:
+    return np.vstack([linear_to_srgb(values[:3]), values[3:]]) if path in _COLOR_PATHS else values
+
+
 ENGINE = Engine(
     "godot",
     "Godot",
@@ -174,9 +189,21 @@ ENGINE = Engine(
             "KHR_meshopt_compression",
         }
     ),
+    player=(
+        Misplays(
+            "{engine} ignores a channel that is a spline",
+            lambda channel: channel.interpolation == "CUBICSPLINE",
+        ),
+        Misplays(
+            "{engine} takes an animated colour for sRGB, which darkens it",
+            lambda channel: channel.path in _COLOR_PATHS,
+            lambda channel: _TakenForSrgb(**vars(channel)),
+        ),
+    ),
     uv_sets=1,
     shares_lookup=True,
     rotates_textures=False,
     scales_normals=False,
     reads_vertex_colors=False,
+    compensate_keys=_encoded_keys,
 )

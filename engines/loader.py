@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..brdf.parameters import Parameters
+from ..gltf.channels import Channel
 from ..gltf.materials import Material
 from ..gltf.primitive import Primitive
 from ..gltf.properties import PROPERTIES
@@ -77,6 +78,14 @@ class Caveat(Departure):
 
     fields: tuple[str, ...]
     applies: Callable[[Material, Primitive], bool]
+
+
+@dataclass(frozen=True, eq=False)
+class Misplays(Departure):
+    """Plays some animation channels of materials in another way, or not at all."""
+
+    applies: Callable[[Channel], bool]
+    change: Callable[[Channel], Channel | None] = lambda channel: None
 
 
 def too_many_uv_sets(sentence: str, count: int) -> Misreads:

@@ -118,9 +118,7 @@ def check_export(
     def is_held(shader: ShaderGraph) -> bool:
         return "ANIMATED" in ignored | ignored_on(shader.material.properties)
 
-    playback = (
-        Playback(document, prober.timeline, engine.unplayed) if engine.plays_pointers else None
-    )
+    playback = Playback(document, prober.timeline, engine.play) if engine.plays_pointers else None
     still, animations = split_by_time(surfaces, prober, playback, load, is_held)
     worst = {one.result.name: one for one in check(still, progress)}
     _add_worst_frames(worst, suspect_frames(animations, poses[0], prober), check)

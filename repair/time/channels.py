@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...engines.engine import Engine
 from ...gltf.animated import factor_path, transform_path
 from ...gltf.encoding import texel_values
 from ...gltf.properties import PROPERTIES
@@ -65,9 +66,9 @@ class Motion:
         if pattern := plan.brief.need.pattern:
             frames = [(moment.sample, moment.values.alpha) for moment in moments]
             curves["alphaCutoff"] = cutoffs(pattern, frames, course.signals, course.known)
-        return Animation(self.clip, dict(self._keys(curves)), strength)
+        return Animation(self.clip, dict(self._keys(curves, plan.brief.need.engine)), strength)
 
-    def _keys(self, curves: Mapping[str, np.ndarray]) -> Iterator[tuple[str, Keys]]:
+    def _keys(self, curves: Mapping[str, np.ndarray], engine: Engine) -> Iterator[tuple[str, Keys]]:
         by_path: dict[str, list[np.ndarray]] = {}
         for key, values in curves.items():
             if row := PROPERTIES.get(key):
@@ -79,8 +80,9 @@ class Motion:
             tolerance = np.full_like(step, _SLIGHT_SHIFT) if is_placing else step
             moves = (np.abs(values - values[:, [self.resting]]) > tolerance).any()
             end = values.shape[1] if self.sets_length else _end_of_motion(values)
-            keys = few_keys(values[:, :end], tolerance[:, :end]) if moves else np.zeros(0, np.intp)
-            yield path, Keys(self.seconds[keys], values[:, keys], values[:, self.resting])
+            stored = engine.compensate_keys(path, values)
+            keys = few_keys(stored[:, :end], tolerance[:, :end]) if moves else np.zeros(0, np.intp)
+            yield path, Keys(self.seconds[keys], stored[:, keys], values[:, self.resting])
 
 
 def _end_of_motion(values: np.ndarray) -> int:

@@ -74,7 +74,7 @@ def stilled(
     resting = int(np.clip(prober.inventory.frame - timeline.frames.start, 0, len(seconds) - 1))
     frames = [(m.sample, m.values.alpha) for moments in course.moments.values() for m in moments]
     sockets = (
-        [] if "alphaCutoff" in need.engine.unplayed else patterns_behind(shader, frozenset(signals))
+        patterns_behind(shader, frozenset(signals)) if need.engine.plays("alphaCutoff") else []
     )
     pattern = find_pattern(sockets, frames)
     driven = {field for one in measured for field in one.surface.material.driven}

@@ -13,6 +13,7 @@ from gltf_brdf.brdf.material import Shading, emission
 from gltf_brdf.brdf.parameters import Parameters
 from gltf_brdf.engines import TARGETS, engine_of
 from gltf_brdf.gltf import materials
+from gltf_brdf.gltf.channels import Channel
 from gltf_brdf.gltf.document import load
 from gltf_brdf.gltf.scene import instances
 from gltf_brdf.gltf.surface import scatter
@@ -270,6 +271,20 @@ def test_the_engines_that_draw_a_hidden_node(tmp_path, visible, expected):
     file.show(QUAD, material(), extensions={name: {"visible": visible}})
     file.json["extensionsUsed"] = [name]
     assert refusing(file.save(tmp_path / "file.glb"), name) == expected
+
+
+@pytest.mark.parametrize(
+    ("target", "path", "interpolation", "is_played"),
+    [
+        ("godot", "alphaCutoff", "LINEAR", True),
+        ("godot", "alphaCutoff", "CUBICSPLINE", False),
+        ("babylon", "alphaCutoff", "LINEAR", False),
+        ("babylon", "emissiveFactor", "CUBICSPLINE", True),
+    ],
+)
+def test_the_channels_that_an_engine_drops(target, path, interpolation, is_played):
+    channel = Channel(0, path, np.zeros(1), np.ones((1, 3)), interpolation)
+    assert engine_of(target).play(channel) is (channel if is_played else None)
 
 
 def test_filament_cannot_open_sheen_with_an_ior(written):

@@ -5,7 +5,7 @@ import bpy
 import numpy as np
 import pytest
 from animated import LAST, MATERIALS, inputs, key, plane
-from assets import read
+from assets import grey, read
 from cases import BLUE, RED
 from scenes import save
 
@@ -108,6 +108,17 @@ def test_what_does_not_separate_fails_and_says_so(fix):
     result, _, _ = fix()
     assert result.check.verdicts == {"fail"}
     assert "no still texture with animated factors" in result.repairs[0].steps[-1]
+
+
+def test_godot_gets_the_keys_of_a_colour_in_srgb(fix):
+    key(inputs(plane(lambda g: g.bsdf()))["Base Color"], (1, grey(0.2)), (LAST, grey(0.5)))
+    result, file, channels = fix(export_options=POINTER, target="godot")
+    (before,), (after,) = result.before.materials, result.check.materials
+    assert "takes an animated colour for sRGB" in before.findings[0].message
+    assert (before.verdict, after.verdict) == ("fail", "pass")
+    # Godot itself loads a still 0.2 as 0.4845.
+    assert channels["baseColorFactor"].values[0, 0] == pytest.approx(0.4845, abs=2e-3)
+    assert materials.read(file, 0).factor("base_color")[0] == pytest.approx(0.2, abs=2e-3)
 
 
 def test_for_a_target_that_plays_nothing_the_exporters_channels_are_spared(fix):

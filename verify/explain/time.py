@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...engines.engine import Engine
+from ...gltf.channels import Channel, channels_of
 from ..result import Finding
 from .codes import finding, settled
 from .findings import CheckedMaterial
@@ -18,8 +19,9 @@ def with_time_explained(
 ) -> CheckedMaterial:
     """For a material that was measured over time."""
     result, parts = checked.result, checked.measurement.measured
-    driven = {field for part in parts for field in part.surface.material.driven}
-    reason = _reason(driven, export_options, engine)
+    worn = {(part.surface.material.document, part.surface.material.index) for part in parts}
+    channels = [c for file, i in worn if i is not None for c in channels_of(file).get(i, ())]
+    reason = _reason(channels, export_options, engine)
 
     def explained(found: Finding) -> Finding:
         if found.code != "ANIMATED":
@@ -38,12 +40,12 @@ def with_time_explained(
     return replace(checked, result=replace(result, findings=settled(findings, ())))
 
 
-def _reason(driven: set[str], export_options: Mapping[str, Any], engine: Engine) -> str:
+def _reason(channels: list[Channel], export_options: Mapping[str, Any], engine: Engine) -> str:
     if not engine.plays_pointers:
         return f"{engine.title} does not play KHR_animation_pointer by itself."
-    if "alpha" in driven and "alphaCutoff" in engine.unplayed:
-        return f"The file's channels do not follow that, or {engine.title} ignores a moving cutoff."
-    if driven:
+    if departure := next(filter(None, map(engine.misplaying, channels)), None):
+        return f"The file's channels do not follow that, or {engine.tells(departure)}."
+    if channels:
         return "The file's channels do not follow that."
     if not export_options.get("export_pointer_animation"):
         return "Animation Pointer is off in the export settings."

@@ -1,6 +1,6 @@
 """Pairs a file's clips with the scene's frames, and gives its materials as they are at each."""
 
-from collections.abc import Container
+from collections.abc import Callable
 
 import numpy as np
 
@@ -12,9 +12,12 @@ from ...probe.scene.timeline import Timeline
 
 class Playback:
     def __init__(
-        self, document: Document, timeline: Timeline, unplayed: Container[str] = ()
+        self,
+        document: Document,
+        timeline: Timeline,
+        play: Callable[[Channel], Channel | None] = lambda channel: channel,
     ) -> None:
-        self._document, self._timeline, self._unplayed = document, timeline, unplayed
+        self._document, self._timeline, self._play = document, timeline, play
         self._values: dict[int | None, dict[str, np.ndarray]] = {}
 
     def first_frame(self, clip: int | None) -> float:
@@ -33,7 +36,7 @@ class Playback:
         """By path, (components, frames). Of several clips, the last that has begun counts."""
         if material not in self._values:
             channels = [] if material is None else channels_of(self._document).get(material, [])
-            channels = [channel for channel in channels if channel.path not in self._unplayed]
+            channels = [*filter(None, map(self._play, channels))]
             found = self._values.setdefault(material, {})
             for channel in sorted(channels, key=lambda one: -self._seconds(one)[0] + one.times[0]):
                 seconds = self._seconds(channel)
