@@ -23,7 +23,7 @@ from . import folder as files
 from . import setting
 from .glb import write_model
 from .model import Model
-from .probes import Probe, hides_a_socket, nearness, plan_probes
+from .probes import Probe, find_mirror, hides_a_socket, nearness, plan_probes
 from .table import view_table
 from .things import survey
 from .views import View
@@ -61,7 +61,8 @@ def bake(
     is_lit, views = cast.is_shown & ~model.is_moving, list(map(setting.view_of, cameras))
     is_solid = is_lit & ~model.is_clear
     audience, things = survey(model, views, _tracer(model, cast.is_shown), _tracer(model, is_solid))
-    probes = plan_probes(things, options.panoramas)
+    mirror = find_mirror(things)
+    probes = plan_probes(things, mirror, options.panoramas)
 
     setting.ensure_light(bool(model.is_glowing.any()))
     progress(0.02, "Rendering the picture to compare with")
@@ -70,6 +71,7 @@ def bake(
         "model": files.MODEL,
         "extensions": model.document.json.get("extensionsUsed", []),
         "cameras": list(map(files.camera_settings, audience.cameras)),
+        "mirror": mirror and vars(mirror),
         "hidden": np.unique(model.nodes[~cast.is_shown]).tolist(),
     }
 

@@ -50,7 +50,8 @@ export class Look {
   #textures;
   #display;
   #frame = new THREE.WebGLRenderTarget(1, 1, { type: THREE.HalfFloatType, samples: 4 });
-  #meshes = new Map(); // For each, its panorama and the material that it was last given.
+  #meshes = new Map(); // For each, its panorama, its mirror and the material that it was last given.
+  #mirror;
 
   constructor(settings, gltf, nodes, textures) {
     /** The content of look.json. */
@@ -73,6 +74,10 @@ export class Look {
       for (const mesh of panorama.nodes.flatMap(meshesOf)) this.#meshes.set(mesh, { panorama });
     }
     for (const mesh of settings.hidden.flatMap(meshesOf)) mesh.layers.disableAll(); // Children stay.
+    if (settings.mirror) {
+      this.#mirror = new Mirror(settings.mirror.height, settings.mirror.shown.flatMap(meshesOf));
+      for (const mesh of meshesOf(settings.mirror.node)) this.#meshes.get(mesh).mirror = this.#mirror;
+    }
   }
 
   /**
@@ -107,7 +112,7 @@ export class Look {
     for (const [mesh, state] of this.#meshes) {
       // A material that you assign, such as a variant's, is lit from the next frame on.
       if (mesh.material !== state.material) {
-        mesh.material = state.material = litMaterial(mesh, this.#textures.lightMap, state.panorama);
+        mesh.material = state.material = litMaterial(mesh, this.#textures.lightMap, state);
       }
     }
     const target = renderer.getRenderTarget();
@@ -116,6 +121,7 @@ export class Look {
     this.#frame.setSize(size.width * scale, size.height * scale);
     this.#display.material.uniforms.frame.value = this.#frame.texture;
     this.#display.material.uniforms.scale.value = scale;
+    this.#mirror?.render(renderer, scene, camera, this.#frame);
     renderer.setRenderTarget(this.#frame);
     renderer.render(scene, camera);
     renderer.setRenderTarget(target);
@@ -125,7 +131,7 @@ export class Look {
   /** Frees what the model and its light hold on the GPU. */
   dispose() {
     const { panoramas, ...others } = this.#textures;
-    const owned = [this.#frame, this.#display.material, ...Object.values(others)];
+    const owned = [this.#frame, this.#mirror?.image, this.#display.material, ...Object.values(others)];
     owned.push(...panoramas.flatMap(({ light, nearness }) => [light, nearness]));
     for (const { geometry, material } of [...this.#meshes.keys(), this.background]) {
       owned.push(geometry, material, ...Object.values(material ?? {}).filter((value) => value?.isTexture));
@@ -135,6 +141,38 @@ export class Look {
 }
 
 const SUPERSAMPLED_PIXELS = 1e6; // A larger canvas has pixels so small that one sample will do.
+
+/** The image, in a polished and level top, of what stands on it. */
+class Mirror {
+  static LAYER = 31;
+  image = new THREE.WebGLRenderTarget(1, 1, {
+    type: THREE.HalfFloatType,
+    generateMipmaps: true,
+    minFilter: THREE.LinearMipmapLinearFilter,
+  });
+
+  constructor(height, meshes) {
+    this.uniforms = { mirrorImage: { value: this.image.texture }, mirrorHeight: { value: height } };
+    this.reflection = new THREE.Matrix4().makeScale(1, -1, 1).setPosition(0, 2 * height, 0);
+    for (const mesh of meshes) mesh.layers.enable(Mirror.LAYER);
+  }
+
+  /** From under the top. Left and right are swapped too, so that triangles keep their fronts. */
+  render(renderer, scene, camera, { width, height }) {
+    const swap = new THREE.Matrix4().makeScale(-1, 1, 1);
+    const eye = new camera.constructor();
+    camera.updateWorldMatrix(true, false);
+    eye.applyMatrix4(this.reflection.clone().multiply(camera.matrixWorld).multiply(swap));
+    eye.projectionMatrix.copy(swap).multiply(camera.projectionMatrix).multiply(swap);
+    eye.layers.set(Mirror.LAYER);
+    const alpha = renderer.getClearAlpha();
+    this.image.setSize(width, height);
+    renderer.setRenderTarget(this.image);
+    renderer.setClearAlpha(0);
+    renderer.render(scene, eye);
+    renderer.setClearAlpha(alpha);
+  }
+}
 
 /** Decoders are fetched only for a model that needs them. */
 async function loaderFor(extensions) {
@@ -157,21 +195,22 @@ async function loaderFor(extensions) {
 }
 
 /** A copy of the mesh's material, with its panorama for reflections and the light map for the rest. */
-function litMaterial({ material: source, geometry }, lightMap, panorama) {
+function litMaterial({ material: source, geometry }, lightMap, { panorama, mirror }) {
   if (!source.isMeshStandardMaterial) return source;
   const material = source.clone();
   material.envMap = panorama.light;
+  material.defines = { ...source.defines, MIRROR: mirror ? "" : false };
   for (const value of Object.values(material)) if (value?.isTexture) value.anisotropy = 8;
 
   const baked = source.userData.gltfExtensions?.MOZ_lightmap;
   const uvs = baked && (geometry.attributes[`uv${baked.texCoord}`] ?? geometry.attributes[`texcoord_${baked.texCoord}`]);
   if (uvs) {
     geometry.setAttribute("frontUv", uvs).setAttribute("backUv", geometry.attributes._lightmap_back ?? uvs);
-    material.defines = { ...source.defines, BAKED: "" };
+    material.defines.BAKED = "";
     material.aoMap = null; // The light map has the real thing.
   }
   material.onBeforeCompile = (shader) => {
-    Object.assign(shader.uniforms, {
+    Object.assign(shader.uniforms, mirror?.uniforms, {
       bakedLight: { value: lightMap },
       bakedIntensity: { value: baked?.intensity },
       panoramaPosition: { value: new THREE.Vector3(...panorama.position) },
@@ -205,10 +244,29 @@ const FRAGMENT_START = /* glsl */ `
   uniform vec3 panoramaPosition;
   uniform sampler2D panoramaNearness;
 
+  vec3 worldPosition() {
+    return cameraPosition - vViewPosition * mat3(viewMatrix);
+  }
+
+  #ifdef MIRROR
+    uniform sampler2D mirrorImage;
+    uniform float mirrorHeight;
+
+    // It is blurred as if all that it shows stood a third of the frame away.
+    vec4 mirrored(vec3 normal, float roughness) {
+      bool isOnTop = abs(worldPosition().y - mirrorHeight) < 1e-3 * length(vViewPosition);
+      vec2 size = vec2(textureSize(mirrorImage, 0)), place = vec2(size.x - gl_FragCoord.x, gl_FragCoord.y);
+      float blur = max(roughness * roughness * size.y / 3.0, 1.0);
+      vec4 sum = vec4(0.0);
+      for (float i = -1.5; i < 2.0; i++) sum += textureLod(mirrorImage, (place + vec2(0.0, i * blur)) / size, log2(blur));
+      return isOnTop && (normal * mat3(viewMatrix)).y > 0.9 ? sum / 4.0 : vec4(0.0);
+    }
+  #endif
+
   // The direction in which the panorama shows what a ray from this point meets. Each round takes
   // the surroundings for a sphere, as far away as they are in the last round's direction.
   vec3 withParallax(vec3 ray, float roughness) {
-    vec3 offset = cameraPosition - vViewPosition * mat3(viewMatrix) - panoramaPosition;
+    vec3 offset = worldPosition() - panoramaPosition;
     vec3 lobes = max(1.0 - abs(min(roughness / 0.35, 2.0) - vec3(0.0, 1.0, 2.0)), 0.0);
     vec3 direction = ray;
     for (int i = 0; i < 3; i++) {
@@ -220,12 +278,19 @@ const FRAGMENT_START = /* glsl */ `
     return direction;
   }
 
-  // "share" is how much of the panorama's light really arrives here.
-  vec3 reflection(vec3 view, vec3 normal, float roughness, vec3 share) {
+  // "share" is how much of the panorama's light really arrives here, and "mean" its mean radiance.
+  vec3 reflection(vec3 view, vec3 normal, float roughness, vec3 share, vec3 mean) {
     vec3 ray = normalize(mix(reflect(-view, normal), normal, pow4(roughness))) * mat3(viewMatrix);
     vec3 light = textureLod(envMap, withParallax(ray, roughness), roughnessToMip(roughness)).rgb;
     // A rough reflection is shadowed as diffuse light is. A mirror's hardly is.
-    return light * mix(sqrt(min(share, 1.0)), share, smoothstep(0.2, 0.7, roughness));
+    vec3 shadowed = light * mix(sqrt(min(share, 1.0)), share, smoothstep(0.2, 0.7, roughness));
+    // Where only a lamp is missing, the dim sky beside it is still there.
+    light = max(shadowed, min(light, mean));
+    #ifdef MIRROR
+      vec4 image = mirrored(normal, roughness);
+      light = light * (1.0 - image.a) + image.rgb;
+    #endif
+    return light;
   }
 
   // What Fresnel's equations, which Cycles uses, add to Schlick's curve for an IOR of 1.5.
@@ -240,26 +305,27 @@ const FRAGMENT_START = /* glsl */ `
 `;
 
 const BAKED_LIGHT = /* glsl */ `
-  vec3 share = vec3(1.0);
+  vec3 share = vec3(1.0), mean = vec3(0.0);
   #ifdef BAKED
     vec4 texel = texture2D(bakedLight, gl_FrontFacing ? bakedUvs.xy : bakedUvs.zw);
     float least = 1e-3 * bakedIntensity;
     vec3 unshadowed = getIBLIrradiance(nonPerturbedNormal) + least;
     share = texel.rgb / texel.a * bakedIntensity / unshadowed;
+    mean = share * unshadowed * RECIPROCAL_PI;
     // The light map knows nothing of normal maps, so the panorama says what they change.
     irradiance += share * min(getIBLIrradiance(normal) + least, 2.0 * unshadowed);
   #else
     irradiance += getIBLIrradiance(normal);
   #endif
 
-  vec3 view = geometryViewDir, mirror = normal;
+  vec3 view = geometryViewDir, bent = normal;
   #ifdef USE_ANISOTROPY
-    mirror = getAnisotropyBentNormal(view, normal, material.roughness, material.anisotropyB, material.anisotropy);
+    bent = getAnisotropyBentNormal(view, normal, material.roughness, material.anisotropyB, material.anisotropy);
   #endif
-  radiance += reflection(view, mirror, material.roughness, share);
+  radiance += reflection(view, bent, material.roughness, share, mean);
   material.specularColor += beyondSchlick(view, normal, material.roughness) * min(material.specularColor / 0.04, 1.0);
   #ifdef USE_CLEARCOAT
-    clearcoatRadiance += reflection(view, clearcoatNormal, material.clearcoatRoughness, share);
+    clearcoatRadiance += reflection(view, clearcoatNormal, material.clearcoatRoughness, share, mean);
     material.clearcoatF0 += beyondSchlick(view, clearcoatNormal, material.clearcoatRoughness);
   #endif
 `;

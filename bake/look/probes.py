@@ -22,6 +22,8 @@ _LEAST_GAIN = 0.02
 
 _ROUGH = 0.35
 """A rougher surface shows no image of what stands on it."""
+_SUNK = 0.3
+"""A thing still stands on a top if it is sunk into it by this share of its radius."""
 _LIKE = 1.5
 """A thing that is less than so many times as large as another is of a like size."""
 _SOCKET = 0.2
@@ -43,7 +45,26 @@ class Probe:
     """The normal of the stage on which it stands, if it does."""
 
 
-def plan_probes(things: list[Thing], most: int) -> list[Probe]:
+@dataclass(frozen=True)
+class Mirror:
+    """A polished, level top. No panorama can show what stands on it, so the page draws that."""
+
+    node: int
+    height: float
+    shown: list[int]
+
+
+def find_mirror(things: list[Thing]) -> Mirror | None:
+    """The one whose reflections count most."""
+    for top in sorted(things, key=lambda thing: -thing.weight):
+        if top.level is not None and top.roughness <= _ROUGH:
+            above = (t for t in things if t.box[0, 2] > top.level - _SUNK * t.radius)
+            if shown := [t.node for t in above if t.is_subject and t is not top]:
+                return Mirror(top.node, top.level, shown)
+    return None
+
+
+def plan_probes(things: list[Thing], mirror: Mirror | None, most: int) -> list[Probe]:
     """Adds the panorama that helps most, while one helps. Every thing gets its best."""
     weights = np.array([thing.weight for thing in things])
     candidates = [things[index] for index in np.argsort(-weights, kind="stable")[:_CANDIDATES]]
@@ -60,7 +81,7 @@ def plan_probes(things: list[Thing], most: int) -> list[Probe]:
     chosen.sort(key=lambda index: not candidates[index].is_subject)
     serving, nodes = errors[chosen].argmin(axis=0), np.array([thing.node for thing in things])
     return [
-        _probe(candidates[index], nodes[serving == number].tolist(), things)
+        _probe(candidates[index], nodes[serving == number].tolist(), things, mirror)
         for number, index in enumerate(chosen)
     ]
 
@@ -74,8 +95,11 @@ def _error(thing: Thing, leader: Thing) -> float:
     return error if thing.is_subject == leader.is_subject else (3 + error) / 4
 
 
-def _probe(leader: Thing, served: list[int], things: list[Thing]) -> Probe:
+def _probe(leader: Thing, served: list[int], things: list[Thing], mirror: Mirror | None) -> Probe:
     subject = [thing for thing in things if thing.is_subject]
+    if mirror and mirror.node == leader.node:
+        own = [leader.node] * leader.is_subject
+        return Probe(leader.position, served, own + mirror.shown, leader.up)
     if not leader.is_subject:
         # In a rough stage the subject is only a shadow, and the light map has that.
         hidden = subject if leader.roughness > _ROUGH else []

@@ -42,6 +42,8 @@ class Thing:
     radius: float
     position: np.ndarray
     """The best place for a panorama that serves it alone: within a subject, or on a stage."""
+    level: float | None
+    """The height of its top, if much of what is seen of it is one level plane."""
     up: np.ndarray | None = None
     """The stage's normal there."""
 
@@ -139,7 +141,14 @@ def _thing(model: Model, node: int, seen: _Sightings, is_subject: bool) -> Thing
         radius=float(np.linalg.norm(box[1] - box[0])) / 3,
         # Some of it may be sunk in another thing.
         position=(_box(seen.points) if len(seen.points) else box).mean(axis=0),
+        level=_level(seen, 1e-3 * float(np.linalg.norm(box[1] - box[0]))),
     )
+
+
+def _level(seen: _Sightings, tolerance: float) -> float | None:
+    heights = np.sort(seen.points[seen.normals[:, 2] > 0.9999, 2])
+    middle = float(heights[len(heights) // 2]) if len(heights) else 0.0
+    return middle if 3 * np.sum(np.abs(heights - middle) < tolerance) > len(seen.points) else None
 
 
 def _box(points: np.ndarray) -> np.ndarray:
