@@ -199,7 +199,7 @@ function litMaterial({ material: source, geometry }, lightMap, { panorama, mirro
   if (!source.isMeshStandardMaterial) return source;
   const material = source.clone();
   material.envMap = panorama.light;
-  material.defines = { ...source.defines, MIRROR: mirror ? "" : false };
+  material.defines = { ...source.defines, MIRROR: Boolean(mirror) };
   for (const value of Object.values(material)) if (value?.isTexture) value.anisotropy = 8;
 
   const baked = source.userData.gltfExtensions?.MOZ_lightmap;
@@ -282,10 +282,9 @@ const FRAGMENT_START = /* glsl */ `
   vec3 reflection(vec3 view, vec3 normal, float roughness, vec3 share, vec3 mean) {
     vec3 ray = normalize(mix(reflect(-view, normal), normal, pow4(roughness))) * mat3(viewMatrix);
     vec3 light = textureLod(envMap, withParallax(ray, roughness), roughnessToMip(roughness)).rgb;
-    // A rough reflection is shadowed as diffuse light is. A mirror's hardly is.
-    vec3 shadowed = light * mix(sqrt(min(share, 1.0)), share, smoothstep(0.2, 0.7, roughness));
-    // Where only a lamp is missing, the dim sky beside it is still there.
-    light = max(shadowed, min(light, mean));
+    // A rough reflection is shadowed as diffuse light is. A sharp one loses only what is bright.
+    vec3 sharp = max(light * sqrt(min(share, 1.0)), min(light, mean));
+    light = mix(sharp, light * share, smoothstep(0.2, 0.7, roughness));
     #ifdef MIRROR
       vec4 image = mirrored(normal, roughness);
       light = light * (1.0 - image.a) + image.rgb;

@@ -46,7 +46,7 @@ def json_of(model):
 def baked(tmp_path_factory):
     """The scene, the look's folder, and what the call returned."""
     folder, scene = tmp_path_factory.mktemp("look"), new_scene()
-    solid("plane", "Floor", paint("Floor", (0.5, 0.5, 0.45), 0.8), size=40)
+    solid("plane", "Floor", paint("Floor", (0.3, 0.3, 0.27), 0.1), size=40)
     red, blue = paint("Red", (0.6, 0.1, 0.05)), paint("Blue", (0.1, 0.2, 0.6))
     crate = box("Crate", red, (0.9, 0, 0.25), (0.5, 0.5, 0.5))
     add_variants([crate], [red, blue])
@@ -77,6 +77,7 @@ def test_it_tells_the_subject_from_the_stage_and_keeps_other_files(baked):
     assert look.staging.stage == ("Floor",)
     assert set(look.staging.subject) == {"Crate", "</script>", "Ball", "Card", "Figure"}
     assert look.staging.moving == ("Figure",)
+    assert len(json.loads((site / "look.json").read_text())["mirror"]["shown"]) == 5
     assert (site / "notes.txt").read_text() == "mine"
     assert set(site.iterdir()) == {*look.files, site / "notes.txt"}
 
