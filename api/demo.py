@@ -43,6 +43,7 @@ _OUTPUTS = {
     "report.html": "the report with pictures: open it in a browser",
     "report.json": "the same for scripts",
     "fixed.glb": "the export, repaired",
+    "fixed.html": "the report on that repair, with pictures before and after",
     "surface": "the specular and clearcoat BRDFs in each object's UV layout",
     "slice": "the car paint's lobes, in glTF and in Cycles",
     "ggx_lut.exr": "the split-sum table",
@@ -59,7 +60,9 @@ def _run(folder: Path, progress: Progress = silent) -> tuple[Report, FixResult]:
     build(scene, progress=part(progress, 0, 0.05))
     json, html = folder / "report.json", folder / "report.html"
     report = verify(scene, json=json, html=html, progress=part(progress, 0.05, 0.15))
-    fixed = fix(scene, folder / "fixed.glb", progress=part(progress, 0.15, 0.35))
+    fixed = fix(
+        scene, folder / "fixed.glb", html=folder / "fixed.html", progress=part(progress, 0.15, 0.35)
+    )
     surface = part(progress, 0.35, 0.4)
     bake_surface(
         scene, folder / "surface", light=(1, -1, 2), view=(0, -1, 1), size=256, progress=surface

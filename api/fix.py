@@ -1,6 +1,6 @@
 """Repairs the materials of a .blend file that do not survive glTF export."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -39,14 +39,26 @@ def fix(
         options: Those of `verify`, and those that `FixOptions` declares: `size`, `max_size`,
             `textures` and `budget`.
     """
-    path, output = Path(path), Path(output)
+    reports = ReportFiles(json=json, html=html, junit=junit)
+    return fix_and_report(Path(path), Path(output), reports, options, progress)
+
+
+def fix_and_report(
+    path: Path,
+    output: Path,
+    reports: ReportFiles,
+    options: dict[str, Any],
+    progress: Progress = silent,
+    retell: Callable[[FixResult], FixResult] = lambda result: result,
+) -> FixResult:
+    """`retell` is for a command of which the repair is one step, to report what that one does."""
+    options, is_drawn = dict(options), "html" in reports.paths
     repairing = checked(
         FixOptions, {name: options.pop(name, None) for name in declared(FixOptions)}
     )
-    checking = replace(checked(VerifyOptions, options), pictures=bool(html), overview=bool(html))
+    checking = replace(checked(VerifyOptions, options), pictures=is_drawn, overview=is_drawn)
     require_suffix(output, ".glb", ".gltf", ".blend")
     require_file(path)
-    reports = ReportFiles(json=json, html=html, junit=junit)
 
     if output.suffix.lower() != ".blend" and not checking.against:
         warn_of_missing_addons()
@@ -54,7 +66,8 @@ def fix(
     job = Job(fix_job, path.absolute(), output.absolute(), checking, repairing, beside)
     with reports.guarding([path], [output]):
         result = worker.run(job, progress)
-        result = replace(result, check=as_asked(result.check, path, checking))
+        result = replace(result, check=as_asked(result.check, path, checking), output=str(output))
+        result = retell(result)
         report = Report(
             worker.blender_version(),
             checking.formulas,

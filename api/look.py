@@ -2,7 +2,9 @@
 
 import tempfile
 import webbrowser
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +17,8 @@ from ..outputs import files_under, guarding, staged
 from ..progress import Progress, part, silent
 from ..repair.result import FixResult
 from .arguments import StrPath, as_names, checked, require_file
-from .fix import fix
+from .fix import fix_and_report
+from .reports import ReportFiles
 
 if TYPE_CHECKING:
     from ..bake.look.blend import Staging
@@ -76,13 +79,20 @@ def bake_look(
 
     with guarding([*outputs_in(folder), *reports.values()], [path]), staged(folder) as scratch:
         ignored = (*as_names(options.get("ignore") or ()), *_BAKED)
-        fixing = options | reports | {"export_options": exporting, "ignore": ignored}
-        job = worker.Job(_bake, path.absolute(), scratch.absolute(), own, fixing)
+        fixing = options | {"export_options": exporting, "ignore": ignored}
+        retell = partial(_as_look, path, folder)
+        job = worker.Job(_bake, path.absolute(), scratch.absolute(), own, fixing, reports, retell)
         fixed, staging = worker.run(job, progress)
         files = tuple(folder / file.name for file in files_under(scratch))
-    findings = tuple(one for one in fixed.check.findings if one.code not in _BAKED)
-    fixed = replace(fixed, check=replace(fixed.check, path=str(path), findings=findings))
     return Look(files, fixed, staging, open_look(folder) if open else None)
+
+
+def _as_look(path: Path, folder: Path, fixed: FixResult) -> FixResult:
+    """Without the findings and the export options that are the look's own business."""
+    findings = tuple(one for one in fixed.check.findings if one.code not in _BAKED)
+    scope = replace(fixed.check.scope, export_options=())
+    check = replace(fixed.check, path=str(path), findings=findings, scope=scope)
+    return replace(fixed, check=check, output=str(folder))
 
 
 def open_look(folder: StrPath) -> Server:
@@ -104,11 +114,14 @@ def _bake(
     folder: Path,
     options: LookOptions,
     fixing: dict[str, Any],
+    reports: dict[str, Path],
+    retell: Callable[[FixResult], FixResult],
     progress: Progress = silent,
 ) -> tuple[FixResult, "Staging"]:
     from ..bake.look.blend import bake
 
     with tempfile.TemporaryDirectory() as scratch:
         export = Path(scratch, "export.glb")
-        fixed = fix(path, export, progress=part(progress, 0, 0.2), **fixing)
+        files = ReportFiles(**reports)
+        fixed = fix_and_report(path, export, files, fixing, part(progress, 0, 0.2), retell)
         return fixed, bake(path, export, folder, options, part(progress, 0.2, 1))

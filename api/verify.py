@@ -78,7 +78,7 @@ def _verify_all(
     files = tuple(
         as_asked(outcome, path, chosen)
         if isinstance(outcome, FileResult)
-        else FileResult(str(path), error=str(outcome))
+        else FileResult(str(path), error=str(outcome), scope=chosen.scope)
         for path, outcome in outcomes.items()
     )
     blender = "" if all(map(_is_gltf, problems)) else worker.blender_version()
@@ -91,7 +91,7 @@ def as_asked(file: FileResult, path: Path, options: VerifyOptions) -> FileResult
         from ..verify.explain.unmeasured import with_unexported
 
         file = with_unexported(file, options.materials)
-    return replace(file, path=str(path))
+    return replace(file, path=str(path), scope=options.scope)
 
 
 def verify_job(path: Path, options: VerifyOptions, progress: Progress = silent) -> FileResult:

@@ -12,7 +12,8 @@ from ..operators.export import Messages
 from ..repair.into_scene.marks import marked_materials
 from ..repair.options import FixOptions
 from ..repair.result import FixResult
-from ..report.wording import count_fixed, counted, some_of
+from ..report.claims import count_fixed
+from ..report.wording import counted, some_of
 from ..session import background, commands, settings
 from ..session.snapshot import Snapshot
 from ..session.tasks import Task, part

@@ -14,11 +14,10 @@ from ..api.arguments import require_choice
 from ..api.reports import ReportFiles
 from ..errors import BrdfError
 from ..session import commands, materials, results
+from ..session.listed import as_listed
 from ..ui import editors
 from ..ui.text import sentence
 from ..verify.explain.codes import CODES, listed
-from ..verify.options import VerifyOptions
-from ..verify.result import FileResult
 from .verify import chosen_material, report_of_open_file
 
 
@@ -190,14 +189,10 @@ class GLTF_BRDF_OT_open_report(_OnResult):
     bl_label = "Open Report"
 
     def execute(self, context: Any) -> Any:
-        checks = [results.entries[row.name].check for row in context.window_manager.gltf_brdf.rows]
-        file = FileResult(
-            "", materials=tuple(check.result for check in checks), findings=results.on_file.findings
-        )
-        options = checks[0].options if checks else VerifyOptions()
+        file, fix, options = as_listed()
         page = Path(bpy.app.tempdir, "gltf-brdf-report.html")  # Blender empties it on quitting.
         try:
-            ReportFiles(html=page).write(report_of_open_file(file, options))
+            ReportFiles(html=page).write(report_of_open_file(file, options), fix)
         except BrdfError as error:
             self.report({"ERROR"}, sentence(error))
             return {"CANCELLED"}

@@ -16,7 +16,7 @@ from ..blendfile import source_files
 from ..errors import BrdfError
 from ..repair.options import FixOptions
 from ..repair.result import FixResult
-from ..report.wording import count_fixed
+from ..report.claims import headline
 from ..session import commands, materials, results, settings
 from ..session.properties import given, with_options
 from ..session.tasks import Task
@@ -64,9 +64,9 @@ class _Check(JobOperator):
 
     def publish(self, file: FileResult, fix: FixResult | None = None) -> None:
         """Writes the reports that were asked for, and sums up in the status bar."""
-        self._report_files().write(report_of_open_file(file, self._options), fix)
-        parts = [f"{count_fixed(fix)} repaired"] if fix else []
-        parts += [results.tally(file.materials)]
+        report = report_of_open_file(replace(file, scope=self._options.scope), self._options)
+        self._report_files().write(report, fix)
+        parts = [headline(report.files, report.target, fix), results.tally(file.materials)]
         parts += [sentence(one.message) for one in file.findings if one.severity == "error"][:1]
         message = ". ".join(parts)
         self.report({"INFO" if file.verdicts == {"pass"} else "WARNING"}, message)

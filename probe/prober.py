@@ -83,6 +83,11 @@ class Prober:
             self._geometry[pose] = read_geometry(self._stage.layer_with(placed, pose), objects)
         return self._geometry[pose]
 
+    def shapes(self, names: Iterable[str], pose: Pose) -> list[SceneSurface]:
+        """What these objects draw in a pose, with the normals that a picture needs."""
+        layer = self._stage.layer_with(names, pose)
+        return read_geometry(layer, self.inventory.objects, with_normals=True)
+
     def openness(self, points: Points, pose: Pose) -> float:
         """The mean share of the sky that the scene leaves in sight of these points."""
         if (pose := replace(pose, material_frame=None)) not in self._occluders:

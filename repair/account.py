@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..gltf.properties import PROPERTIES
 from ..verify.compare.blame import inputs_of
@@ -11,10 +13,13 @@ from ..verify.defects import DefectKind
 from ..verify.explain.codes import settled, without_fix
 from ..verify.explain.findings import CheckedMaterial
 from ..verify.options import VerifyOptions
-from ..verify.pictures.draw import draw_asset, results_alike
+from ..verify.pictures.draw import results_alike
+from ..verify.pictures.whole import draw_repair
 from ..verify.result import FileResult, Finding, MaterialResult
 from ..verify.sizes import sizes_of
+from .changes import changes_of, recoding
 from .edits import Animation, Image, MaterialEdit, Value
+from .options import FixOptions
 from .plan.layouts import NewUVs
 from .plan.maps import Map
 from .plan.material import MaterialPlan
@@ -23,41 +28,91 @@ from .result import FixResult, MaterialRepair
 from .textures.packing import pack_of
 from .time.held import held_fields
 
+if TYPE_CHECKING:
+    from .stock import StockExport
 
-def account(repaired: RepairedExport, path: str, options: VerifyOptions) -> FixResult:
+
+def account(
+    stock: "StockExport", repaired: RepairedExport, path: str, options: VerifyOptions
+) -> FixResult:
     """`path` names the scene."""
     edits = defaultdict(list)
     for edit in dict.fromkeys(e for s in repaired.plan.surfaces for e in s.materials.values()):
         edits[edit.original].append(edit)
     was = {checked.result.name: checked for checked in repaired.before.materials}
-    edited = {name: repaired.materials[name] for name in edits}
-    firsts, lasts = results_alike(repaired.before, repaired.after, options)
-    results = {
-        result.name: _as_remainder(result, was[result.name].result, edited.get(result.name))
-        if result.name in was
-        else result
-        for result in lasts
-    }
     now = {checked.result.name: checked for checked in repaired.after.materials}
+    recodings = {name: _recodings(before, repaired) for name, before in was.items()}
+
+    def worded(result: MaterialResult) -> MaterialResult:
+        if (name := result.name) not in was:
+            return result
+        before, plan = was[name].result, repaired.materials.get(name)
+        result = _as_remainder(result, before, plan if name in edits else None)
+        is_only_recoded = recodings[name] and name not in edits
+        return (
+            _as_damage(result, before, plan.brief.options) if plan and is_only_recoded else result
+        )
+
+    def is_told(name: str) -> bool:
+        is_damaged = recodings[name] and name in now and now[name].result.verdict == "fail"
+        return was[name].result.verdict == "fail" or name in edits or bool(is_damaged)
+
     repairs = (
-        _repair(before, now.get(name, before), edits.get(name, ()), repaired, options.tolerance)
-        for name, before in was.items()
-        if before.result.verdict == "fail" or name in edits
+        _repair(was[n], now.get(n, was[n]), edits.get(n, ()), recodings[n], repaired, options)
+        for n in filter(is_told, was)
     )
+    firsts, lasts = results_alike(repaired.before, repaired.after, options)
+    plain = stock.plain if stock.applied.export_options else None
+    first_pictures, last_pictures = draw_repair(repaired.before, repaired.after, options, plain)
     check = FileResult(
         path,
-        materials=tuple(results.values()),
+        materials=tuple(map(worded, lasts)),
         findings=tuple(map(without_fix, repaired.after.findings)),
         sizes=sizes_of(repaired.after.document),
-        pictures=draw_asset(repaired.after, options),
+        pictures=last_pictures,
     )
     first = FileResult(
         path,
         materials=firsts,
         findings=tuple(repaired.before.findings),
-        pictures=draw_asset(repaired.before, options, with_reference=False),
+        sizes=sizes_of(stock.plain),
+        pictures=first_pictures,
     )
-    return FixResult(tuple(repairs), check, first)
+    changes = tuple(changes_of(stock, repaired.plan))
+    return FixResult(tuple(repairs), check, first, changes, has_applied_modifiers=bool(plain))
+
+
+def as_written(result: FixResult, files: Sequence[Path]) -> FixResult:
+    """With the size of these files: a .gltf weighs more than the .glb that was checked for it."""
+    weight, sizes = sum(file.stat().st_size for file in files), result.check.sizes
+    return replace(
+        result, check=replace(result.check, sizes=sizes and replace(sizes, bytes=weight))
+    )
+
+
+def _recodings(before: CheckedMaterial, repaired: RepairedExport) -> list[str]:
+    """A sentence for each exported image that the material keeps, and that is encoded anew."""
+    plan, fresh = repaired.materials.get(before.result.name), repaired.plan.images
+    kept = {
+        texture.image
+        for surface in before.measurement.surfaces
+        for field, texture in surface.material.textures.items()
+        if not (plan and field in plan.fields)
+    }
+    return [recoding(repaired.before.document, i, fresh[i]) for i in sorted(kept & fresh.keys())]
+
+
+def _as_damage(after: MaterialResult, before: MaterialResult, fix: FixOptions) -> MaterialResult:
+    """A loss that came with the new encoding is Fix's doing, whatever the check takes it for."""
+    known = {f.input for f in before.findings if f.loss and (f.severity != "note" or f.is_ignored)}
+    purpose = "to meet the budget" if fix.budget else f"as {fix.textures}"
+    message = f"Fix encoded its texture anew {purpose}, which caused this loss."
+    remedy = "Allow a larger budget." if fix.budget else "Choose another texture format."
+    findings = (
+        replace(f, message=message, remedy=remedy) if f.loss and f.input not in known else f
+        for f in after.findings
+    )
+    return replace(after, findings=tuple(findings))
 
 
 def _as_remainder(
@@ -87,7 +142,7 @@ def _as_remainder(
     message = f"{' '.join(f.message for f in ignored)} {worst.message.capitalize()}"
     cause = replace(worst, code=ignored[0].code, input=ignored[0].input, message=message)
     if all(f.severity == "note" and f.loss > VISIBLE for f in ignored):  # the user accepts it
-        cause = replace(cause, severity="note")
+        cause = cause.ignored()
     others = (reworded(f) for f in kept if f not in folded)
     return replace(after, findings=settled([cause, *others], ()))
 
@@ -96,18 +151,22 @@ def _repair(
     before: CheckedMaterial,
     after: CheckedMaterial,
     edits: Sequence[MaterialEdit],
+    recodings: Sequence[str],
     repaired: RepairedExport,
-    tolerance: float,
+    options: VerifyOptions,
 ) -> MaterialRepair:
     name = before.result.name
     if edits:
-        steps = list(_done(repaired.materials[name], edits))
+        steps = [*_done(repaired.materials[name], edits), *recodings]
         if after.result.verdict == "fail":
-            steps.append(_remainder(after, repaired.materials[name], tolerance))
+            steps.append(_remainder(after, repaired.materials[name], options.tolerance))
+    elif before.result.verdict == "fail" and after.result.verdict == "fail":
+        refusal = _refusal(before, repaired.materials.get(name), name in repaired.useless)
+        steps = [*recodings, refusal]
     else:
-        steps = [_refusal(before, repaired.materials.get(name), name in repaired.useless)]
+        steps = list(recodings)
     held = () if any(e.animation for e in edits) else held_fields(before, repaired.before.document)
-    if after.result.verdict == "fail" and held:
+    if before.result.verdict == after.result.verdict == "fail" and held:
         labels = ", ".join(row.label for field, row in PROPERTIES.items() if field in held)
         steps[-1] = f"Left as exported, since the file's animation depends on them: {labels}."
     textures = (value.texture for edit in edits for value in edit.values.values())
@@ -119,6 +178,7 @@ def _repair(
         loss_after=after.result.export_loss,
         texture_bytes=sum(len(image.data) for image in images),
         steps=tuple(steps),
+        is_recoded=bool(recodings),
     )
 
 

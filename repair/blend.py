@@ -11,7 +11,7 @@ from ..blendfile import open_blend
 from ..exporter.settings import options_for
 from ..progress import Progress, part, silent
 from ..verify.options import VerifyOptions
-from .account import account
+from .account import account, as_written
 from .into_file.destination import writer_for
 from .options import FixOptions
 from .repairing import repair
@@ -36,6 +36,5 @@ def fix_blend(
         progress(0.02, "Exporting")
         stock = export_open_file(options, Path(scratch), output.suffix)
         repaired = repair(stock, options, fix, part(progress, 0.1, 0.95))
-        result = account(repaired, str(path), options)
-        write(stock.document, repaired.plan)
-    return result
+        result = account(stock, repaired, str(path), options)
+        return as_written(result, write(stock.document, repaired.plan))

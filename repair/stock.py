@@ -14,6 +14,7 @@ from ..exporter.settings import options_for
 from ..gltf.document import Document, load
 from ..probe.prober import Prober
 from ..verify.check import unapplied_modifiers
+from ..verify.explain.modifiers import UnappliedModifiers
 from ..verify.options import VerifyOptions
 
 
@@ -26,6 +27,11 @@ class StockExport:
     """Of the open file, which can no longer be exported once this has been used."""
     scratch: Path
     """A folder that lasts as long as the document is needed."""
+    plain: Document
+    """What the user's own settings give. `document` may have been exported with others."""
+    applied: UnappliedModifiers
+    """The modifiers that `plain` lacks and `document` has."""
+    has_variants_put_back: bool
 
 
 def export_open_file(
@@ -37,14 +43,18 @@ def export_open_file(
 
     def exported(existing: Path | None) -> Document:
         folder = Path(tempfile.mkdtemp(dir=scratch))
-        document = load(existing or exporter.export_for_editing(folder, settings, suffix))
+        return load(existing or exporter.export_for_editing(folder, settings, suffix))
+
+    def completed(document: Document) -> Document:
         return put_back_variants(document, settings, Path(tempfile.mkdtemp(dir=scratch)))
 
-    document, prober = exported(options.against), Prober()
+    plain = last = exported(options.against)
+    document, prober, applied = completed(plain), Prober(), UnappliedModifiers()
     if may_apply and "export_apply" not in options.export_options:
         unapplied = unapplied_modifiers(document, prober, settings, options)
         if unapplied.export_options and unapplied.can_be_applied:
             settings |= unapplied.export_options
-            document = exported(None)
+            last = exported(None)
+            document, applied = completed(last), unapplied
             warnings.warn("exported with Apply Modifiers, which the scene needs", stacklevel=1)
-    return StockExport(document, settings, prober, scratch)
+    return StockExport(document, settings, prober, scratch, plain, applied, document is not last)

@@ -5,21 +5,24 @@ from dataclasses import asdict
 from typing import Any
 
 from ..repair.result import FixResult, MaterialRepair
-from ..verify.result import FileResult, Finding, MaterialResult, Report, Sizes
-from .wording import outcome_of
+from ..verify.result import FileResult, Finding, MaterialResult, Report, Scope, Sizes
+from . import claims
 
 SCHEMA_VERSION = 1
 
 
 def render(report: Report, fix: FixResult | None = None) -> str:
-    document = {
+    document: dict[str, Any] = {
         "schema_version": SCHEMA_VERSION,
         "blender": report.blender,
         "formulas": report.formulas,
         "tolerance": report.tolerance,
         "target": report.target,
+        "headline": claims.headline(report.files, report.target, fix),
         "files": list(map(_file, report.files)),
     }
+    if fix:
+        document["fix"] = _fix(fix)
     if fix and fix.repairs:
         document["repairs"] = [_repair(repair, fix.check) for repair in fix.repairs]
     return json.dumps(document, indent=2, allow_nan=False) + "\n"
@@ -37,9 +40,25 @@ def _file(file: FileResult) -> dict[str, Any]:
     return {
         "path": file.path,
         "error": file.error,
+        "verdict": file.verdict,
+        "scope": _scope(file.scope),
         "materials": list(map(_material, file.materials)),
         "findings": [_finding(found) | {"objects": found.objects} for found in file.findings],
         "sizes": file.sizes and _sizes(file.sizes),
+    }
+
+
+def _scope(scope: Scope) -> dict[str, Any]:
+    return asdict(scope) | {"export_options": dict(scope.export_options)}
+
+
+def _fix(fix: FixResult) -> dict[str, Any]:
+    before, after = fix.before and fix.before.sizes, fix.check.sizes
+    return {
+        "output": fix.output,
+        "bytes_before": before.bytes if before and after else None,
+        "bytes_after": after.bytes if after else None,
+        "changes": fix.changes,
     }
 
 
@@ -60,7 +79,9 @@ def _material(material: MaterialResult) -> dict[str, Any]:
     return {
         "name": material.name,
         "verdict": material.verdict,
+        "caveats": claims.caveats(material),
         "export_loss": _loss(material.export_loss),
+        "frame": material.frame,
         "model_gap": _loss(material.model_gap),
         "coverage": _rounded(material.coverage),
         "objects": material.objects,
@@ -72,6 +93,7 @@ def _finding(finding: Finding) -> dict[str, Any]:
     return {
         "code": finding.code,
         "severity": finding.severity,
+        "ignored": finding.is_ignored,
         "input": finding.input,
         "node": finding.node,
         "groups": finding.node_path[:-1],
@@ -86,7 +108,9 @@ def _repair(repair: MaterialRepair, check: FileResult) -> dict[str, Any]:
     return {
         "name": repair.name,
         "applied": repair.applied,
-        "outcome": outcome_of(repair, check),
+        "outcome": claims.outcome_of(repair, check),
+        "worse": claims.is_worse(repair, check),
+        "recoded": repair.is_recoded,
         "loss_before": _loss(repair.loss_before),
         "loss_after": _loss(repair.loss_after),
         "texture_bytes": repair.texture_bytes,

@@ -6,14 +6,14 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ..repair.result import FixResult
 from ..verify.result import NO_MATERIALS, FileResult, Finding, MaterialResult, Report
-from . import text, wording
+from . import claims, text, wording
 from .wording import printable
 
 
 def render(report: Report, fix: FixResult | None = None) -> str:
-    """Of a fix, only the final check is written."""
+    """Of a fix, the cases are those of the final check."""
     root = Element("testsuites", name="gltf-brdf")
-    root.extend([_suite(file, report) for file in report.files])
+    root.extend([_suite(file, report, fix) for file in report.files])
     for suite in (root, *root):
         for count, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
             suite.set(count, str(len(suite.findall(f".//{tag}"))))
@@ -32,20 +32,28 @@ def _class_name(path: str) -> str:
     return ".".join(part.replace(".", "_") for part in parts)
 
 
-def _suite(file: FileResult, report: Report) -> Element:
+def _suite(file: FileResult, report: Report, fix: FixResult | None) -> Element:
     def case(name: str) -> Element:
         return _add(suite, "testcase", classname=_class_name(file.path), name=name, file=file.path)
 
     suite = Element("testsuite", name=printable(file.path))
     properties = _add(suite, "properties")
-    for name in ("blender", "formulas", "tolerance", "target"):
-        _add(properties, "property", name=name, value=str(getattr(report, name)))
+    facts = {name: getattr(report, name) for name in ("blender", "formulas", "tolerance", "target")}
+    facts |= {"against": file.scope.against, "output": fix and fix.output}
+    for name, value in facts.items():
+        if value is not None:
+            _add(properties, "property", name=name, value=str(value))
     if file.error:
         _add(case("(file)"), "error", type="FILE", message=file.error).text = printable(file.error)
     elif file.findings:
         _file_outcome(case("(file)"), file).text = text.render_file_findings(file)
+    repairs = {one.name: text.render_repair(one, file) for one in fix.repairs} if fix else {}
     for material in file.materials:
-        _outcome(case(material.name), material).text = text.render_material(material)
+        body = repairs.get(material.name, "") + text.render_material(material)
+        _outcome(case(material.name), material).text = body
+    lines = [claims.headline([file], report.target, fix), *claims.conditions(file)]
+    lines += claims.changes(fix) if fix else ()
+    _add(suite, "system-out").text = "\n".join(map(printable, lines))
     return suite
 
 
@@ -53,7 +61,7 @@ def _file_outcome(case: Element, file: FileResult) -> Element:
     if any(finding.severity == "error" for finding in file.findings):
         return _failure(case, file.findings, wording.sentence)
     if not file.materials and "unchecked" in file.verdicts:
-        return _add(case, "error", type=NO_MATERIALS, message=wording.summary([file]))
+        return _add(case, "error", type=NO_MATERIALS, message=claims.summary([file]))
     return _add(case, "system-out")
 
 

@@ -12,6 +12,7 @@ import bpy
 
 from ..repair.into_scene.marks import is_marked, original_of
 from ..repair.result import MaterialRepair
+from ..report.claims import caveats
 from ..verify.explain.codes import finding, listed
 from ..verify.options import VerifyOptions
 from ..verify.result import VERDICTS, FileResult, Finding, MaterialResult
@@ -131,7 +132,7 @@ def accept(key: str | None, code: str, snapshot: Snapshot) -> None:
     """What ignoring a code on a material, or on the scene, does is known without measuring."""
 
     def accepted(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
-        return tuple(replace(f, severity="note") if f.code == code else f for f in findings)
+        return tuple(f.ignored() if f.code == code else f for f in findings)
 
     for name, entry in entries.items():
         if key in (None, name) and not entry.stale:
@@ -163,10 +164,12 @@ def choose(key: str | None) -> None:
 
 
 def tally(found: Iterable[MaterialResult]) -> str:
-    """Such as "2 fail, 5 pass"."""
-    verdicts = [result.verdict for result in found]
+    """Such as "2 fail, 5 pass (1 with caveats)"."""
+    found = list(found)
+    verdicts, qualified = [result.verdict for result in found], sum(map(bool, map(caveats, found)))
     counts = [f"{verdicts.count(name)} {name}" for name in VERDICTS if name in verdicts]
-    return ", ".join(counts) or "No materials would be exported"
+    text = ", ".join(counts) + f" ({qualified} with caveats)" * bool(qualified)
+    return text or "No materials would be exported"
 
 
 def active_key() -> str | None:

@@ -38,7 +38,10 @@ def draw_material_findings(
 
 def _draw_finding(context: Any, box: Any, title: str, finding: Finding, is_ignored: bool) -> Any:
     """Returns the row for its buttons."""
-    box.label(text=title + " (ignored)" * is_ignored, icon=_SEVERITY_ICONS[finding.severity])
+    box.label(
+        text=title + " (ignored)" * (is_ignored or finding.is_ignored),
+        icon=_SEVERITY_ICONS[finding.severity],
+    )
     paragraph(context, box, sentence(finding.message))
     paragraph(context, box, finding.remedy)
     return box.row(align=True)

@@ -4,7 +4,8 @@ from typing import Any
 
 import bpy
 
-from ..report.wording import has_visible_gap, number
+from ..report.claims import caveats, statement
+from ..report.wording import number
 from ..session import results, settings
 from ..verify.result import Pictures
 from . import heat_map, previews
@@ -89,36 +90,12 @@ def _draw_material(context: Any, layout: Any, key: str, entry: results.Entry) ->
 
 
 def summary(entry: results.Entry) -> str:
-    result, repair, tolerance = (
-        entry.check.result,
-        entry.check.repair,
-        entry.check.options.tolerance,
-    )
-    loss, is_over = number(result.export_loss), (result.export_loss or 0) > tolerance
-    if result.verdict == "unchecked":
-        return f"Only {result.coverage:.0%} of its surface could be checked."
-    if repair and repair.applied:
-        change = f"its loss went from {number(repair.loss_before)} to {loss}."
-        if result.verdict == "fail":
-            return f"It still fails after Fix: {change}"
-        return f"Repaired{' at export' if entry.repaired_at_export else ''}: {change}"
-    if result.verdict == "fail":
-        if entry.repaired_at_export:
-            return (
-                f"It is repaired at export, unless the mode is Off. As it is, its loss is {loss}."
-            )
-        if is_over:
-            return (
-                f"It will look different in glTF. Its loss is {loss}; up to {tolerance:g} passes."
-            )
-        return "It will not export correctly."
-    if is_over:
-        return "It passes because its findings are ignored."
-    if has_visible_gap(result):
-        return "It exports as well as it can, but glTF shades it visibly differently."
-    if any(finding.severity == "warning" for finding in result.findings):
-        return "It passes, with warnings."
-    return "It will look the same in glTF."
+    result, repair, options = entry.check.result, entry.check.repair, entry.check.options
+    if entry.repaired_at_export and result.verdict == "fail" and not (repair and repair.applied):
+        loss = number(result.export_loss)
+        return f"It is repaired at export, unless the mode is Off. As it is, its loss is {loss}."
+    frame = "" if result.frame is None else f" That is at frame {result.frame}, its worst."
+    return statement(result, options.tolerance, options.target, repair) + frame
 
 
 def _draw_pictures(context: Any, layout: Any, pictures: Pictures) -> None:
@@ -138,4 +115,4 @@ def _icon(entry: results.Entry) -> Any:
     result, repair = entry.check.result, entry.check.repair
     if entry.repaired_at_export and not (result.verdict == "fail" and repair):
         return "EXPORT"
-    return _VERDICT_ICONS[result.verdict]
+    return "ERROR" if caveats(result) else _VERDICT_ICONS[result.verdict]

@@ -16,7 +16,8 @@ from .check import check_export
 from .explain.codes import settled
 from .explain.whole_file import dropped_variants
 from .options import VerifyOptions
-from .pictures.draw import draw_asset, results_of
+from .pictures.draw import results_of
+from .pictures.whole import draw_asset
 from .result import FileResult
 from .sizes import sizes_of
 

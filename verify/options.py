@@ -10,6 +10,7 @@ from ..engines import DEFAULT_TARGET, TARGETS
 from ..errors import BrdfError
 from ..options import Assignments, Choice, Codes, Names, Positive
 from .explain.codes import CODES
+from .result import Scope
 
 DEFAULT_TOLERANCE = 3.0
 """The largest export loss that passes. docs/measurement.md gives its calibration."""
@@ -83,6 +84,12 @@ class VerifyOptions:
     """Also fill in each result's pictures and loss map."""
     overview: bool = False
     """Also draw the whole asset, which only the web page shows."""
+
+    @property
+    def scope(self) -> Scope:
+        against = str(self.against) if self.against and not self.just_exported else None
+        given = tuple((name, str(value)) for name, value in self.export_options.items())
+        return Scope(against, self.materials, self.objects, () if self.just_exported else given)
 
     def asks_for(self, material: str) -> bool:
         return self.materials is None or material in self.materials

@@ -1,6 +1,6 @@
 """What a check finds. Plain data, which crosses from the background Blender to its caller."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 Severity = Literal["error", "warning", "note"]
@@ -31,6 +31,11 @@ class Finding:
     """For a finding about the file as a whole: the objects concerned, by `Object.name_full`."""
     fixable: bool = False
     """Whether Fix can act on it."""
+    is_ignored: bool = False
+    """It is a note only because the user accepts it."""
+
+    def ignored(self) -> "Finding":
+        return self if self.severity == "note" else replace(self, severity="note", is_ignored=True)
 
     @property
     def rank(self) -> tuple[int, float, str, str]:
@@ -75,6 +80,8 @@ class AssetPictures:
     reference: bytes | None
     """As Blender shades it. None for a file alone, or where that is not asked for."""
     gltf: bytes
+    unmeasured: tuple[str, ...] = ()
+    """The objects that are hatched in `reference`, because Blender's shading of them is unknown."""
 
 
 @dataclass(frozen=True)
@@ -144,6 +151,22 @@ class Sizes:
 
 
 @dataclass(frozen=True)
+class Scope:
+    """What a check was limited to, and so what a pass speaks for."""
+
+    against: str | None = None
+    """The glTF file that was checked in place of a fresh export."""
+    materials: tuple[str, ...] | None = None
+    objects: tuple[str, ...] | None = None
+    export_options: tuple[tuple[str, str], ...] = ()
+    """Those that were given over the file's own, with their values as text."""
+
+    @property
+    def is_partial(self) -> bool:
+        return self.materials is not None or self.objects is not None
+
+
+@dataclass(frozen=True)
 class FileResult:
     path: str
     error: str | None = None
@@ -155,6 +178,12 @@ class FileResult:
     sizes: Sizes | None = None
     """Of the glTF file, where one was given or written."""
     pictures: AssetPictures | None = None
+    scope: Scope = Scope()
+
+    @property
+    def verdict(self) -> Verdict:
+        """The worst of `verdicts`."""
+        return min(self.verdicts, key=VERDICTS.index, default=VERDICTS[-1])
 
     @property
     def verdicts(self) -> set[Verdict]:

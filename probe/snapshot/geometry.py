@@ -15,12 +15,14 @@ from ..cycles.posing import changing
 from ..scene.owners import SceneSurface
 
 
-def read_geometry(layer: Any, objects: Container[str]) -> list[SceneSurface]:
+def read_geometry(
+    layer: Any, objects: Container[str], with_normals: bool = False
+) -> list[SceneSurface]:
     """What these objects and their instances draw in a view layer of posed objects.
 
     The surfaces of one object at one place have the same `Instance.node`.
     """
-    meshes, found, curves = _Meshes(), [], set()
+    meshes, found, curves = _Meshes(with_normals), [], set()
     with changing() as change:
         _as_rendered(change)
         layer.update()
@@ -66,7 +68,8 @@ def _as_rendered(change: Callable[[Any, str, Any], None]) -> None:
 class _Meshes:
     """Meshes of the same shape share their primitives, as they would after an optimiser."""
 
-    def __init__(self) -> None:
+    def __init__(self, with_normals: bool) -> None:
+        self._with_normals = with_normals
         self._by_address: dict[int, list[tuple[int, Primitive]]] = {}
         self._by_content: dict[bytes, list[tuple[int, Primitive]]] = {}
 
@@ -80,6 +83,8 @@ class _Meshes:
             return []
         corners = values(mesh.attributes[".corner_vert"].data, "value", 1, np.int32)[:, 0]
         attributes = {"POSITION": values(mesh.vertices, "co", 3, np.float32)[corners]}
+        if self._with_normals:
+            attributes["NORMAL"] = values(mesh.corner_normals, "vector", 3, np.float32)
         for index, layer in enumerate(mesh.uv_layers):
             attributes[f"TEXCOORD_{index}"] = values(layer.uv, "vector", 2, np.float32)
         triangles = values(mesh.loop_triangles, "loops", 3, np.int32)

@@ -67,7 +67,7 @@ def fix_scene_job(
         progress(0.02, "Exporting")
         stock = export_open_file(options, scratch, may_apply=False)
         repaired = repair(stock, options, fix, part(progress, 0.05, 0.7), _freedom(traces))
-        result = account(repaired, str(path), options)
+        result = account(stock, repaired, str(path), options)
 
         progress(0.75, "Checking the repaired scene")
         reopen_unrepaired()
@@ -88,7 +88,7 @@ def fix_scene_job(
             some = replace(options, materials=tuple(sorted(again)))
             stock = export_open_file(some, scratch, may_apply=False)
             repaired = repair(stock, some, fix, part(progress, 0.85, 1.0))
-            result, better = with_better(result, account(repaired, str(path), some))
+            result, better = with_better(result, account(stock, repaired, str(path), some))
             reasons |= dict.fromkeys(better, _NEEDS_THE_FILE)
 
     applied = {one.name for one in result.repairs if one.applied}

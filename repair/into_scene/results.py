@@ -28,6 +28,9 @@ def as_carried(
     losses = {name: one.export_loss for name, one in proved.items() if name not in reasons}
 
     def told(repair: MaterialRepair) -> MaterialRepair:
+        if repair.is_recoded:
+            step = "Images are encoded anew only at export, in Fix mode."
+            repair = replace(repair, steps=(*repair.steps, step))
         if repair.name not in reasons:
             return replace(repair, loss_after=losses.get(repair.name, repair.loss_after))
         share = "Some objects are" if repair.name in proved else "It is"
@@ -39,4 +42,4 @@ def as_carried(
         for one in result.check.materials
     )
     check = replace(result.check, materials=materials, sizes=None)
-    return replace(result, repairs=tuple(map(told, result.repairs)), check=check)
+    return replace(result, repairs=tuple(map(told, result.repairs)), check=check, changes=())

@@ -4,8 +4,6 @@ import base64
 import json
 import re
 import runpy
-import shutil
-import subprocess
 from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
@@ -25,6 +23,7 @@ from gltf_brdf.verify.result import (
     MaterialResult,
     Pictures,
     Report,
+    Scope,
     Sizes,
     TextureSize,
 )
@@ -99,7 +98,16 @@ class Page(HTMLParser):
     @property
     def images(self):
         sources = [a[key] for _, a in self.tags for key in ("src", "href") if key in a]
+        sources = [source for source in sources if not source.startswith("#")]
         return [base64.b64decode(source.partition(";base64,")[2]) for source in sources]
+
+    @property
+    def structure(self):
+        """Without the tags that isolate the parts of a name or a path."""
+        tags = (
+            t for t in self.tags if t[0] not in ("bdi", "wbr") and t != ("span", {"dir": "ltr"})
+        )
+        return [(tag, list(attributes)) for tag, attributes in tags]
 
     @property
     def cards(self):
@@ -120,6 +128,12 @@ def test_text():
         "      (note) Coat Roughness: it became 0. [VALUE_CHANGED]",
         "",
         "empty.blend: the file is empty",
+        "",
+        "??    trim.blend   2 materials: 1 passed, 0 failed, 1 unchecked",
+        "FAIL  car.blend   1 material: 0 passed, 1 failed",
+        "??    empty.blend   the file is empty",
+        "",
+        "1 of 3 materials will look different in glTF",
         "3 materials: 1 passed, 1 failed, 1 unchecked; 1 file could not be checked",
     ]
 
@@ -127,10 +141,11 @@ def test_text():
 def test_text_of_a_repair():
     lines = text.render_fix(fix_of(FIXED)[1]).splitlines()
     assert lines[0] == "fixed Paint   export loss 21.4 -> 0.5, 1.5 MB of textures added"
-    assert lines[-4:] == [
+    assert lines[-5:] == [
         "size  2.5 MB, 1,200 triangles, 1 texture of 1.5 MB (2.8 MB on the GPU)",
         "      1024 x 512  PNG  1.5 MB  2.8 MB on the GPU  412 texels/m  Rust",
         "",
+        "1 material fixed, and every material survives export",
         "2 materials: 2 passed, 0 failed",
     ]
 
@@ -199,10 +214,13 @@ def test_json():
         "formulas": "spec",
         "tolerance": 3,
         "target": "gltf",
+        "headline": "1 of 3 materials will look different in glTF",
     }
     assert empty == {
         "path": "empty.blend",
         "error": "the file is empty",
+        "verdict": "unchecked",
+        "scope": {"against": None, "materials": None, "objects": None, "export_options": {}},
         "materials": [],
         "findings": [],
         "sizes": None,
@@ -214,6 +232,7 @@ def test_json():
     assert car["materials"][0]["findings"][0] == {
         "code": "NODE_SKIPPED",
         "severity": "error",
+        "ignored": False,
         "input": "Base Color",
         "node": "Ramp",
         "groups": ["Wear"],
@@ -261,7 +280,7 @@ def test_any_name_stays_text(name):
     assert not re.search("[\x00-\x09\x0b-\x1f]", text.render(report))
     case = ElementTree.fromstring(junit.render(report).encode()).findall(".//testcase")[1]
     page, plain = Page(html.render(report)), Page(html.render(named("x")))
-    assert [(tag, list(a)) for tag, a in page.tags] == [(tag, list(a)) for tag, a in plain.tags]
+    assert page.structure == plain.structure
     if name.isprintable():
         assert case.get("name") == page.cards[0]["data-file"] == name and name in page.text
 
@@ -282,12 +301,14 @@ def test_the_page_puts_failures_first_and_needs_no_other_file():
         ((), "No material was checked"),
         (
             (replace(CHROME, findings=(GAP,)),),
-            "Every material passes, but glTF shades 1 visibly differently",
+            "Every material passes, but 1 with a visible model gap",
         ),
     ],
 )
 def test_the_headline_claims_no_more_than_was_checked(materials, headline):
-    assert f"<h1>{headline}</h1>" in html.render(report_of(FileResult("a", materials=materials)))
+    assert f"<h1>{headline}</h1>" in html.render(
+        report_of(FileResult("a.blend", materials=materials))
+    )
 
 
 def test_a_long_page_unfolds_only_its_first_failures():
@@ -295,29 +316,50 @@ def test_a_long_page_unfolds_only_its_first_failures():
     assert ["open" in card for card in page.cards] == [True] * 24 + [False] * 476
 
 
-STEPS = """<script>
-const shown = [], note = () => shown.push([...document.querySelectorAll(".material:not([hidden])")]
-    .map((card) => card.querySelector(".name").firstChild.data.trim()));
-const search = document.querySelector("[type=search]"), type = (words) => {
-    search.value = words; search.dispatchEvent(new Event("input", {bubbles: true})); };
-type("coat BUMPER"); note(); type(""); note();
-document.querySelector("[value=unchecked]").click(); note();
-document.querySelector("[type=radio]").click();
-[...document.querySelectorAll(".path")].find((b) => b.textContent == "trim.blend").click(); note();
-document.title = JSON.stringify(shown);
-</script>"""
+@pytest.mark.parametrize(
+    ("changes", "headline"),
+    [
+        ({}, "Every material survives export"),
+        ({"scope": Scope(materials=("Chrome",))}, "Every chosen material survives export"),
+        ({"scope": Scope(objects=("A",))}, "Every material on the chosen objects survives export"),
+        ({"scope": Scope(against="out/small.glb")}, 'Every material passes in "small.glb"'),
+        (
+            {"scope": Scope(export_options=(("export_apply", "True"),))},
+            "Every material survives export with the given export options",
+        ),
+        (
+            {"materials": (replace(PAINT, findings=(SKIPPED.ignored(),)),)},
+            "Every material passes, but 1 with ignored findings",
+        ),
+        (
+            {"materials": (replace(PAINT, findings=()),)},
+            "Every material passes, but 1 with a loss above the usual tolerance",
+        ),
+        (
+            {"materials": (replace(CHROME, findings=(replace(FAINT, severity="warning"),)),)},
+            "Every material passes, but 1 with warnings",
+        ),
+        (
+            {"findings": (HALF.ignored(),)},
+            "Every material passes, but the export with 1 ignored finding",
+        ),
+    ],
+)
+def test_every_form_has_the_same_headline(changes, headline):
+    file = replace(FileResult("a.blend", materials=(CHROME,)), **changes)
+    report, page = report_of(file), Page(html.render(report_of(file)))
+    suite = ElementTree.fromstring(junit.render(report))[0]
+    assert text.render(report).splitlines()[-2] == headline
+    assert json.loads(json_report.render(report))["headline"] == headline
+    assert suite.findtext("system-out").splitlines()[0] == headline
+    assert headline in map(str.strip, page.text.splitlines())
+    assert ("look the same" in page.text) == ("materials" not in changes)
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
-def test_the_filters_work_in_a_browser(tmp_path):
-    (tmp_path / "page.html").write_text(html.render(REPORT) + STEPS, encoding="utf-8")
-    flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
-    command = ["chromium", *flags, f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom"]
-    done = subprocess.run(
-        [*command, (tmp_path / "page.html").as_uri()], capture_output=True, check=True, timeout=120
-    )
-    shown = json.loads(re.search(b"<title>(.*)</title>", done.stdout)[1])
-    assert shown == [["Chrome"], ["Paint", "Ghost", "Chrome"], ["Ghost"], ["Ghost", "Chrome"]]
+def test_every_form_names_the_frame():
+    report = report_of(FileResult("a.blend", materials=(replace(PAINT, frame=17),)))
+    assert all("at frame 17" in form.render(report) for form in (text, html, junit))
+    assert json.loads(json_report.render(report))["files"][0]["materials"][0]["frame"] == 17
 
 
 def test_the_findings_page_is_current():

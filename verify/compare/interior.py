@@ -19,7 +19,7 @@ _STRIPES = np.array([[0], [0.25], [0.5], [0.75]], np.float32)
 
 _AMBIENT = 0.5
 
-_AS_GOOD = (0.5, 1.5)
+AS_GOOD = (0.5, 1.5)
 """No one thickness is right from every side. These multiples of the typical one bend as well."""
 
 
@@ -76,7 +76,7 @@ def _volume_loss(medium: Medium, depth: float, p: Parameters, exported: Vector) 
 
 def _bending_loss(body: Thickness, p: Parameters, depth: Scalar) -> float:
     """Of a backdrop that the body shifts, seen at 45°. `depth` is the file's thickness."""
-    least, most = (body.typical * multiple for multiple in _AS_GOOD)
+    least, most = (body.typical * multiple for multiple in AS_GOOD)
     error = depth - np.clip(depth, least if body.is_solid else 0, most)
     bend = np.sin(math.pi / 4 - np.arcsin(math.sqrt(0.5) / np.maximum(p.ior, 1)))
     # A sheet's thickness says nothing of its size, and so it may be off by several.

@@ -58,7 +58,7 @@ def without_fix(found: Finding) -> Finding:
 
 def settled(findings: Iterable[Finding], ignored: Collection[str]) -> tuple[Finding, ...]:
     """Each once and the worst first, with the ignored ones as notes."""
-    kept = (replace(f, severity="note") if f.code in ignored else f for f in findings)
+    kept = (f.ignored() if f.code in ignored else f for f in findings)
     return tuple(sorted(dict.fromkeys(kept), key=lambda found: found.rank))
 
 

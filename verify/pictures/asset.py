@@ -1,6 +1,6 @@
 """Draws all of a file at once. The viewpoint follows from its shape alone, so pictures compare."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -27,19 +27,33 @@ Shade = Callable[[Views, Vector], Iterator[tuple[np.ndarray, Vector]]]
 """Gives pixels and their radiance, from a layer and the picture of what lies behind it."""
 
 
+def camera_for(instances: Sequence[Instance]) -> Camera:
+    """One that shows them all. Each has an area."""
+    kept = [instances[index] for index in _thinned(instances)]
+    boxes = np.array([instance.bounds() for instance in kept])
+    *sides, height = boxes[:, 1].max(axis=0) - boxes[:, 0].min(axis=0)
+    return Camera(kept, ABOVE if height < _LOW * max(sides) else FRONT, SIZE * _SAMPLES)
+
+
+def _thinned(instances: Sequence[Instance]) -> list[int]:
+    areas = np.array([instance.area for instance in instances])
+    return sorted(largest(areas, _MOST_SURFACES).tolist()) if instances else []
+
+
 class Overview:
     """Surfaces before a camera: the opaque ones, and the nearest clear ones in front of them."""
 
-    def __init__(self, surfaces: Sequence[tuple[Instance, Material]]) -> None:
-        """Each surface has an area."""
+    def __init__(
+        self,
+        surfaces: Sequence[tuple[Instance, Material]],
+        camera: Camera | None = None,
+        also_clear: Container[int] = (),
+    ) -> None:
+        """Each surface has an area. Those `also_clear`, by index, count as clear in any case."""
         self._surfaces = surfaces
-        kept = largest(np.array([instance.area for instance, _ in surfaces]), _MOST_SURFACES)
-        instances = {index: surfaces[index][0] for index in sorted(kept.tolist())}
-        boxes = np.array([instance.bounds() for instance in instances.values()])
-        *sides, height = boxes[:, 1].max(axis=0) - boxes[:, 0].min(axis=0)
-        eye = ABOVE if height < _LOW * max(sides) else FRONT
-        self._camera = Camera(list(instances.values()), eye, SIZE * _SAMPLES)
-        clear = {index for index in instances if _is_clear(surfaces[index][1])}
+        instances = _thinned([instance for instance, _ in surfaces])
+        self._camera = camera or camera_for([instance for instance, _ in surfaces])
+        clear = {i for i in instances if i in also_clear or _is_clear(surfaces[i][1])}
         opaque = [index for index in instances if index not in clear]
         self._layers = [self._layer(opaque)]
         if clear:

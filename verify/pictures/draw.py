@@ -1,11 +1,9 @@
 """Adds pictures and loss maps to the results of a check. docs/reports.md says what they show."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
-
-import numpy as np
 
 from ...brdf.algebra import Vector
 from ...brdf.parameters import typical_point
@@ -18,9 +16,9 @@ from ...progress import Progress, silent
 from ..check import CheckedFile
 from ..measure.scene import Measured
 from ..options import VerifyOptions
-from ..result import AssetPictures, MaterialResult, Pictures
-from .asset import Overview, Views
+from ..result import MaterialResult, Pictures
 from .canvas import Painter, picture_size
+from .glass import Interior
 from .lobes import plot_lobes
 from .loss import point_losses, with_small_things
 from .maps import loss_maps
@@ -88,39 +86,6 @@ def _results(
     return tuple(results)
 
 
-def draw_asset(
-    check: CheckedFile, options: VerifyOptions, with_reference: bool = True
-) -> AssetPictures | None:
-    """All that was measured, as the file and as Blender shade it, if the options ask."""
-    parts = (part for checked in check.materials for part in checked.measurement.measured)
-    measured = {part.surface: part.pose for part in parts if not part.surface.is_variant}
-    if not (options.overview and measured):
-        return None
-    # A twin has the material as the file holds it, and not yet as the target's loader reads it.
-    copies = [
-        (replace(copy, material=surface.material), pose)
-        for surface, pose in measured.items()
-        for copy in (surface, *surface.twins)
-    ]
-    formulas = formulas_for(options.target, options.formulas)
-    overview = Overview([(surface.instance, surface.material) for surface, _ in copies])
-
-    def by_cycles(layer: Views, behind: Vector) -> Iterator[tuple[np.ndarray, Vector]]:
-        readings = read_views(check.prober, [(*copies[i], view) for i, view in layer.items()])
-        answers = []
-        for view, reading in zip(layer.values(), readings, strict=True):
-            for sample in reading.samples:
-                answer = Studio(view, sample.indices, behind).blender(
-                    sample.closures(), nearest_parameters(sample), formulas, check.prober.stand_in
-                )
-                answers.append((view.pixels[sample.indices], answer))
-        return ((pixels, answer()) for pixels, answer in answers)
-
-    return AssetPictures(
-        overview.draw(by_cycles) if with_reference else None, overview.as_gltf(formulas)
-    )
-
-
 def _shot_from(
     node: int, eye: Vector, parts: list[Measured], size: int
 ) -> tuple[Measured, View] | None:
@@ -153,7 +118,9 @@ def _draw(
     """Asks the stand-in for what the pictures need. Call the result for them."""
     formulas, studio = formulas_for(options.target, options.formulas), Studio(view, sample.indices)
     nearest, held = nearest_parameters(sample), measured.surface.material.at(sample.points)
-    cycles = studio.blender(sample.closures(), nearest, formulas, stand_in)
+    cycles = studio.blender(
+        sample.closures(), nearest, Interior.in_blender(sample, held), formulas, stand_in
+    )
     painter = Painter(view, sample.indices)
     losses = painter.by_blocks(lambda chosen: point_losses(sample.take(chosen), measured))
     losses = with_small_things(losses, sample.points, measured, view.size)

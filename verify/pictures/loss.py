@@ -72,4 +72,6 @@ def _strength(fault: Fault, closures: list[Closure]) -> Scalar:
         return 1.0
     if fault.kind == FaultKind.FOREIGN:
         return foreign_inputs(closure).get(fault.input, 0.0)
+    if fault.kind != FaultKind.SUBSURFACE:
+        return closure.weight
     return closure.weight * saturate(closure.inputs.get("Subsurface Weight", 1.0))

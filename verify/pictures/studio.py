@@ -17,6 +17,7 @@ from ...probe.meaning.fit import lobe_of_closure
 from ...probe.meaning.translate import edge_tint_of, reflectors, transparency
 from ..compare.lamp import Lamp
 from ..compare.lighting import WHITE, raised, under_sky
+from .glass import Interior
 from .view import View
 
 # The way to each lamp (right, up, towards the eye), its intensity (1 makes white paper white), and
@@ -43,7 +44,12 @@ class Studio:
     """The radiance behind each of the picture's pixels, and NaN where there is only backdrop."""
 
     def blender(
-        self, closures: list[Closure], nearest: Parameters, formulas: Formulas, stand_in: Reflector
+        self,
+        closures: list[Closure],
+        nearest: Parameters,
+        inside: Interior,
+        formulas: Formulas,
+        stand_in: Reflector,
     ) -> Callable[[], Vector]:
         """Asks Cycles for the radiance. `nearest` gives the normal, the glow and the clearness."""
         normal = nearest.normal
@@ -52,7 +58,10 @@ class Studio:
             (stand_in.reflect(Lamp(width).soften_closures(closures), normal, light, eye), intensity)
             for light, intensity, width in self._lamps
         ]
-        rest = self._unreflected(nearest, eye, formulas) + transparency(closures) * self._backdrop
+        rest = (
+            self._unreflected(nearest, inside, eye, formulas)
+            + transparency(closures) * self._backdrop()
+        )
         for closure in reflectors(closures):  # which Cycles could shade there only with noise
             lobe = lobe_of_closure(closure, self._points)
             rest = rest + closure.weight * self._under_sky(lobe, SPEC, edge_tint_of(closure))
@@ -60,7 +69,8 @@ class Studio:
 
     def gltf(self, p: Parameters, formulas: Formulas) -> Vector:
         eye = raised(self._eye, p.normal)
-        radiance = self._unreflected(p, eye, formulas) + (1 - p.alpha) * self._backdrop
+        inside = Interior.in_file(p, self._points.instance)
+        radiance = self._unreflected(p, inside, eye, formulas) + (1 - p.alpha) * self._backdrop()
         radiance = radiance + self._under_sky(p, formulas)
         for light, intensity, width in self._lamps:
             reflected = Shading(Lamp(width).soften(p), light, eye, formulas).reflected
@@ -74,10 +84,13 @@ class Studio:
         to_view = self.view.axes[..., None].astype(np.float32)
         return _SKY * under_sky(p, to_view, formulas, edge_tint)[:, 0]
 
-    def _unreflected(self, p: Parameters, eye: Vector, formulas: Formulas) -> Vector:
-        """Emission, and the backdrop through glass. Neither side bends or blurs it."""
+    def _unreflected(
+        self, p: Parameters, inside: Interior, eye: Vector, formulas: Formulas
+    ) -> Vector:
+        """Emission, and the backdrop through glass. Neither side blurs it."""
         clear = 0 if p.unlit else p.base_color * (p.transmission * (1 - p.metallic))
-        return (emission(p, eye, formulas) + clear * self._backdrop) * p.alpha
+        shift = inside.shift(p.normal * self._side, self.view.eye, p.ior)
+        return (emission(p, eye, formulas) + clear * inside.tint * self._backdrop(shift)) * p.alpha
 
     @cached_property
     def _points(self) -> Points:
@@ -116,10 +129,16 @@ class Studio:
         normal, middle = (v[:, face].mean(axis=1, keepdims=True) for v in (normals, offsets))
         return middle + _GLINT_DISTANCE * normalize(2 * dot(normal, eye) * normal - eye)
 
-    @cached_property
-    def _backdrop(self) -> np.ndarray:
-        size, pixels = self.view.size, self.view.pixels[self.indices]
-        row, column = np.divmod(pixels, size)
+    def _backdrop(self, shift: Vector | None = None) -> np.ndarray:
+        """What lies behind each point, or behind a place so far from it in the world."""
+        size = self.view.size
+        row, column = np.divmod(self.view.pixels[self.indices], size)
+        if shift is not None:
+            right, up = np.rint(np.nan_to_num(self.view.axes[:2] @ shift) * self.view.scale)
+            row, column = (
+                at.clip(0, size - 1).astype(np.intp) for at in (row - up, column + right)
+            )
+        pixels = row * size + column
         is_dark = (row * _CHECKS // size + column * _CHECKS // size) % 2
         checks = np.where(is_dark, np.float32(_DARK), np.float32(_LIGHT))
         if self.behind is None:

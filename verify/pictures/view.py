@@ -39,6 +39,8 @@ class View:
     points: Points
     pixels: np.ndarray
     """The flat index of the pixel that shows each point, in rising order."""
+    scale: float
+    """Pixels to a unit of length."""
     whole: tuple[Vector, float] | None = None
     """The middle and radius of all that the picture shows, where that is more than these points."""
 
@@ -73,7 +75,7 @@ class Camera:
         low, high = ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)
         middle = self._turn.T @ (low + high)[:, None] / 2
         self.ball = middle, float(np.linalg.norm(high - low)) / 2
-        scale = _FILL * size / (high - low)[:2].max()
+        self.scale = scale = _FILL * size / (high - low)[:2].max()
         self._turn, self._shift = self._turn * scale, size / 2 - (low + high) / 2 * scale
 
     def place(self, points: Points) -> Vector:
@@ -96,7 +98,7 @@ class Camera:
         for index, pixels in zip(seen.tolist(), groups, strict=False):
             own = drawn[index][triangles[pixels] - starts[index]]
             points = Points(instances[index], own, inset(weights[:, pixels]))
-            views[index] = View(self.size, self.axes, points, pixels)
+            views[index] = View(self.size, self.axes, points, pixels, self.scale)
         return views, depths
 
     def _drawn(self, instance: Instance, is_culled: bool) -> np.ndarray:
