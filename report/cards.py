@@ -29,7 +29,7 @@ class Card:
 
     @property
     def badge(self) -> str:
-        outcome = self.repair and claims.outcome_of(self.repair, self.file)
+        outcome = claims.outcome_of(self.repair, self.file) if self.repair else None
         if self.material.verdict == "pass":
             word = "Fixed" if outcome == "fixed" else "Passes"
             return f"{word} {claims.qualifier(self.material)}".rstrip()
