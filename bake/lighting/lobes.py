@@ -52,7 +52,7 @@ class GgxLobe:
         length = np.sqrt(x * x + y * y + z * z)
         self._round_view = np.stack([x, y, z]) / length
         # Calibrated against direct integrals over the panoramas that come with Blender.
-        trust = 3.6 * np.sqrt(self._alpha)
+        trust = 3.9 * np.sqrt(self._alpha)
         self._sharpness = trust / (self._stretch[0] * self._alpha * np.maximum(z, 0.03) ** 2)
 
     def at(self, light: Vector, angles: Angles) -> tuple[np.ndarray, np.ndarray]:

@@ -19,7 +19,7 @@ from ..environment.panorama import resized
 from .beams import Beams, sampled_share
 
 HEIGHT = 512
-_CELLS = 384
+_CELLS = 512
 _EVEN_SHARE = 0.25
 """Cells are cut as if an even sky of this share of the power were added. Undersides see only the
 dark half, which needs its cells too."""

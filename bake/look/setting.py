@@ -10,6 +10,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
+from ...errors import BrdfError
 from ...gltf.scene import Instance
 from ..cycles.panorama import background
 from ..cycles.render import new_camera
@@ -52,6 +53,8 @@ class Cast:
             sources.append(source)
             owners.append(owner)
             is_shown.append(source is None or (bool(owner) and _shows(source) and _shows(owner)))
+        if not any(is_shown):
+            raise BrdfError("every object that is exported is hidden in renders")
         return cls(sources, owners, np.array(is_shown))
 
     @property

@@ -190,6 +190,15 @@ def test_an_empty_setting_gets_a_view_and_a_studio_and_is_told_so(tmp_path, caps
     assert not (is_box[[0, -1]].any() or is_box[:, [0, -1]].any())
 
 
+def test_a_scene_in_which_everything_moves_needs_no_light_map(tmp_path):
+    new_scene()
+    figure(paint("Red", (0.8, 0.1, 0.1)), (0, 0, 0))
+    with pytest.warns(UserWarning, match=r"camera|studio"):
+        look = api.bake_look(save(tmp_path / "a.blend"), tmp_path, **SMALL)
+    assert look.staging.moving == ("Figure",)
+    assert "images" not in json_of(tmp_path / "scene.glb")
+
+
 def test_someones_own_page_and_bad_input_are_refused(baked, tmp_path):
     (tmp_path / "index.html").write_text("mine")
     with pytest.raises(BrdfError, match=r"index\.html.* not from a look"):
