@@ -92,7 +92,8 @@ def _as_look(path: Path, folder: Path, fixed: FixResult) -> FixResult:
     findings = tuple(one for one in fixed.check.findings if one.code not in _BAKED)
     scope = replace(fixed.check.scope, export_options=())
     check = replace(fixed.check, path=str(path), findings=findings, scope=scope)
-    return replace(fixed, check=check, output=str(folder))
+    changes = (*fixed.changes, "Sizes and pictures are of the model before its light was added.")
+    return replace(fixed, check=check, changes=changes, output=str(folder))
 
 
 def open_look(folder: StrPath) -> Server:

@@ -180,7 +180,10 @@ def test_an_empty_setting_gets_a_view_and_a_studio_and_is_told_so(tmp_path, caps
     solid("plane", "Floor", paint("Floor", (0.1, 0.1, 0.1)), size=100)
     box("Box", paint("Red", (0.8, 0.02, 0.02)), (20, 5, 0.5), (1, 1, 1))
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in SMALL.items()]
+    flags.append(f"--json={tmp_path / 'report.json'}")
     assert main(["bake", "look", str(save(tmp_path / "a.blend")), "-o", str(tmp_path), *flags]) == 0
+    report = json.loads((tmp_path / "report.json").read_text())
+    assert report["fix"]["output"] == str(tmp_path) and "ignored" not in report["headline"]
     told = capsys.readouterr().out
     assert re.search(r"Warning: .* no .*camera", told)
     assert re.search(r"Warning: .* no lamps and no world.* studio", told)
