@@ -51,8 +51,8 @@ def our_baking(size):
     """The part of `fix` between its first check and its repaired file, PNG encoding included."""
     from gltf_brdf.engines import engine_of
     from gltf_brdf.repair.options import FixOptions
-    from gltf_brdf.repair.plan.freedom import IN_A_FILE
     from gltf_brdf.repair.plan.needs import need_of
+    from gltf_brdf.repair.plan.permissions import IN_A_FILE
     from gltf_brdf.repair.plan.planner import Planner
     from gltf_brdf.repair.stock import export_open_file
     from gltf_brdf.verify.check import check_export

@@ -13,9 +13,9 @@ from ..verify.options import VerifyOptions
 from ..verify.result import MaterialResult
 from .edits import Plan
 from .options import FixOptions
-from .plan.freedom import IN_A_FILE, Freedom
 from .plan.material import MaterialPlan
 from .plan.needs import need_of
+from .plan.permissions import IN_A_FILE, Permissions
 from .plan.planner import Planner
 from .trials import Trials
 
@@ -38,7 +38,7 @@ def repair(
     options: VerifyOptions,
     fix: FixOptions,
     progress: Progress = silent,
-    freedom: Freedom = IN_A_FILE,
+    permissions: Permissions = IN_A_FILE,
 ) -> RepairedExport:
     """The repaired files that it checks are written to the scratch folder."""
     engine = engine_of(options.target)
@@ -48,7 +48,7 @@ def repair(
         basis.encoder()
     trials = Trials(stock, replace(options, against=None), part(progress, 0, 0.15))
     before, was = trials.checked, trials.results
-    planner = Planner(before, options.tolerance, fix, freedom)
+    planner = Planner(before, options.tolerance, fix, permissions)
     needs = {checked.result.name: need_of(checked, engine) for checked in before.materials}
     planner.plan(needs, part(progress, 0.15, 0.75))
     trials.run(planner, part(progress, 0.75, 0.85))

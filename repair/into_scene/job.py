@@ -16,7 +16,7 @@ from ...progress import Progress, part, silent
 from ...verify.options import VerifyOptions
 from ..account import account
 from ..options import FixOptions
-from ..plan.freedom import Freedom
+from ..plan.permissions import Permissions
 from ..repairing import repair
 from ..result import FixResult
 from ..stock import export_open_file
@@ -66,7 +66,7 @@ def fix_scene_job(
         traces = trace_objects(exported_pose(settings, bpy.context.scene.frame_current).modifiers)
         progress(0.02, "Exporting")
         stock = export_open_file(options, scratch, may_apply=False)
-        repaired = repair(stock, options, fix, part(progress, 0.05, 0.7), _freedom(traces))
+        repaired = repair(stock, options, fix, part(progress, 0.05, 0.7), _permissions(traces))
         result = account(stock, repaired, str(path), options)
 
         progress(0.75, "Checking the repaired scene")
@@ -134,11 +134,11 @@ def _settled(result: FixResult) -> set[str]:
     return passing | {one.name for one in result.repairs if one.applied}
 
 
-def _freedom(traces: Mapping[str, list[Trace]]) -> Freedom:
+def _permissions(traces: Mapping[str, list[Trace]]) -> Permissions:
     def polygons(instance: Instance, objects: tuple[str, ...]) -> np.ndarray | None:
         own = traces.get(objects[0], []) if len(objects) == 1 else []
         number, count = instance.primitive.address[1], len(instance.primitive.triangles)
         fits = number < len(own) and len(own[number].polygons) == count
         return own[number].polygons if fits else None
 
-    return Freedom(polygons, takes_first_uv_set=False, divides_faces=False)
+    return Permissions(polygons, takes_first_uv_set=False, divides_faces=False)

@@ -22,24 +22,24 @@ from ...verify.defects import AlphaMode
 from ..edits import Animation, Image, MaterialEdit, Plan, SurfaceEdit, TextureInfo, Value
 from ..textures.files import TextureFile, Version
 from ..textures.packing import pack_of
-from .freedom import Freedom
 from .maps import Factor, factors
 from .material import MaterialPlan
 from .meshes import Meshes, Use
 from .needs import Need
 from .parts import Copy, Part
+from .permissions import Permissions
 
 
 def assemble(
     document: Document,
     plans: Sequence[MaterialPlan],
-    freedom: Freedom,
+    permissions: Permissions,
     animate: Callable[[MaterialPlan, Part, Copy], Animation | None],
 ) -> Plan:
     versions = (some.texture for plan in plans for some in plan.all_maps if some.texture)
     images = {version.file: _image(version) for version in versions}
     plans = [plan for plan in plans if plan.fields or plan.brief.need.has_settings]
-    meshes = Meshes(document, plans, freedom)
+    meshes = Meshes(document, plans, permissions)
     edits: dict[Use, dict[int | None, MaterialEdit]] = defaultdict(dict)
     objects: dict[Use, tuple[str, ...]] = {}
     for plan in plans:

@@ -16,10 +16,10 @@ from ..tasks import Task
 from ..textures import baker
 from ..textures.baker import Chart
 from ..textures.packing import channel_count
-from .freedom import Freedom
 from .layouts import Layout, NewUVs, OwnUVs, uv_corners, uv_sets
 from .needs import Need
 from .parts import Part
+from .permissions import Permissions
 
 _LEAST_EFFICIENCY = 0.12
 """UVs that make less use of an image would need a needlessly large one."""
@@ -57,7 +57,11 @@ class AtlasLayout:
 
 
 def find_atlas(
-    parts: Sequence[Part], fields: Sequence[str], need: Need, freedom: Freedom, size: int | None
+    parts: Sequence[Part],
+    fields: Sequence[str],
+    need: Need,
+    permissions: Permissions,
+    size: int | None,
 ) -> Task[AtlasLayout]:
     """The parts' own UVs if they will do, and else new ones."""
     areas = np.concatenate([part.instance.areas() for part in parts])
@@ -74,10 +78,10 @@ def find_atlas(
             clashing = yield from baker.clashes(atlas.charts(fields, need), channels)
         if clashing <= uv.TOLERATED:
             return atlas
-    return _unwrapped(parts, freedom, size)
+    return _unwrapped(parts, permissions, size)
 
 
-def _unwrapped(parts: Sequence[Part], freedom: Freedom, size: int | None) -> AtlasLayout:
+def _unwrapped(parts: Sequence[Part], permissions: Permissions, size: int | None) -> AtlasLayout:
     positions, meshes, faces = [], [], []
     for number, part in enumerate(parts):
         primitive, scale = (
@@ -86,7 +90,7 @@ def _unwrapped(parts: Sequence[Part], freedom: Freedom, size: int | None) -> Atl
         )
         positions.append(primitive.attribute("POSITION").T[primitive.triangles] * scale)
         meshes.append(np.full(len(primitive.triangles), number))
-        own = freedom.polygons and freedom.polygons(part.instance, part.copies[0].objects)
+        own = permissions.polygons and permissions.polygons(part.instance, part.copies[0].objects)
         faces.append(
             (np.arange(len(primitive.triangles)) if own is None else own) * len(parts) + number
         )

@@ -12,10 +12,10 @@ from ..textures.baker import Size
 from ..textures.files import TextureFile, Version
 from ..textures.packing import channel_count, pack_of, packed
 from .forecast import Forecast
-from .freedom import Freedom
 from .needs import Need
 from .own_images import OwnImages
 from .parts import Part, Values
+from .permissions import Permissions
 from .price import Stakes
 
 LEAST = 128
@@ -34,7 +34,7 @@ class Brief:
     forecast: Forecast
     stakes: Stakes
     options: FixOptions
-    freedom: Freedom
+    permissions: Permissions
     own_images: OwnImages
     least_width: int = LEAST
     """Of a texture that is baked over the surface."""

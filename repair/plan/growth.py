@@ -31,7 +31,7 @@ class Outlook:
     """The doublings until a texel is as fine as a pixel. Detail may yet show up until then."""
     crowding: float = 1.0
     """The material's loss over that of these maps."""
-    rival: float = math.inf
+    incumbent: float = math.inf
     """The loss of other maps that would do in their place."""
 
 
@@ -56,12 +56,14 @@ def doublings(brief: Brief, maps: Sequence[Map], outlook: Outlook) -> int:
     width = max(max(version.size) for version in versions)
 
     def cost(steps: int, loss: float, close: float) -> float:
-        harm = stakes.of_closeness(close) + stakes.of_failing(loss * outlook.crowding / _ROOM)
-        harm += _WAIT * (width << steps) ** 2 if steps else 0
-        return harm + BYTE * (file_bytes * _BYTES_GROWTH**steps + GPU_BYTE * gpu_bytes * 4**steps)
+        distortion = stakes.of_closeness(close) + stakes.of_failing(loss * outlook.crowding / _ROOM)
+        distortion += _WAIT * (width << steps) ** 2 if steps else 0
+        return distortion + BYTE * (
+            file_bytes * _BYTES_GROWTH**steps + GPU_BYTE * gpu_bytes * 4**steps
+        )
 
     floor = min(forecast.loss([]), loss)  # no texture removes that
-    costs = [cost(0, min(loss, outlook.rival), close)]
+    costs = [cost(0, min(loss, outlook.incumbent), close)]
     for step in range(1, int(outlook.most) + 1):
         hoped = _HOPED_GAIN if step <= outlook.unresolved else 1
         on_loss, on_close = (min(max(gain, _BEST_GAIN), hoped) for gain in gains)

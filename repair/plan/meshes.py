@@ -13,10 +13,10 @@ from ...gltf.document import Document
 from ...gltf.primitive import Primitive
 from ..edits import MeshEdit
 from .division import VertexColors
-from .freedom import Freedom
 from .layouts import Layout, NewUVs, OwnUVs
 from .material import MaterialPlan
 from .parts import Part
+from .permissions import Permissions
 
 Use = tuple[int, tuple[int, int]]
 """A node, and the address of one of its primitives."""
@@ -33,16 +33,18 @@ class _Mesh:
     uvs: dict[int, np.ndarray] = field(default_factory=dict)
     tangents: np.ndarray | None = None
 
-    def can_hold(self, uv_set: int, corners: np.ndarray, freedom: Freedom) -> bool:
+    def can_hold(self, uv_set: int, corners: np.ndarray, permissions: Permissions) -> bool:
         if uv_set in self.uvs:
             return np.allclose(self.uvs[uv_set], corners, rtol=0, atol=1e-4)
         if not self.primitive.has(f"TEXCOORD_{uv_set}"):
             return True
-        return uv_set == 0 and freedom.takes_first_uv_set and 0 not in self.taken
+        return uv_set == 0 and permissions.takes_first_uv_set and 0 not in self.taken
 
 
 class Meshes:
-    def __init__(self, document: Document, plans: Sequence[MaterialPlan], freedom: Freedom) -> None:
+    def __init__(
+        self, document: Document, plans: Sequence[MaterialPlan], permissions: Permissions
+    ) -> None:
         parts_of: dict[Use, dict[Part, MaterialPlan]] = defaultdict(dict)
         for plan in plans:
             for part in plan.brief.parts:
@@ -56,20 +58,22 @@ class Meshes:
                 self._of_part[part].append(mesh)
 
         layouts = dict.fromkeys(some.layout for plan in plans for some in plan.maps)
-        self._sets = {x: self._place(x, freedom) for x in layouts if isinstance(x, NewUVs)}
+        self._sets = {x: self._place(x, permissions) for x in layouts if isinstance(x, NewUVs)}
         edits = {key: _edit(mesh) for key, mesh in meshes.items()}
         self.edits = {use: edits[tuple(parts)] for use, parts in parts_of.items()}
 
     def tex_coord(self, layout: Layout) -> int:
         return self._sets[layout] if isinstance(layout, NewUVs) else layout.tex_coord
 
-    def _place(self, layout: NewUVs, freedom: Freedom) -> int:
+    def _place(self, layout: NewUVs, permissions: Permissions) -> int:
         """The first set that is free on all of a material's meshes, so that it stays one."""
         wanted = [(mesh, part) for part in layout.corners for mesh in self._of_part[part]]
         uv_set = next(
             uv_set
             for uv_set in count()
-            if all(mesh.can_hold(uv_set, layout.corners[part], freedom) for mesh, part in wanted)
+            if all(
+                mesh.can_hold(uv_set, layout.corners[part], permissions) for mesh, part in wanted
+            )
         )
         for mesh, part in wanted:
             mesh.uvs[uv_set] = layout.corners[part]

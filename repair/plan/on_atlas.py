@@ -39,13 +39,13 @@ def maps_on_atlas(brief: Brief, groups: Sequence[Group], settled: Sequence[Map])
     """A group that comes with maps keeps them unless the atlas does better."""
     options, forecast, groups = brief.options, brief.forecast, _with_metal_joined(groups)
     fields = sum((group.fields for group in groups), ())
-    atlas = yield from find_atlas(brief.parts, fields, brief.need, brief.freedom, options.size)
+    atlas = yield from find_atlas(brief.parts, fields, brief.need, brief.permissions, options.size)
     most = options.max_size or LARGEST
     width = options.size or min(
         max(_least_width(brief, atlas, fields), _DRAFT), max(most, atlas.least_width)
     )
     width = min(width, options.max_size or width)
-    bakes, rivals = _Bakes(brief, atlas), {group: group.loss for group in groups}
+    bakes, incumbents = _Bakes(brief, atlas), {group: group.loss for group in groups}
     widths = dict.fromkeys(groups, width)
     while widths:
         width = min(widths.values())
@@ -54,7 +54,7 @@ def maps_on_atlas(brief: Brief, groups: Sequence[Group], settled: Sequence[Map])
         baked = {group: [maps[pack] for pack in group.packs] for group in due}
         for group, own in baked.items():
             del widths[group]
-            if (loss := forecast.loss(own)) < 0.9 * rivals[group]:
+            if (loss := forecast.loss(own)) < 0.9 * incumbents[group]:
                 group.maps, group.loss = own, loss
         if options.size:
             break
@@ -68,7 +68,7 @@ def maps_on_atlas(brief: Brief, groups: Sequence[Group], settled: Sequence[Map])
                 most=math.log2(most / width),
                 unresolved=0 if is_angled else round(math.log2(sharp / width)),
                 crowding=float(np.clip(crowding, 1, math.sqrt(len(found)))),
-                rival=rivals[group],
+                incumbent=incumbents[group],
             )
             if steps := doublings(brief, own, outlook):
                 widths[group] = width << steps

@@ -21,13 +21,13 @@ from .assembly import assemble
 from .brief import LARGEST, LEAST, Brief
 from .encoding import Choice, searches_for, with_shared_textures, within_budget
 from .forecast import Forecast, parts_to_test
-from .freedom import Freedom
 from .inputs import feeding, lookups, patterns
 from .maps import KeptMap
 from .material import MaterialPlan, plan_material
 from .needs import Need
 from .own_images import OwnImages
 from .parts import Copy, Part, find_parts
+from .permissions import Permissions
 from .price import GOAL, Stakes, attention
 from .reference import Reference, probe_reference
 from .relief import Relief
@@ -46,10 +46,10 @@ class Planner:
     """`plans` holds what is decided for each material, by its name, with textures as baked."""
 
     def __init__(
-        self, check: CheckedFile, tolerance: float, options: FixOptions, freedom: Freedom
+        self, check: CheckedFile, tolerance: float, options: FixOptions, permissions: Permissions
     ) -> None:
         self._check, self._tolerance = check, tolerance
-        self._options, self._freedom = options, freedom
+        self._options, self._permissions = options, permissions
         self._recompresses = options.textures in ("webp", "ktx2") or bool(options.budget)
         self._own_images = OwnImages(check.document, check.prober.image_file)
         self.plans: dict[str, MaterialPlan] = {}
@@ -105,7 +105,7 @@ class Planner:
         def with_choice(choice: Choice) -> tuple[Plan, dict[str, MaterialPlan]]:
             plans = {name: plan.with_textures(choice) for name, plan in self.plans.items()}
             document, chosen = self._check.document, list(plans.values())
-            return assemble(document, chosen, self._freedom, animate), plans
+            return assemble(document, chosen, self._permissions, animate), plans
 
         used = {file for plan in self.plans.values() for file in plan.files}
         searches = {file: search for file, search in self._searches.items() if file in used}
@@ -140,7 +140,7 @@ class Planner:
                 ),
                 Stakes(self._goal(needs[name], measured[name], len(tested[name])), share),
                 self._options,
-                self._freedom,
+                self._permissions,
                 self._own_images,
                 _DISSOLVE_WIDTH if needs[name].pattern else LEAST,
             )

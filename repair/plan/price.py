@@ -24,8 +24,8 @@ def attention(materials: int) -> float:
     return min(_IN_VIEW / max(materials, 1), 1)
 
 
-def weight(version: Version) -> float:
-    """In bytes."""
+def rate(version: Version) -> float:
+    """In bytes of the file."""
     return version.file_bytes + GPU_BYTE * version.gpu_bytes
 
 

@@ -1,4 +1,4 @@
-"""The one search for a texture's size and format: the least of its harm plus a price for bytes."""
+"""The one search for a texture's size and format: least distortion plus a price for its rate."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from ..textures.baker import Size
 from ..textures.files import TextureFile, Version, capped, halved
 from .maps import KeptMap, Map
 from .material import MaterialPlan
-from .price import BYTE, GPU_BYTE, weight
+from .price import BYTE, GPU_BYTE, rate
 
 Family = Sequence[Format]
 """From the smallest file to the best picture."""
@@ -71,30 +71,34 @@ class Search:
         if asked != "webp":
             return best
         webp = [*(Format("webp", quality) for quality in thrifty), *_WEBP]
-        return self._cheapest([webp, _EXACT_WEBP], _THRIFT * price, is_tight, rival=best)
+        return self._cheapest([webp, _EXACT_WEBP], _THRIFT * price, is_tight, incumbent=best)
 
     def _cheapest(
-        self, families: Sequence[Family], price: float, is_tight: bool, rival: Version | None = None
+        self,
+        families: Sequence[Family],
+        price: float,
+        is_tight: bool,
+        incumbent: Version | None = None,
     ) -> Version:
-        """Branch and bound: no format is better than none, and none is smaller than no bytes.
+        """Branch and bound. No encoded version has less distortion than its size has unencoded.
 
-        What takes the place of a `rival` is no larger than that.
+        What takes the place of an `incumbent` has no more bytes than that.
         """
-        file, most = self._file, rival.file_bytes if rival else math.inf
-        best = rival or (file.master if file.own else None)
+        file, most = self._file, incumbent.file_bytes if incumbent else math.inf
+        best = incumbent or (file.master if file.own else None)
         least = self._cost(best, price) if best else math.inf
         for size in self._sizes(price, is_tight):
             plain = file.version(size)
-            floor = self._harm(plain)
+            floor = self._distortion(plain)
             may_lose = is_tight or not self._fails(plain)
             for family in families:
                 for version in (file.version(size, f) for f in family if may_lose or f.is_exact):
                     if floor + price * GPU_BYTE * version.gpu_bytes >= least:
                         break
-                    if floor + price * weight(version) >= least or version.file_bytes > most:
+                    if floor + price * rate(version) >= least or version.file_bytes > most:
                         break
                     measured = plain if version.is_exact else version
-                    if self._closeness(measured) + price * weight(version) >= least:
+                    if self._closeness(measured) + price * rate(version) >= least:
                         continue
                     if not (is_tight or version.is_exact) and self._fails(version):
                         continue
@@ -110,7 +114,10 @@ class Search:
         while (half := halved(sizes[-1])) != sizes[-1] and max(half) >= max(least):
             larger = file.version(sizes[-1], PNG)
             saved = price * (GPU_BYTE * larger.gpu_bytes + larger.codes.size)  # at the very most
-            if self._harm(file.version(half)) > self._harm(file.version(sizes[-1])) + saved:
+            if (
+                self._distortion(file.version(half))
+                > self._distortion(file.version(sizes[-1])) + saved
+            ):
                 break
             sizes.append(half)
         step = basis.BLOCK if self._options.textures == "ktx2" else 1
@@ -121,9 +128,9 @@ class Search:
             version.format and version.format.is_ktx2
         )
         measured = self._file.version(version.size) if version.is_exact else version
-        return self._harm(measured) + price * weight(version) + _UNASKED * is_unasked
+        return self._distortion(measured) + price * rate(version) + _UNASKED * is_unasked
 
-    def _harm(self, version: Version) -> float:
+    def _distortion(self, version: Version) -> float:
         pairs = zip(self._uses, self._losses(version), strict=True)
         return self._closeness(version) + sum(use.stakes.of_failing(loss) for use, loss in pairs)
 

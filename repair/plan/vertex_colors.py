@@ -33,7 +33,7 @@ def fit_vertex_colors(brief: Brief, plain: Map, *, divide: bool) -> Task[Colorin
     if divide and not forecast.lacks_only_broad_color(plain):
         return None
     is_skinned = any(part.instance.primitive.has("JOINTS_0") for part in parts)
-    divide = divide and brief.freedom.divides_faces and not is_skinned
+    divide = divide and brief.permissions.divides_faces and not is_skinned
     meshes = {part: DividedMesh(part.instance) for part in parts}
     most = _MOST_NEW_TRIANGLES + sum(len(mesh.vertices) for mesh in meshes.values())
     longest = max(mesh.edge_lengths().max() for mesh in meshes.values())

@@ -1,6 +1,6 @@
 """The channels that make a planned material follow its course."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -27,6 +27,9 @@ _VISIBLE_STEP = 0.005
 _SLIGHT_SHIFT = 3e-4
 """Of a texture or a cutoff."""
 
+State = dict[str, np.ndarray]
+"""Factors by field, and other values by their paths within the material."""
+
 
 @dataclass(frozen=True, eq=False)
 class Motion:
@@ -42,29 +45,21 @@ class Motion:
     """Its clip is to last as long as the scene. An object's is not drawn out for nothing."""
 
     def animation(self, plan: MaterialPlan, part: Part, copy: Copy) -> Animation:
-        course, strength, curves = self.course, None, dict[str, np.ndarray]()
-        moments = next(
-            own for one, own in course.moments.items() if one.surface.instance is copy.surface
-        )
+        course, strength = self.course, None
+        by_instance = {one.surface.instance: own for one, own in course.moments.items()}
+        moments = by_instance[copy.surface]
         states = [_state(plan, part, copy, moment, course) for moment in moments]
-        for state, moment in zip(states, moments, strict=True):
-            if not moment.is_seen:  # so its other values mean nothing
-                state |= {k: v for k, v in states[course.fullest].items() if k != "alpha"}
-        for key in sorted(states[course.fullest], key=lambda key: key.endswith("offset")):
-            values = np.array([state.get(key, states[course.fullest][key]) for state in states]).T
-            values = (
-                np.unwrap(values) if key.lower().endswith(("rotation", "direction")) else values
-            )
-            signals = course.signals
-            if key.endswith("offset"):  # which goes round a circle as its texture turns
-                angle = curves[key.removesuffix("offset") + "rotation"]
-                signals = np.vstack([signals, np.cos(angle).round(5), np.sin(angle).round(5)])
-            curves[key] = at_every_frame(signals, course.known, np.atleast_2d(values))
+        fullest = states[course.fullest]
+        for index, moment in enumerate(moments):  # of what is not seen, only alpha means anything
+            own = states[index] if moment.is_seen else {"alpha": np.array(0.0)}
+            states[index] = {key: own.get(key, value) for key, value in fullest.items()}
+        curves = _curves(states, course)
         if "emissive_color" in curves:  # one channel is linear in time, and a product of two is not
             strength = max(float(curves["emissive_color"].max()), 1.0)
             curves["emissive_color"] /= strength
         if pattern := plan.brief.need.pattern:
             frames = [(moment.sample, moment.values.alpha) for moment in moments]
+            curves["alpha"][:] = 1
             curves["alphaCutoff"] = cutoffs(pattern, frames, course.signals, course.known)
         return Animation(self.clip, dict(self._keys(curves, plan.brief.need.engine)), strength)
 
@@ -85,16 +80,27 @@ class Motion:
             yield path, Keys(self.seconds[keys], stored[:, keys], values[:, self.resting])
 
 
+def _curves(states: Sequence[State], course: Course) -> State:
+    """(components, frames) for each key of the states at the course's known frames."""
+    curves: State = {}
+    for key in sorted(states[0], key=lambda key: key.endswith("offset")):
+        values, signals = np.atleast_2d(np.transpose([s[key] for s in states])), course.signals
+        if key.endswith(("rotation", "direction")):
+            values = np.unwrap(values)
+        elif key.endswith("offset"):  # which goes round a circle as its texture turns
+            angle = curves[key.removesuffix("offset") + "rotation"]
+            signals = np.vstack([signals, np.cos(angle).round(5), np.sin(angle).round(5)])
+        curves[key] = at_every_frame(signals, course.known, values)
+    return curves
+
+
 def _end_of_motion(values: np.ndarray) -> int:
     """How many frames it takes to reach the last value."""
     is_elsewhere = np.abs(values - values[:, -1:]).max(axis=0) > 1e-5
     return int(np.flatnonzero(is_elsewhere).max(initial=-1)) + 2
 
 
-def _state(
-    plan: MaterialPlan, part: Part, copy: Copy, moment: Moment, course: Course
-) -> dict[str, np.ndarray]:
-    """At one frame: factors by field, and texture transforms by path."""
+def _state(plan: MaterialPlan, part: Part, copy: Copy, moment: Moment, course: Course) -> State:
     changing = course.changing & plan.fields
     moving = [f for f in PROPERTIES if not changing.isdisjoint(pack_of(f))]
     state, maps, points = dict[str, np.ndarray](), [], moment.sample.points
@@ -109,8 +115,6 @@ def _state(
     found = {name: np.array(value) for name, value in factors(part, then, moving, maps).items()}
     if "emissive_color" in found:
         found["emissive_color"] = found["emissive_color"] * found.pop("emissive_strength")
-    if plan.brief.need.pattern:
-        found["alpha"] = np.array(1.0)
     return found | state
 
 
@@ -127,18 +131,13 @@ def _transform(some: Map, part: Part, moment: Moment) -> Transform | None:
 def _scales(some: Map, part: Part, moment: Moment) -> dict[str, np.ndarray]:
     """The factors that bring a texture nearest to the material at that frame."""
     points, scales = moment.sample.points, {}
-    own = part.copies[0].gains
-    held = replace(some, scales={part: ones(some.fields)}).at(part, points)
+    both = moment.values, replace(some, scales={part: ones(some.fields)}).at(part, points)
     for field in some.fields:
         if PROPERTIES[field].is_normal and some.layout:
             placed, uv_set = some.layout.place(part, points), some.layout.tex_coord
-            slopes = (
-                mean_slope(texel_values(p, field, placed, uv_set)) for p in (moment.values, held)
-            )
-            scales[field] = np.full(3, next(slopes) / next(slopes))
+            wanted, own = (mean_slope(texel_values(p, field, placed, uv_set)) for p in both)
+            scales[field] = np.full(3, wanted / own)
         else:
-            pair = np.broadcast_arrays(
-                *(np.atleast_2d(getattr(p, field)) for p in (moment.values, held))
-            )
-            scales[field] = own[field] * pair[0].sum(axis=1) / pair[1].sum(axis=1).clip(1e-9)
+            wanted, own = (np.atleast_2d(getattr(p, field)).mean(axis=1) for p in both)
+            scales[field] = part.copies[0].gains[field] * wanted / np.maximum(own, 1e-9)
     return scales

@@ -10,7 +10,7 @@ from ...brdf.parameters import DIRECTIONS, Parameters
 from ...engines.loader import specified
 from ...gltf.properties import PROPERTIES
 from ...gltf.surface import scatter
-from ...probe.material.tree import Input, Node
+from ...probe.material.tree import Input
 from ...probe.query import Sample
 from ...verify.compare import blame
 from ...verify.measure import frames
@@ -20,7 +20,6 @@ from ..plan.needs import Need
 from ..plan.parts import query_of
 from ..tasks import Task
 from .curves import between
-from .dissolve import patterns_behind
 
 _POINTS, _LEAST_POINTS = 4096, 64
 """On all of a material's surfaces together, and on each."""
@@ -89,13 +88,13 @@ def follow(
     measured: Sequence[Measured],
     need: Need,
     signals: np.ndarray,
-    changing: frozenset[Node | Input],
+    patterns: Sequence[Input],
     at_frame: Callable[[Measured, int], Measured],
 ) -> Task[Course | None]:
-    """None if one of the surfaces is not found in some frame."""
+    """The `patterns` are read too. None if one of the surfaces is not found in some frame."""
     shader, count = measured[0].sample.shader, max(_POINTS // len(measured), _LEAST_POINTS)
     vectors = (node.input("Vector") for node in lookups(feeding(shader, PROPERTIES)))
-    extra = (*vectors, *patterns_behind(shader, changing))
+    extra = (*vectors, *patterns)
     points = {one: scatter(one.sample.points.instance, count) for one in measured}
     found: dict[int, list[Moment]] = {}
     due = frames.spread(signals, frames.extremes(signals, _FIRST_FRAMES), _FIRST_FRAMES)

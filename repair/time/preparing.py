@@ -1,7 +1,8 @@
 """Readies an animated material for a planner that knows only still ones."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -42,49 +43,50 @@ def stilled(
 ) -> Task[Still]:
     """Where no channels can be written, it is the artist's frame, and the file's own are spared."""
     measured, timeline, shader = checked.measurement.measured, prober.timeline, checked.shader
-
-    def at_frame(one: Measured, index: int | None) -> Measured:
-        material = need.engine.read(materials.read(document, one.surface.material.index))
-        frame = None if index is None else timeline.frames[index]
-        surface = replace(
-            one.surface, material=loaded.setdefault(material.index, material), frame=frame
-        )
-        return replace(one, surface=surface, pose=pose_for(surface, one.pose, prober))
-
-    loaded: dict[int | None, materials.Material] = {}
-    spared = sparing(need, held_fields(checked, document))
+    spared, load = sparing(need, held_fields(checked, document)), cache(need.engine.read)
     if checked.result.frame is None or not (need and shader):
         return Still(measured, spared)
+
+    def at_frame(one: Measured, index: int | None) -> Measured:
+        material = load(materials.read(document, one.surface.material.index))
+        frame = None if index is None else timeline.frames[index]
+        surface = replace(one.surface, material=material, frame=frame)
+        return replace(one, surface=surface, pose=pose_for(surface, one.pose, prober))
+
     holders = {name for one in measured for name in one.surface.owner.holders}
     signals = timeline.signals([shader], holders, prober.inventory)
     indices, channels = {one.surface.material.index for one in measured}, channels_of(document)
     clips = {one.clip for index, own in channels.items() if index in indices for one in own}
-    course = None
+    course, sockets = None, patterns_behind(shader, frozenset(signals))
     if signals and need.engine.plays_pointers and len(clips) < 2:
-        rows = np.vstack([*signals.values()])
-        course = yield from follow(measured, need, rows, frozenset(signals), at_frame)
+        course = yield from follow(
+            measured, need, np.vstack([*signals.values()]), sockets, at_frame
+        )
     if course is None:
         return Still([at_frame(one, None) for one in measured], spared)
 
-    playback = Playback(document, timeline)
-    clip = min(clips) if clips else _clip_of(document, measured)
-    if playback.first_frame(clip) > timeline.frames.start:
-        clip = None  # it has no time for the first frames
-    seconds = (np.array(timeline.frames) - playback.first_frame(clip)) / timeline.fps
-    resting = int(np.clip(prober.inventory.frame - timeline.frames.start, 0, len(seconds) - 1))
     frames = [(m.sample, m.values.alpha) for moments in course.moments.values() for m in moments]
-    sockets = (
-        patterns_behind(shader, frozenset(signals)) if need.engine.plays("alphaCutoff") else []
-    )
-    pattern = find_pattern(sockets, frames)
-    driven = {field for one in measured for field in one.surface.material.driven}
+    pattern = find_pattern(sockets, frames) if need.engine.plays("alphaCutoff") else None
     extra = (pattern.socket,) if pattern else ()
     fullest = (at_frame(one, course.known[course.fullest]) for one in measured)
+    driven = {field for one in measured for field in one.surface.material.driven}
     return Still(
         [replace(one, query=replace(one.query, extra=extra)) for one in fullest],
         replace(_following(need, course, driven), pattern=pattern),
-        Motion(course, clip, seconds, resting, sets_length=clip is None or bool(clips)),
+        _motion(course, min(clips, default=None), document, prober),
     )
+
+
+def _motion(course: Course, own_clip: int | None, document: Document, prober: "Prober") -> Motion:
+    """`own_clip` is the one that animates the material already."""
+    timeline = prober.timeline
+    playback, frames = Playback(document, timeline), timeline.frames
+    clip = _clip_of(document, course.moments) if own_clip is None else own_clip
+    if playback.first_frame(clip) > frames.start:
+        clip = None  # it has no time for the first frames
+    seconds = (np.array(frames) - playback.first_frame(clip)) / timeline.fps
+    resting = int(np.clip(prober.inventory.frame - frames.start, 0, len(frames) - 1))
+    return Motion(course, clip, seconds, resting, sets_length=clip in (None, own_clip))
 
 
 def _following(need: Need, course: Course, driven: set[str]) -> Need:
@@ -101,7 +103,7 @@ def _following(need: Need, course: Course, driven: set[str]) -> Need:
     )
 
 
-def _clip_of(document: Document, measured: Sequence[Measured]) -> int | None:
+def _clip_of(document: Document, measured: Iterable[Measured]) -> int | None:
     """The first that moves one of the objects, or else the file's only one."""
     nodes = {node for one in measured for node in lineage(document, one.surface.instance.node)}
     animations = document.json.get("animations", ())

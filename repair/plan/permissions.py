@@ -12,7 +12,7 @@ Polygons = Callable[[Instance, tuple[str, ...]], np.ndarray | None]
 
 
 @dataclass(frozen=True)
-class Freedom:
+class Permissions:
     polygons: Polygons | None = None
     """No seam of a new atlas crosses these."""
     takes_first_uv_set: bool = True
@@ -20,4 +20,4 @@ class Freedom:
     divides_faces: bool = True
 
 
-IN_A_FILE = Freedom()
+IN_A_FILE = Permissions()
