@@ -8,7 +8,7 @@ import numpy as np
 import pygltflib
 
 from . import accessors, schema
-from .animated import material_target
+from .animated import POINTER, material_target
 from .document import Document
 
 
@@ -45,8 +45,11 @@ def channels_of(document: Document) -> Mapping[int, list[Channel]]:
     """By material."""
 
     def gather() -> Mapping[int, list[Channel]]:
-        found = defaultdict(list)
-        for clip in range(document.count("animations")):
+        found, is_used = (
+            defaultdict(list),
+            POINTER in document.member("extensionsUsed", list[str], []),
+        )
+        for clip in range(document.count("animations") if is_used else 0):
             for index, channel in _read(document, clip):
                 found[index].append(channel)
         return dict(found)
@@ -56,21 +59,33 @@ def channels_of(document: Document) -> Mapping[int, list[Channel]]:
 
 def clip_start(document: Document, clip: int) -> float:
     """In seconds: the first key of what it does to nodes, or if it does nothing, to materials."""
-    animation = document.json["animations"][clip]
-    own = [channel for channel in animation["channels"] if not material_target(channel)]
-    inputs = (animation["samplers"][c["sampler"]]["input"] for c in own or animation["channels"])
-    return min(document.get("accessors", index).get("min", [0])[0] for index in inputs)
+    channels = list(_with_samplers(document, clip))
+    own = [pair for pair in channels if not material_target(pair[0])]
+    inputs = {sampler.input for _, sampler in own or channels}
+    return min(
+        (accessors.floats(document, index).min(initial=np.inf) for index in inputs), default=0
+    )
 
 
-def _read(document: Document, clip: int) -> Iterator[tuple[int, Channel]]:
+def _with_samplers(
+    document: Document, clip: int
+) -> Iterator[tuple[dict, pygltflib.AnimationSampler]]:
     animation, where = document.get("animations", clip), document.where("animations", clip)
     samplers = schema.member(animation, "samplers", list[pygltflib.AnimationSampler], [], where)
     for channel in schema.member(animation, "channels", list[dict], [], where):
+        index = schema.member(channel, "sampler", int, -1, where)
+        if not 0 <= index < len(samplers) or None in (
+            samplers[index].input,
+            samplers[index].output,
+        ):
+            raise document.error(f"animations[{clip}] has a channel without a whole sampler")
+        yield channel, samplers[index]
+
+
+def _read(document: Document, clip: int) -> Iterator[tuple[int, Channel]]:
+    for channel, sampler in _with_samplers(document, clip):
         if not (target := material_target(channel)):
             continue
-        if channel.get("sampler") not in range(len(samplers)):
-            raise document.error(f"animations[{clip}] uses a sampler that it lacks")
-        sampler = samplers[channel["sampler"]]
         (times,) = accessors.floats(document, sampler.input, (1,))
         values, kind = accessors.floats(document, sampler.output), sampler.interpolation or "LINEAR"
         if not len(times) or values.shape[1] != len(times) * (3 if kind == "CUBICSPLINE" else 1):

@@ -1,4 +1,6 @@
+import os
 import tempfile
+import zlib
 from pathlib import Path
 
 import bpy  # first of all, since bmesh and mathutils exist only after it
@@ -9,6 +11,24 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+EITHER_BLENDER = (
+    *("brdf/", "gltf/", "imaging/", "engines/", "bake/"),
+    *("verify/test_agreement", "verify/test_files_alone", "verify/test_delivered"),
+    *("verify/test_verify_detail", "repair/test_animation", "repair/test_repair_textures"),
+    *("repair/test_engine_repairs", "repair/test_repair_cases", "repair/test_repair_sequences"),
+)
+"""Slow tests that hardly depend on Blender's version. `TEST_HALF` of 0 or 1 runs half of them."""
+
+
+def pytest_collection_modifyitems(config, items):
+    def is_left_to_the_other(item):
+        name = item.nodeid.removeprefix("tests/")
+        half = str(zlib.crc32(name.encode()) % 2)
+        return name.startswith(EITHER_BLENDER) and os.environ.get("TEST_HALF", half) != half
+
+    config.hook.pytest_deselected(items=list(filter(is_left_to_the_other, items)))
+    items[:] = [item for item in items if not is_left_to_the_other(item)]
 
 
 @pytest.fixture(scope="session")

@@ -1,11 +1,11 @@
 """Damaged files give one clear line, in little memory, and never a traceback."""
 
-import copy
 import tracemalloc
 
 import numpy as np
 import pytest
-from gltf_files import QUAD, File, material, png
+from damaged_files import NUMBERS, OTHERS, SOUND, TEXELS, changed, places
+from gltf_files import File, png
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -13,48 +13,6 @@ from gltf_brdf.errors import BrdfError
 from gltf_brdf.gltf import document, materials, scene, surface
 
 MEMORY_CAP = 50e6
-TEXELS = [[[10, 200, 30], [200, 100, 250]]] * 2
-
-
-def sound_file():
-    """A file that uses everything the reader knows."""
-    file = File()
-    slot = file.texture(png(TEXELS), wrapS=33648, magFilter=9729)
-    moved = {"offset": [0.1, 0.2], "scale": [2, 2], "rotation": 1, "texCoord": 0}
-    body = material(
-        anisotropy={"anisotropyStrength": 1, "anisotropyRotation": 1, "anisotropyTexture": slot},
-        iridescence={"iridescenceThicknessTexture": slot, "iridescenceThicknessMinimum": 5},
-    )
-    body["normalTexture"] = slot | {"scale": 2, "extensions": {"KHR_texture_transform": moved}}
-    file.add("materials", name="Paint", alphaMode="MASK", alphaCutoff=0.3, **body)
-
-    target = file.accessor([[0, 0, 1]] * 4)
-    file.json["accessors"][target]["sparse"] = {
-        "count": 1,
-        "indices": {"bufferView": file.view(b"\1"), "componentType": 5121},
-        "values": {"bufferView": file.view(bytes(12), byteStride=12)},
-    }
-    bound = {"JOINTS_0": file.accessor([[0] * 4] * 4, "uint8"), "WEIGHTS_0": [[1, 0, 0, 0]] * 4}
-    mesh = file.mesh(
-        QUAD | bound | {"COLOR_0": [[1, 1, 1]] * 4},
-        mode=4,
-        material=0,
-        targets=[{"POSITION": target}],
-        extensions={"KHR_materials_variants": {"mappings": [{"material": 0, "variants": [0]}]}},
-    )
-    copies = {"EXT_mesh_gpu_instancing": {"attributes": {"SCALE": file.accessor([[1, 2, 3]])}}}
-    child = file.add("nodes", mesh=mesh, weights=[0.5], rotation=[0, 0, 0, 1], extensions=copies)
-    skin = file.add("skins", joints=[child], inverseBindMatrices=file.accessor([np.eye(4)]))
-    file.root(
-        name="Root", mesh=mesh, skin=skin, children=[child], matrix=np.eye(4).ravel().tolist()
-    )
-    file.json |= {
-        "buffers": [{"byteLength": len(file.binary)}],
-        "extensionsRequired": ["KHR_texture_transform"],
-    }
-    for accessor in file.json["accessors"]:
-        del accessor["min"], accessor["max"]
-    return file
 
 
 def read_everything(path):
@@ -77,28 +35,6 @@ def read_or_refuse(path):
         _, peak = tracemalloc.get_traced_memory()
         tracemalloc.stop()
     assert peak < MEMORY_CAP
-
-
-def places(value, path=()):
-    """The path to every value inside some JSON."""
-    if isinstance(value, dict | list):
-        for key in value if isinstance(value, dict) else range(len(value)):
-            yield (*path, key)
-            yield from places(value[key], (*path, key))
-
-
-def changed(file, path, value):
-    file = copy.deepcopy(file)
-    owner = file.json
-    for key in path[:-1]:
-        owner = owner[key]
-    owner[path[-1]] = copy.deepcopy(value)
-    return file
-
-
-SOUND = sound_file()
-NUMBERS = [0, 1, 2, 3, 5, -1, 0.5, 5121, 5126, 2**31, 10**30, 10**400, float("nan"), float("inf")]
-OTHERS = [None, True, "", "VEC2", "a\nb", [], [0], [[]], {}, {"index": 0}]
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from gltf.test_gltf_faults import NUMBERS, OTHERS, SOUND, changed, places
+from damaged_files import NUMBERS, OTHERS, SOUND, changed, places
 from gltf_files import QUAD, File, grid, material, png, sphere
 from hypothesis import given, settings
 from hypothesis import strategies as st
