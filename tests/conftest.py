@@ -25,7 +25,8 @@ def pytest_collection_modifyitems(config, items):
     def is_left_to_the_other(item):
         name = item.nodeid.removeprefix("tests/")
         half = str(zlib.crc32(name.encode()) % 2)
-        return name.startswith(EITHER_BLENDER) and os.environ.get("TEST_HALF", half) != half
+        is_shared = name.startswith(EITHER_BLENDER) and not item.get_closest_marker("skipif")
+        return is_shared and os.environ.get("TEST_HALF", half) != half
 
     config.hook.pytest_deselected(items=list(filter(is_left_to_the_other, items)))
     items[:] = [item for item in items if not is_left_to_the_other(item)]
