@@ -8,9 +8,9 @@ import numpy as np
 from ...nodes.graph.build import add_node
 from .render import float_image, new_camera, rendered, saved
 
-_PATCH = 4
-_DOUBT = 3
-"""The noise is itself an estimate, so a change must be so many times as strong to be believed."""
+_DOUBTS = {4: 3, 0: 5}
+"""By a patch's radius: how many times as strong as the noise a change must be to be believed. The
+noise is itself an estimate, and a lone texel that is believed by chance shows as a speck."""
 
 
 def denoised(light: np.ndarray, *guides: np.ndarray) -> np.ndarray:
@@ -54,14 +54,14 @@ def denoised_faithfully(
     def mean(values: np.ndarray, radius: int) -> np.ndarray:
         return _box_sum(values * covered, radius) / np.maximum(_box_sum(covered, radius), 1)
 
-    for radius in (_PATCH, 0):
+    for radius, doubt in _DOUBTS.items():
         # In ratios, so that a bright chart does not outweigh a dark one beside it.
         level = np.maximum(clean, mean(light, 1)).mean(axis=0) + 1e-3 * light.mean() + 1e-20
         removed = mean((light - clean) / level, radius)
         variance = mean(((first - second) / (2 * level)) ** 2, radius)
         variance /= np.maximum(_box_sum(covered, radius), 1)
         noise, power = (mean(x, radius + 2).sum(axis=0) for x in (variance, removed * removed))
-        clean += level * removed * np.maximum(1 - _DOUBT * noise / np.maximum(power, 1e-12), 0)
+        clean += level * removed * np.maximum(1 - doubt * noise / np.maximum(power, 1e-12), 0)
     return np.maximum(clean, 0).astype(np.float32, order="C")
 
 
