@@ -18,7 +18,7 @@ BACKGROUND, ENVIRONMENT, RENDER = "background.exr", "environment.hdr", "render.p
 GENERATOR = "glTF BRDF"
 
 _PAGES = ("index.html", "compare.html", "model-viewer.html")
-_SCRIPTS = ("look.js", "viewer.js", "compare.js")
+_SCRIPTS = ("look.js", "pointers.js", "viewer.js", "compare.js")
 _FIXED = (SETTINGS, MODEL, TABLE, BACKGROUND, ENVIRONMENT, RENDER, *_PAGES, *_SCRIPTS)
 _NUMBERED = re.compile(r"(panorama|nearness)_\d+\.exr")
 _HERE = Path(__file__).parent

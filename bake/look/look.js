@@ -13,6 +13,7 @@ import { EXRLoader } from "three/addons/loaders/EXRLoader.js";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 import { LUTCubeLoader } from "three/addons/loaders/LUTCubeLoader.js";
 import { FullScreenQuad } from "three/addons/postprocessing/Pass.js";
+import { addMaterialTracks } from "./pointers.js";
 
 /**
  * Loads what `bake look` wrote.
@@ -43,20 +44,22 @@ export async function loadLook(folder = "./", loader = undefined) {
   const nodes = await gltf.parser.getDependencies("node");
   const index = gltf.parser.json.materials?.find((m) => m.extensions?.MOZ_lightmap)?.extensions.MOZ_lightmap.index;
   const lightMap = index === undefined ? null : await gltf.parser.getDependency("texture", index);
-  return new Look(settings, gltf, nodes, { lightMap, table: table.texture3D, sky, panoramas });
+  const animate = await addMaterialTracks(gltf);
+  return new Look(settings, gltf, nodes, { lightMap, table: table.texture3D, sky, panoramas }, animate);
 }
 
 export class Look {
   #textures;
   #display;
+  #animate;
   #frame = new THREE.WebGLRenderTarget(1, 1, { type: THREE.HalfFloatType, samples: 4 });
   #meshes = new Map(); // For each, its panorama, its mirror and the material that it was last given.
   #mirror;
 
-  constructor(settings, gltf, nodes, textures) {
+  constructor(settings, gltf, nodes, textures, animate) {
     /** The content of look.json. */
     this.settings = settings;
-    /** What GLTFLoader returned, with the animations. */
+    /** What GLTFLoader returned, with the animations. Those of materials need a mixer on `model`. */
     this.gltf = gltf;
     /** The model, for your scene. */
     this.model = gltf.scene;
@@ -64,6 +67,7 @@ export class Look {
     this.background = textures.sky ? skyMesh(textures.sky) : new THREE.Group();
 
     this.#textures = textures;
+    this.#animate = animate;
     this.#display = new FullScreenQuad(displayMaterial(textures.table, settings));
     if (textures.lightMap) textures.lightMap.colorSpace = THREE.SRGBColorSpace;
     // A node with several materials is a group of meshes, which are not nodes themselves.
@@ -115,6 +119,7 @@ export class Look {
         mesh.material = state.material = litMaterial(mesh, this.#textures.lightMap, state);
       }
     }
+    this.#animate();
     const target = renderer.getRenderTarget();
     const size = target ?? renderer.getDrawingBufferSize(new THREE.Vector2());
     const scale = size.width * size.height > SUPERSAMPLED_PIXELS ? 1 : 2;

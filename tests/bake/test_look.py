@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from assets import add_variants
 from browsing import needs_browser
+from look_channels import copy_with_twins, showing
 from look_scenes import aim, box, camera, copy, figure, lamp, paint, solid, view, world
 
 from gltf_brdf import api
@@ -117,8 +118,8 @@ def test_the_model_has_no_validator_error(baked):
 
 
 @needs_browser
-def test_the_pages_show_what_cycles_renders(baked, tmp_path):
-    blend, site, _ = baked
+def test_the_pages_show_what_cycles_renders_and_play_the_clips(baked, tmp_path):
+    blend, site = baked[0], copy_with_twins(baked[1], tmp_path / "site")
     plan = """const camera = viewer.look.createCamera(innerWidth / innerHeight, "Plan");
         viewer.look.render(viewer.renderer, viewer.scene, camera);"""
     play = """const chest = viewer.scene.getObjectByName("Chest");
@@ -130,12 +131,21 @@ def test_the_pages_show_what_cycles_renders(baked, tmp_path):
         {"picture": tmp_path / "live0.png"},
         {"script": browsing.moving_to(*OTHER_VIEW), "picture": tmp_path / "live1.png"},
         {"script": plan, "picture": tmp_path / "live2.png"},
+        *(
+            {"script": showing("Floor", name, time), "picture": tmp_path / f"{name}{time}.png"}
+            for name, time in (("Played", 0.5), ("Played", 0.55), ("Still", 0.5))
+        ),
         {"script": play},
     ]
     read = 'return ["h1", "output"].map((tag) => document.querySelector(tag).textContent)'
     pages = {"index.html": steps, "compare.html": [{"script": read}]}
     *_, turned, (title, difference) = browsing.visit(site, pages, SIZE)
     assert turned > 0
+    played, later, still = (
+        browsing.picture(tmp_path / f"{name}.png")
+        for name in ("Played0.5", "Played0.55", "Still0.5")
+    )
+    assert np.abs(played - still).mean() < 1e-3 < 0.01 < np.abs(later - still).mean()
     assert title == NAME
     assert 0 < float(difference) < 2.5
     for number, seen_from in enumerate((None, OTHER_VIEW, "Plan")):
