@@ -23,8 +23,8 @@ def in_blender(job, *arguments):
 
 
 def cell(result, baseline):
-    ratio = result.seconds / baseline.seconds
-    return f"{result.seconds:.1f} s, {ratio:.1f}×, {result.peak_bytes / 1e6:.0f} MB"
+    ratio = result.cpu_seconds / baseline.cpu_seconds
+    return f"{result.cpu_seconds:.1f} s of CPU, {ratio:.1f}×, {result.peak_bytes / 1e6:.0f} MB"
 
 
 def main(scenes):
@@ -36,7 +36,7 @@ def main(scenes):
                 "export": in_blender("export", path),
                 "verify": [*GLTF_BRDF, "verify", path],
             }
-            runs = race(commands, statuses=(0, 1))
+            runs = race(commands, repeats=2, statuses=(0, 1))
         rows.append([scene, *(cell(result, runs["export"]) for result in runs.values())])
     print_table(["Scene", "Stock export", "verify"], rows)
 
