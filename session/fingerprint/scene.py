@@ -55,7 +55,8 @@ class SceneState:
     @cached_property
     def of_layout(self) -> Fingerprint:
         """All that an export depends on, but for what is inside the materials."""
-        seen = [obj for obj in self._objects if obj.type not in _UNSEEN_OBJECTS]
+        lamps = {"LIGHT"} if self.export_options.get("export_lights") else set()
+        seen = [o for o in self._objects if o.type not in _UNSEEN_OBJECTS or o.type in lamps]
         missed = set(filter(is_meshless, self._objects))  # It counts only that they are there.
         own = self._joined(self.needs(seen) | missed)
         names = sorted((reference(one), one.name_full) for one in bpy.data.materials)

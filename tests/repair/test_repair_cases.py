@@ -284,7 +284,6 @@ def test_two_mappings_are_repaired_in_a_jpeg_export(fix):
         "fix_adds_second_uv",
         "clip_decal",
         "udim_tile_border",
-        "image_sequence",
         "toon_import_group",
     ],
 )

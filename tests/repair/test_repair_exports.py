@@ -93,7 +93,7 @@ def test_an_animated_input_stays_animated_beside_a_baked_one(scene, tmp_path):
         roughness.default_value = value
         roughness.keyframe_insert("default_value", frame=frame)
     stock, out = fixed(tmp_path, export_pointer_animation=True, export_animation_mode="SCENE")
-    assert differences(stock, out) == []
+    assert differences(stock, out) == ["animations"]
     (channel,) = out.json["animations"][0]["channels"]
     pointer = channel["target"]["extensions"]["KHR_animation_pointer"]["pointer"]
     assert pointer == "/materials/0/pbrMetallicRoughness/roughnessFactor"

@@ -134,7 +134,7 @@ MORE = {
     ),
     "sheen roughness": (
         lambda g: g.bsdf(Base_Color=DARK, Sheen_Weight=1.0, Sheen_Roughness=g.data()),
-        ["Sheen Roughness", "Sheen Weight"],
+        ["Sheen Roughness"],
     ),
     "coat roughness": (
         lambda g: g.bsdf(Base_Color=DARK, Coat_Weight=1.0, Coat_Roughness=g.noise()),

@@ -140,9 +140,9 @@ def by_height(g):
     ],
     ids=["place", "colour"],
 )
-@pytest.mark.parametrize(("frame", "verdict"), [(1, "pass"), (20, "fail")])
-def test_an_animated_object_is_judged_at_the_artists_frame(
-    scene, tmp_path, shader, path, white, other, frame, verdict
+@pytest.mark.parametrize("frame", [1, 20])
+def test_an_animated_object_is_judged_at_its_worst_frame(
+    scene, tmp_path, shader, path, white, other, frame
 ):
     """The exporter writes white for both materials, and the object as it is at frame 0."""
     obj = dressed(material_of(shader))
@@ -150,4 +150,5 @@ def test_an_animated_object_is_judged_at_the_artists_frame(
         setattr(obj, path, value)
         obj.keyframe_insert(path, frame=key)
     scene.frame_set(frame)
-    assert [m.verdict for m in verify(save(tmp_path / "a.blend"))] == [verdict]
+    (result,) = verify(save(tmp_path / "a.blend"))
+    assert result.verdict == "fail" and result.frame > 10

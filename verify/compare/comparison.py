@@ -24,7 +24,7 @@ from . import blame
 from .faults import SURFACE, Fault, FaultKind
 from .footprint import Footprints
 from .lighting import Lighting, joined
-from .pixels import Pixels
+from .pixels import STANDARD_ERRORS, Pixels
 from .sides import Sides, foreign_inputs, main_closure
 
 Statistic = Callable[[np.ndarray], float]
@@ -38,10 +38,17 @@ class Comparison:
     """
 
     def __init__(
-        self, sides: Sides, footprints: Footprints, lighting: Lighting, stand_in: Reflector | None
+        self,
+        sides: Sides,
+        footprints: Footprints,
+        lighting: Lighting,
+        stand_in: Reflector | None,
+        standard_errors: float = STANDARD_ERRORS,
     ) -> None:
         self._sides, self._lighting, self._stand_in = sides, lighting, stand_in
-        self._pixels = pixels = Pixels(footprints, sides.wanted, lighting, sides.points.normal)
+        self._pixels = pixels = Pixels(
+            footprints, sides.wanted, lighting, sides.points.normal, standard_errors
+        )
         self._wanted, self._held = pixels.wanted, pixels.beside(sides.held)
         if not sides.is_exact:
             bodies, held = reflectors(self._closures), self._held

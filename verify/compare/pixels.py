@@ -71,9 +71,10 @@ class Pixels:
         wanted: Parameters,
         lighting: Lighting,
         surface: Vector | None = None,
+        standard_errors: float = STANDARD_ERRORS,
     ) -> None:
         """The mean of very steep relief is mostly luck. Then the `surface` normal decides."""
-        self._footprints, self._lighting = footprints, lighting
+        self._footprints, self._lighting, self._errors = footprints, lighting, standard_errors
         self._are_points = footprints.size == 1
         self._each = np.arange(len(footprints)).repeat(footprints.size)
         upright = wanted
@@ -141,7 +142,7 @@ class Pixels:
         # A shift leads from one side to the other, so the gradient halfway is the one that counts.
         halfway, axes = contrast + scatter / 2, offsets(footprints.size)
         slopes = (np.einsum("...fk,fk->...f", halfway, weights * axis) for axis in axes)
-        slack = STANDARD_ERRORS * np.sqrt(np.minimum(*noise)) + SHIFT / SIGMA * np.hypot(*slopes)
+        slack = self._errors * np.sqrt(np.minimum(*noise)) + SHIFT / SIGMA * np.hypot(*slopes)
         return mean, mean + gap - np.clip(gap, -slack, slack)
 
     def _spread(self, normal: Vector) -> Scalar:

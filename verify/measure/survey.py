@@ -25,7 +25,7 @@ from ..compare.faults import Fault
 from ..compare.footprint import Footprints
 from ..compare.lighting import COARSE, FULL, GLANCING, Lighting
 from ..compare.metric import VISIBLE, broad_loss, largest, small_loss
-from ..compare.pixels import blocks
+from ..compare.pixels import STANDARD_ERRORS, blocks
 from ..compare.sides import Sides
 from .lattice import lattice
 from .rounds import Steps, run_together
@@ -47,6 +47,8 @@ _ROUNDING = 0.02
 
 _PLAINLY = 2
 """A glance has so few points and lights that it may overstate a loss. It cannot double one."""
+_SURE = 3.0
+"""Standard errors. In fine grain, a glance's few points differ by luck far more often than not."""
 
 
 class Stage(IntEnum):
@@ -206,7 +208,8 @@ class Survey:
     def _judged(
         self, sides: Sides, footprints: Footprints, statistic: Statistic, lighting: Lighting = FULL
     ) -> Steps[tuple[float, list[Fault], np.ndarray]]:
-        comparison = Comparison(sides, footprints, lighting, self.stand_in)
+        errors = _SURE if lighting is GLANCING else STANDARD_ERRORS
+        comparison = Comparison(sides, footprints, lighting, self.stand_in, errors)
         if sides.is_exact and statistic is small_loss and small_loss(comparison.losses) < VISIBLE:
             return small_loss(comparison.losses), [], comparison.losses  # nothing to account for
         faults = comparison.faults(statistic)
