@@ -104,7 +104,9 @@ class Survey:
         centres = self._suspects(at_points, _GLANCE_PLACES)
         if at_points.max() < _ROUNDING:
             return Outcome.of(Stage.GLANCED, 0.0, list(bodily), at_points)
-        loss, faults, _ = yield from self._final(centres, self._broad, _GLANCE_POINTS, GLANCING)
+        loss, faults, seen = yield from self._final(centres, self._broad, _GLANCE_POINTS, GLANCING)
+        if seen:  # in a fine pattern, all points of a few footprints may fall on the same colour
+            loss = min(loss, float(np.median(np.sort(seen[1])[-_GLANCE_PLACES:])))
         return Outcome.of(Stage.GLANCED, loss, [*faults, *bodily], at_points)
 
     def look_closely(self, glanced: Outcome) -> Steps[Outcome]:
