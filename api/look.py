@@ -16,6 +16,7 @@ from ..options import declared
 from ..outputs import files_under, guarding, staged
 from ..progress import Progress, part, silent
 from ..repair.result import FixResult
+from ..worker.other_addons import warn_of_missing_addons
 from .arguments import StrPath, as_names, checked, require_file
 from .fix import fix_and_report
 from .reports import ReportFiles
@@ -76,6 +77,7 @@ def bake_look(
     reports = {form: Path(file).absolute() for form, file in forms.items() if file is not None}
     require_file(path)
     require_free(folder)
+    warn_of_missing_addons()
 
     with guarding([*outputs_in(folder), *reports.values()], [path]), staged(folder) as scratch:
         ignored = (*as_names(options.get("ignore") or ()), *_BAKED)
