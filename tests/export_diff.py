@@ -66,3 +66,18 @@ def _is_same_shape(old, new, names):
         return True
     areas = (np.linalg.norm(part.area_vectors, axis=0).sum() for part in (old, new))
     return np.allclose(old.bounds, new.bounds, atol=1e-5) and np.isclose(*areas, rtol=1e-4)
+
+
+def variants_in(root):
+    """For each primitive's material, the material of each variant, all by name."""
+    names = root["extensions"]["KHR_materials_variants"]["variants"]
+    return {
+        root["materials"][part["material"]]["name"]: {
+            names[variant]["name"]: root["materials"][mapping["material"]]["name"]
+            for mapping in part["extensions"]["KHR_materials_variants"]["mappings"]
+            for variant in mapping["variants"]
+        }
+        for mesh in root["meshes"]
+        for part in mesh["primitives"]
+        if "extensions" in part
+    }

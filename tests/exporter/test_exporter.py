@@ -2,6 +2,7 @@
 
 import bpy
 import pytest
+from export_diff import variants_in
 from scene_parts import cube, give_variants, painted
 
 from gltf_brdf.errors import BrdfError
@@ -10,21 +11,6 @@ from gltf_brdf.exporter.lost_variants import put_back_variants
 from gltf_brdf.gltf.document import load
 from gltf_brdf.repair.edits import Plan
 from gltf_brdf.repair.into_file.destination import writer_for
-
-
-def variants_in(root):
-    """For each primitive's material, the material of each variant, all by name."""
-    names = root["extensions"]["KHR_materials_variants"]["variants"]
-    return {
-        root["materials"][part["material"]]["name"]: {
-            names[variant]["name"]: root["materials"][mapping["material"]]["name"]
-            for mapping in part["extensions"]["KHR_materials_variants"]["mappings"]
-            for variant in mapping["variants"]
-        }
-        for mesh in root["meshes"]
-        for part in mesh["primitives"]
-        if "extensions" in part
-    }
 
 
 @pytest.mark.parametrize("has_preference", [False, True])

@@ -4,8 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from cases import BLUE, RED, material_of
-from export_diff import differences
-from exporter.test_exporter import variants_in
+from export_diff import differences, variants_in
 from scene_parts import give_variants, without_uvs
 from scenes import SCENES, dressed, link, procedural, save
 
