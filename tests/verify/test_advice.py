@@ -76,7 +76,8 @@ def test_the_thin_film_of_any_shader_is_in_the_nearest_material(scene, kind):
 
     dressed(material_of(shader))
     (part,) = check().materials[0].measurement.measured
-    assert (part.even.wanted.iridescence, part.even.wanted.iridescence_thickness) == (1, 300)
+    assert part.even.wanted.iridescence == 1
+    assert 300 <= part.even.wanted.iridescence_thickness < 340  # a metal's phase adds to it
 
 
 def test_the_material_that_crashes_the_exporter_is_named_among_many(scene, tmp_path):

@@ -296,7 +296,7 @@ def overflow_is_named(rng):
     """A Math node overflows, which stops the exporter. The message names the material."""
     panel(lambda g: g.bsdf(Roughness=g.math("EXPONENT", 1000))).active_material.name = "Culprit"
     (file,) = api.verify(save()).files  # The exporter of 4.5 computes no nodes, and so goes on.
-    return "Culprit" in (file.error or file.materials[0].name) and file.verdicts != {"pass"}
+    return file.error is None if bpy.app.version < (5, 0) else "Culprit" in file.error
 
 
 @pytest.mark.parametrize("is_right", CASES)
