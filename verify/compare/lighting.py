@@ -215,5 +215,5 @@ FULL = Lighting(48, _FRONT_LIT, _BACK_LIT)
 COARSE = Lighting(6, _FRONT_LIT[[2, 4, 7, 9]], _BACK_LIT[1:2])
 """Enough to tell which places are worth measuring."""
 
-GLANCING = Lighting(12, _FRONT_LIT[[1, 3, 5, 7, 9]], _BACK_LIT[1:2])
-"""Enough to tell a plain failure."""
+GLANCING = Lighting(14, _FRONT_LIT[[1, 3, 5, 7, 9]], _BACK_LIT[1:2])
+"""Enough to tell a plain failure. A test holds it to under twice the full loss."""
