@@ -45,26 +45,27 @@ def channels_of(document: Document) -> Mapping[int, list[Channel]]:
     """By material."""
 
     def gather() -> Mapping[int, list[Channel]]:
-        found, is_used = (
-            defaultdict(list),
-            POINTER in document.member("extensionsUsed", list[str], []),
-        )
-        for clip in range(document.count("animations") if is_used else 0):
+        found = defaultdict(list)
+        for clip in range(document.count("animations")):
             for index, channel in _read(document, clip):
                 found[index].append(channel)
         return dict(found)
 
+    if POINTER not in document.member("extensionsUsed", list[str], []):
+        return {}
     return document.once(("material channels",), gather)
 
 
 def clip_start(document: Document, clip: int) -> float:
     """In seconds: the first key of what it does to nodes, or if it does nothing, to materials."""
-    channels = list(_with_samplers(document, clip))
-    own = [pair for pair in channels if not material_target(pair[0])]
-    inputs = {sampler.input for _, sampler in own or channels}
-    return min(
-        (accessors.floats(document, index).min(initial=np.inf) for index in inputs), default=0
-    )
+
+    def read() -> float:
+        channels = list(_with_samplers(document, clip))
+        own = [pair for pair in channels if not material_target(pair[0])]
+        inputs = {sampler.input for _, sampler in own or channels}
+        return min((accessors.floats(document, i).min(initial=np.inf) for i in inputs), default=0)
+
+    return document.once(("clip start", clip), read)
 
 
 def _with_samplers(

@@ -5,7 +5,8 @@ from types import ModuleType
 import numpy as np
 
 from ..errors import BrdfError
-from .resizing import resized
+from ..gltf.textures import plane_of
+from .resizing import halved, resized
 
 BLOCK = 4
 """KHR_texture_basisu wants sides that are multiples of this."""
@@ -26,12 +27,12 @@ def encoder() -> ModuleType:
 
 def encode(texels: np.ndarray, codec: str, quality: int, is_color: bool) -> bytes:
     """`texels` are (height, width, channels) bytes, and `codec` is etc1s or uastc."""
-    has_alpha = texels.shape[2] in (2, 4)
-    if not has_alpha:
-        texels = np.dstack([texels, np.full(texels.shape[:2], 255, np.uint8)])
-    levels = [texels[..., [0, 0, 0, 1]] if texels.shape[2] == 2 else texels]
-    while (sides := levels[-1].shape[1::-1]) != (1, 1):
-        levels.append(resized(levels[-1], (max(sides[0] // 2, 1), max(sides[1] // 2, 1)), is_color))
+    levels = [np.dstack([plane_of(texels, channel).astype(np.uint8) for channel in "RGBA"])]
+    height, width, _ = texels.shape
+    size = width, height
+    while size != (1, 1):
+        size = halved(size)
+        levels.append(resized(levels[-1], size, is_color))
     return encoder().encode_raw_mips_to_ktx2(
         [(level.tobytes(), *level.shape[1::-1]) for level in levels],
         codec=codec,

@@ -6,6 +6,10 @@ import OpenImageIO as oiio
 from ..brdf.color import linear_to_srgb, srgb_to_linear
 
 
+def halved(size: tuple[int, int]) -> tuple[int, int]:
+    return max(size[0] // 2, 1), max(size[1] // 2, 1)
+
+
 def resized(codes: np.ndarray, size: tuple[int, int], is_color: bool) -> np.ndarray:
     """(height, width, channels) bytes, for a `size` of width and height."""
     if codes.shape[1::-1] == size and codes.dtype == np.uint8:

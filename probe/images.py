@@ -53,6 +53,11 @@ def require_image(node: Any, owner: str) -> None:
         raise BrdfError(f'"{node.name}" in {owner} {reason}')
 
 
+def shows_film(node: Any) -> bool:
+    """Whether it is an image node with a sequence or a movie."""
+    return bool(getattr(node, "image", None)) and node.image.source in ("SEQUENCE", "MOVIE")
+
+
 def shown_frame(node: Any, scene_frame: int | None = None) -> int:
     """The frame of a sequence or a movie that an image node shows then, or now."""
     user = node.image_user

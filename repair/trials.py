@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..gltf.document import load
+from ..gltf.edit.variants import VARIANTS
 from ..gltf.edit.write import files_of
 from ..progress import Progress
 from ..verify.check import CheckedFile, check_export
@@ -20,8 +21,6 @@ from .plan.planner import Planner
 
 if TYPE_CHECKING:
     from .stock import StockExport
-
-_VARIANTS = "KHR_materials_variants"
 
 
 class Trials:
@@ -53,7 +52,7 @@ class Trials:
             path = Path(tempfile.mkdtemp(dir=stock.scratch), stock.document.path.name)
             repaired = load(write(stock.document, self.plan, path)[0])
             # Variants share a primitive, whose UVs one of them may have changed.
-            is_whole = last is self._as_exported or _VARIANTS in repaired.json.get("extensions", ())
+            is_whole = last is self._as_exported or VARIANTS in repaired.json.get("extensions", ())
             options = self._options if is_whole else replace(self._options, materials=(*changed,))
             fresh = check_export(repaired, stock.prober, stock.options, options, progress)
             kept = [] if is_whole else [c for c in last.materials if c.result.name not in changed]

@@ -29,3 +29,12 @@ def levels_apart(blend, exported, **view):
     bpy.ops.wm.read_factory_settings(use_empty=True)
     bpy.ops.import_scene.gltf(filepath=str(exported))
     return np.abs(render(blend.with_name("repaired.png"), **view) - original)
+
+
+def opaque_colors(png, folder):
+    """The (N, 3) sRGB colours of a PNG's opaque pixels."""
+    (folder / "picture.png").write_bytes(png)
+    file = oiio.ImageInput.open(str(folder / "picture.png"))
+    pixels = file.read_image("float")
+    file.close()
+    return pixels[pixels[..., 3] == 1][:, :3]

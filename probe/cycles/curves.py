@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from ..images import FILM_FRAME, hold_frame, shown_frame
+from ..images import FILM_FRAME, hold_frame, shown_frame, shows_film
 from ..material.tree import Address, object_paths_of
 from ..scene.timeline import ObjectValue, Timeline
 
@@ -67,7 +67,7 @@ class HeldMaterials:
             for curve in animation_curves(tree):
                 curve.mute = True
             for node in tree.nodes:
-                if getattr(node, "image", None) and node.image.source in ("SEQUENCE", "MOVIE"):
+                if shows_film(node):
                     hold_frame(node, shown_frame(node))
         read = object_paths()
         for obj in bpy.data.objects:

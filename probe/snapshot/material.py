@@ -11,7 +11,7 @@ from ...nodes.color_spaces import to_rec709
 from ...nodes.graph.links import NestedNode, NestedSocket, live_link, source, trail
 from ...nodes.identity import is_gltf_pbr
 from ..cycles.curves import animated_paths
-from ..images import FILM_FRAME, image_info, problem, shown_frame
+from ..images import FILM_FRAME, image_info, problem, shown_frame, shows_film
 from ..material.closure import GLTF_PBR, PRINCIPLED
 from ..material.tree import Address, Input, MaterialInfo, Node, Output
 from .scene import missing_library, text_properties
@@ -127,7 +127,7 @@ def _addresses(part: Any) -> Iterator[Address]:
     for path in sorted(animated_paths(tree)):
         if path.startswith(own) and not path.startswith(own + "inputs"):
             yield Address(tree.session_uid, path)
-    if getattr(part, "image", None) and part.image.source in ("SEQUENCE", "MOVIE"):
+    if shows_film(part):
         yield Address(tree.session_uid, f"{part.path_from_id()}.{FILM_FRAME}")
 
 

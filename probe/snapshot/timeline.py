@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 from ..cycles.curves import animated_paths, animation_curves, object_paths, shader_trees
-from ..images import FILM_FRAME, shown_frame
+from ..images import FILM_FRAME, shown_frame, shows_film
 from ..material.tree import Address
 from ..scene.timeline import ObjectValue, Timeline
 
@@ -44,7 +44,7 @@ def _readers(scene: Any) -> Iterator[tuple[Address | ObjectValue, _Reader]]:
         for path in filter(partial(_is_numeric, tree), animated_paths(tree)):
             yield Address(tree.session_uid, path), partial(_of_tree, owner, path)
         for node in tree.nodes:
-            if getattr(node, "image", None) and node.image.source in ("SEQUENCE", "MOVIE"):
+            if shows_film(node):
                 address = Address(tree.session_uid, f"{node.path_from_id()}.{FILM_FRAME}")
                 yield address, partial(_of_film, owner, node.name)
     read = object_paths()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ...imaging.formats import PNG, Format
-from ..textures.files import halved
+from ...imaging.resizing import halved
 from .brief import LARGEST, Brief
 from .maps import Map
 from .price import BYTE, GPU_BYTE

@@ -7,9 +7,10 @@ from functools import cache, lru_cache
 
 from ...imaging import basis
 from ...imaging.formats import PNG, Format
+from ...imaging.resizing import halved
 from ..options import FixOptions
 from ..textures.baker import Size
-from ..textures.files import TextureFile, Version, capped, halved
+from ..textures.files import TextureFile, Version, capped
 from .maps import KeptMap, Map
 from .material import MaterialPlan
 from .price import BYTE, GPU_BYTE, rate

@@ -109,7 +109,3 @@ class Version:
 def capped(size: Size, most: int | None) -> Size:
     scale = min((most or max(size)) / max(size), 1)
     return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
-
-
-def halved(size: Size) -> Size:
-    return max(size[0] // 2, 1), max(size[1] // 2, 1)

@@ -5,9 +5,9 @@ from xml.etree import ElementTree
 
 import bpy
 import numpy as np
-import OpenImageIO as oiio
 import pytest
 from cases import RED, material_of
+from rendering import opaque_colors
 from scenes import dressed, save
 
 from gltf_brdf.repair.blend import fix_blend
@@ -26,15 +26,7 @@ def pixels(scene, tmp_path, monkeypatch):
     """The (N, 3) colours of a PNG's opaque pixels. Pictures are small meanwhile."""
     monkeypatch.setattr(canvas, "LARGEST", 64)
     monkeypatch.setattr(asset, "SIZE", 96)
-
-    def read(png):
-        (tmp_path / "picture.png").write_bytes(png)
-        file = oiio.ImageInput.open(str(tmp_path / "picture.png"))
-        values = file.read_image("float")
-        file.close()
-        return values[values[..., 3] == 1][:, :3]
-
-    return read
+    return lambda png: opaque_colors(png, tmp_path)
 
 
 def count_red(colors):

@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 import bpy
 import decals
 import numpy as np
-import OpenImageIO as oiio
 import pytest
 from cases import BLUE, CASES, GOLD, RED, material_of
+from rendering import opaque_colors
 from scenes import SCENES, dressed, link, procedural, save
 
 from gltf_brdf.demo import scene as demo
@@ -39,15 +39,7 @@ def draw(scene, tmp_path, monkeypatch):
 @pytest.fixture
 def colors(tmp_path):
     """The (N, 3) sRGB colours of a PNG's opaque pixels."""
-
-    def read(png):
-        (tmp_path / "picture.png").write_bytes(png)
-        file = oiio.ImageInput.open(str(tmp_path / "picture.png"))
-        pixels = file.read_image("float")
-        file.close()
-        return pixels[pixels[..., 3] == 1][:, :3]
-
-    return read
+    return lambda png: opaque_colors(png, tmp_path)
 
 
 def rows(loss_map):
