@@ -35,7 +35,7 @@ def material(name, inputs):
     return made
 
 
-def procedural(seed, detail=2.0):
+def procedural(seed, detail=2.0, is_masked=False):
     """Base Color, Metallic, Roughness and Emission Color, each from a noise of its own."""
     rng = np.random.default_rng(seed)
 
@@ -43,13 +43,16 @@ def procedural(seed, detail=2.0):
         def noise():
             return add(tree, "TexNoise", {"Scale": rng.uniform(2, 5), "Detail": detail})[0]
 
+        def hardened(value):
+            return add(tree, "Math", {0: value, 1: 0.5}, operation="GREATER_THAN")[0]
+
         def colors(brightness):
             low, high = ((*(brightness * rng.random(3)), 1) for _ in range(2))
             return add(tree, "Mix", {0: noise(), 6: low, 7: high}, data_type="RGBA")[2]
 
         return {
             "Base Color": colors(0.9),
-            "Metallic": noise(),
+            "Metallic": hardened(noise()) if is_masked else noise(),
             "Roughness": add(tree, "MapRange", {0: noise(), 3: 0.2, 4: 0.7})[0],
             "Emission Color": colors(0.2),
             "Emission Strength": 1.0,
@@ -89,6 +92,16 @@ def objects(count):
     """Each has 4,000 triangles and its own procedural material."""
     for i in range(count):
         place(hill(50, 40), i, procedural(i))
+
+
+def spheres(count):
+    """Each has its own procedural material, with a hard mask of metal."""
+    bpy.ops.mesh.primitive_uv_sphere_add(radius=0.5)
+    mesh = bpy.context.object.data
+    bpy.data.objects.remove(bpy.context.object)
+    mesh.shade_smooth()
+    for i in range(count):
+        place(mesh.copy(), i, procedural(i, is_masked=True))
 
 
 def detailed(_):
@@ -190,7 +203,7 @@ def recoloured(side):
 
 
 BUILDERS = (
-    *(passing, tinted, objects, detailed, cube, materials),
+    *(passing, tinted, objects, spheres, detailed, cube, materials),
     *(triangles, textures, instances, recoloured),
 )
 

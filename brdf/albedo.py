@@ -32,6 +32,11 @@ class AlbedoTable:
 
 def interpolate(table: np.ndarray, *positions: Scalar) -> np.ndarray:
     """Multilinear interpolation along a table's last axes, at fractional indices."""
+    along, *others = positions
+    if others and np.ndim(along) == 1 and all(np.shape(other)[1:] == (1,) for other in others):
+        # Rows and columns are separable, and so each row is looked up only once.
+        rows = interpolate(table, *(other[:, 0] for other in others))
+        return interpolate(np.ascontiguousarray(rows.swapaxes(-1, -2)), along)
     shape = table.shape[table.ndim - len(positions) :]
     flat = table.reshape(*table.shape[: table.ndim - len(shape)], -1)
     first, axes = 0, []

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .algebra import Scalar, Vector, dot, max3, mix
+from .algebra import Scalar, Vector, dot, max3
 
 LUMINANCE = (0.2126, 0.7152, 0.0722)
 
@@ -29,12 +29,12 @@ def luminance(color: Vector) -> Scalar:
 def tone_map(radiance: Vector) -> Vector:
     """Khronos PBR Neutral: linear radiance to linear display colour."""
     knee, desaturation = 0.76, 0.15
-    low = np.minimum(-max3(-radiance), 0.08)
+    low = np.minimum(np.minimum(radiance[0], radiance[1]), np.minimum(radiance[2], 0.08))
     color = radiance - (low - 6.25 * low * low)
     peak = np.maximum(max3(color), knee)
     compressed = 1 - (1 - knee) ** 2 / (peak + 1 - 2 * knee)
-    whitening = 1 - 1 / (desaturation * (peak - compressed) + 1)
-    return mix(color * (compressed / peak), compressed, whitening)
+    unwhitened = compressed / (desaturation * (peak - compressed) + 1)
+    return color * (unwhitened / peak) + (compressed - unwhitened)
 
 
 def cielab(color: Vector) -> Vector:

@@ -1,6 +1,6 @@
 """A glTF material's values at a set of surface points."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -86,6 +86,22 @@ DIRECTIONS = ("normal", "clearcoat_normal", "anisotropy_direction")
 def take(value: np.ndarray, points: np.ndarray | slice) -> np.ndarray:
     """A scalar or vector at some of its points. A constant stays a constant."""
     return value if value.shape[-1] == 1 else pick(value, points)
+
+
+def in_a_row(materials: Sequence[Parameters], count: int) -> Parameters:
+    """One material after another, each at `count` points. A constant that they share stays one."""
+
+    def joined(name: str) -> np.ndarray:
+        first, *others = values = [getattr(p, name) for p in materials]
+        if first.shape[-1] == 1 and all(other is first for other in others):
+            return first
+        row = np.empty((*first.shape[:-1], len(values), count), np.result_type(*values))
+        for place, value in enumerate(values):
+            row[..., place, :] = value
+        return row.reshape(*first.shape[:-1], -1)
+
+    arrays: dict[str, Any] = {name: joined(name) for name in _ARRAYS}
+    return Parameters(**arrays, unlit=materials[0].unlit)
 
 
 def typical_point(parameters: Parameters) -> int:

@@ -62,14 +62,14 @@ class SkyShading:
         """Without emission or alpha. Glass shows the part of the sky that a mirror with the normal
         `behind` would, or nothing."""
         p = self.p
-        dielectric, remaining = self._specular(self._dielectric_f0, p.specular)
-        light = dielectric + remaining * self._below(behind)
-        if np.any(p.metallic):
+        dielectric, albedo = self._specular(self._dielectric_f0, p.specular)
+        light = dielectric + (1 - albedo.max(axis=0)) * self._below(behind)
+        if p.metallic.any():
             light = mix(light, self._metal, p.metallic)
-        if np.any(p.sheen_color):
+        if p.sheen_color.any():
             albedo = p.sheen_color * sheen.albedo(p.normal[2], p.sheen_roughness)
             light = light * (1 - max3(albedo)) + albedo * self._irradiance
-        if np.any(p.clearcoat):
+        if p.clearcoat.any():
             normal, roughness = p.clearcoat_normal, p.clearcoat_roughness
             coat = split_sum_albedos(normal[2], roughness).sum(axis=0) * gathered(normal, roughness)
             light = mix(light, coat, p.clearcoat * schlick_fresnel(f0_of(COAT_IOR), normal[2]))
@@ -105,34 +105,35 @@ class SkyShading:
         """What comes back, or through, from under the dielectric's surface."""
         p = self.p
         light = p.base_color * self._irradiance
-        if np.any(p.diffuse_transmission):
+        if p.diffuse_transmission.any():
             through = p.diffuse_transmission_color * gathered(-p.normal)
             light = mix(light, through, p.diffuse_transmission)
-        if np.any(p.transmission):
+        if p.transmission.any():
             blur = p.roughness * saturate(2 * p.ior - 2)  # with an IOR of 1 there is no surface
             seen = 0 if behind is None else gathered(self.refracted(behind), blur)
             light = mix(light, p.base_color * seen, p.transmission)
         return light
 
-    def _specular(self, f0: Vector, f90: Scalar) -> tuple[Vector, Scalar]:
-        """The light of the lobe, and the share that it leaves to the layers below.
+    def _specular(self, f0: Vector, f90: Scalar) -> tuple[Vector, Vector]:
+        """The light of the lobe, and its albedo.
 
         What scatters more than once comes back as diffuse light (Fdez-Agüera 2019).
         """
         p, (scale, bias) = self.p, self._albedos
         single = f0 * scale + f90 * bias
-        if np.any(p.iridescence):
+        if p.iridescence.any():
             cosine, below = saturate(p.normal[2]), np.clip(f0, 1e-4, 0.9999)
             film = film_fresnel(below, cosine, p.iridescence_ior, p.iridescence_thickness)
             single = mix(single, film * (scale + bias), p.iridescence)
         lost, mean = 1 - scale - bias, saturate(f0 * (20 / 21) + f90 / 21)
-        repeated = lost * mean
-        multiple = single * repeated / (1 - repeated)
-        return single * self._lobe + multiple * self._irradiance, 1 - max3(single + multiple)
+        total = single / (1 - lost * mean)
+        return single * (self._lobe - self._irradiance) + total * self._irradiance, total
 
     @property
     def _dielectric_f0(self) -> Vector:
-        return dielectric_f0(self.p.ior, self.p.specular_color) * self.p.specular
+        """One channel stands for all three of a grey, which is a third of the work."""
+        f0 = dielectric_f0(self.p.ior, self.p.specular_color) * self.p.specular
+        return f0 if self.p.iridescence.any() or (f0 != f0[0]).any() else f0[:1]
 
     @cached_property
     def _albedos(self) -> np.ndarray:
@@ -141,7 +142,7 @@ class SkyShading:
     @cached_property
     def _lobe(self) -> Scalar:
         p = self.p
-        return self.stretched() if np.any(p.anisotropy) else gathered(p.normal, p.roughness)
+        return self.stretched() if p.anisotropy.any() else gathered(p.normal, p.roughness)
 
     @cached_property
     def _irradiance(self) -> Scalar:

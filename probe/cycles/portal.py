@@ -31,6 +31,7 @@ _CYCLES = {
     "sample_clamp_indirect": 0,
     "light_sampling_threshold": 0,  # the default drops dim samples at random
 }
+_RADIANCE = {"Combined": "COLOR"}
 
 
 def new_material(name: str) -> Any:
@@ -122,14 +123,15 @@ class Portal:
     def render(
         self, origins: Vector, directions: Vector, aovs: Mapping[str, str], pixel: float = 1.0
     ) -> dict[str, np.ndarray]:
-        """The radiance ("Combined") and the AOVs, given by name and type, along each ray.
+        """The AOVs, given by name and type, along each ray. Without any, the radiance ("Combined").
 
         `pixel` is a pixel's width in the world, from which Bump nodes take their step.
         """
         count = origins.shape[-1]
         side = square_side(count)
         self._frame(side, pixel, depth=1000 + 4 * float(np.abs(origins).max()))
-        layer_aovs = self.scene.view_layers[0].aovs
+        layer = self.scene.view_layers[0]
+        layer.use_pass_combined, layer_aovs = not aovs, layer.aovs
         while layer_aovs:
             layer_aovs.remove(layer_aovs[0])
         for name, kind in aovs.items():
@@ -154,10 +156,12 @@ class Portal:
         def gathered(name: str, kind: str) -> np.ndarray:
             letters = "X" if kind == "VALUE" else "RGB"
             planes = np.array([channels[f"{name}.{letter}"] for letter in letters])
-            values = np.nan_to_num(planes, copy=False).reshape(len(letters), -1)[:, :count]
+            if not np.isfinite(planes).all():
+                np.nan_to_num(planes, copy=False)
+            values = planes.reshape(len(letters), -1)[:, :count]
             return values[0] if kind == "VALUE" else values
 
-        return {name: gathered(name, kind) for name, kind in {"Combined": "COLOR", **aovs}.items()}
+        return {name: gathered(name, kind) for name, kind in (aovs or _RADIANCE).items()}
 
     def _frame(self, side: int, pixel: float, depth: float) -> None:
         """Puts the camera and its plane below everything else."""

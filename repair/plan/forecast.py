@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 
@@ -43,6 +43,7 @@ class Forecast:
         )
         """Whether alpha is only ever 0 or 1."""
         self._read = WeakKeyDictionary[Map | KeptMap, dict[Part, dict[str, np.ndarray]]]()
+        self._losses: dict[frozenset[ref[Map | KeptMap]], float] = {}
 
     def varies(self, field: str) -> bool:
         """These points include small things that a survey misses."""
@@ -53,7 +54,9 @@ class Forecast:
         return any(getattr(p, field).any() for p in self.wanted.values())
 
     def loss(self, maps: Sequence[Map | KeptMap]) -> float:
-        return self._worst({part: self._held(maps, part) for part in self.wanted})
+        if (key := frozenset(map(ref, maps))) not in self._losses:
+            self._losses[key] = self._worst({part: self._held(maps, part) for part in self.wanted})
+        return self._losses[key]
 
     def close_loss(self, maps: Sequence[Map | KeptMap]) -> float:
         """The mean over the surfaces, seen so closely that no texels share a pixel."""

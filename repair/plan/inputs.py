@@ -14,7 +14,6 @@ _FURTHER_SOCKETS = {
     "sheen_color": ("Sheen Weight", "Sheen Roughness"),
     "specular_color": ("IOR", "Specular IOR Level", "Coat Tint"),
     "roughness": ("Anisotropic",),
-    "anisotropy": ("Roughness",),
 }
 
 _EVEN_OVER_A_SURFACE = ("Bump", "Displacement", "NormalMap", "ObjectInfo", "Tangent", "TexImage")
@@ -33,6 +32,8 @@ def _feeds(shader: ShaderGraph, socket: Input, field: str) -> bool:
     bodies = [leaf for leaf in shader.leaves if leaf.inputs.keys() & NORMAL_INPUTS]
     if socket.node.kind == "MixShader":
         return len(bodies) > 1 or field in ("alpha", "emissive_color")
+    if (socket.node.kind, socket.name, field) == (PRINCIPLED, "Roughness", "anisotropy"):
+        return socket.node.input("Anisotropic").constant != 0
     if socket.node.kind in (PRINCIPLED, GLTF_PBR):
         return socket.name in (row.label, row.principled, *_FURTHER_SOCKETS.get(field, ()))
     if socket.node.kind == "Emission":

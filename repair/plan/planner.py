@@ -36,6 +36,8 @@ from .search import Search
 _LEAST_GOAL = 0.3
 _PLACES, _LEAST_PLACES = 128, 32
 """At which a material's forecast looks, and at which it does on each surface."""
+_SEARCHED = 2
+"""A material's worst surfaces, whose small things stand for those of the rest until the check."""
 _DISSOLVE_WIDTH = 512
 """A cutoff shows errors in alpha that a forecast, which blends it, cannot see."""
 _USUAL_FILL = 0.65
@@ -125,9 +127,9 @@ class Planner:
         tested = {name: parts_to_test(parts) for name, parts in found.items()}
         share = attention(len(self._check.materials))
         probes = {
-            one.measured: self._reference(one, needs[name], share / len(some))
+            one.measured: self._reference(one, needs[name], share / len(some), rank < _SEARCHED)
             for name, some in tested.items()
-            for one in some
+            for rank, one in enumerate(some)
             if one.measured not in self._references
         }
         self._references |= zip(probes, run_together([*probes.values()], prober), strict=True)
@@ -147,15 +149,14 @@ class Planner:
             for name, parts in found.items()
         }
 
-    def _reference(self, one: Part, need: Need, share: float) -> Steps[Reference]:
-        """Small things decide how fine a texture must be, and whether there must be one."""
-        is_settled = self._options.size and not any(
-            patterns(feeding(one.survey.shader, [field])) and one.varying.isdisjoint(pack_of(field))
-            for field in need.fields
+    def _reference(self, one: Part, need: Need, share: float, is_first: bool) -> Steps[Reference]:
+        """Small things decide whether a field needs a texture, and how fine that must be."""
+        unseen = feeding(
+            one.survey.shader, (f for f in need.fields if not one.varying.intersection(pack_of(f)))
         )
-        return probe_reference(
-            one.measured, max(round(_PLACES * share), _LEAST_PLACES), not is_settled
-        )
+        is_searched = patterns(unseen) or lookups(unseen) or (is_first and not self._options.size)
+        places = max(round(_PLACES * share), _LEAST_PLACES)
+        return probe_reference(one.measured, places, bool(is_searched))
 
     def _goal(self, need: Need, measured: Sequence[Measured], tested: int) -> float:
         """The more surfaces a forecast leaves out, the worse is the worst that the check finds.

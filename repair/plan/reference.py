@@ -82,7 +82,8 @@ class Yardstick:
     @cached_property
     def _rough(self) -> Pixels:
         footprints = Footprints.whole(len(self._reference.footprints), _ROUGH_POINTS)
-        return Pixels(footprints, self._wanted.take(self._some), COARSE)
+        normals = self._reference.points.normal[:, self._some]
+        return Pixels(footprints, self._wanted.take(self._some), COARSE, normals)
 
     @cached_property
     def _close(self) -> Pixels:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...brdf.algebra import Vector
+from ...brdf.parameters import Parameters
 from ...gltf.properties import PROPERTIES
 from ...probe.material.closure import EMISSION, TRANSPARENT, Closure, Reflector
 from ...probe.material.shader import ShaderGraph
@@ -62,7 +63,7 @@ class Comparison:
         if self._sides.is_exact:
             return self._pixels.loss_of(self._held)
         held, lighting = self._held, self._lighting
-        sky = lighting.under_sky(replace(self._pixels.blur.soften(held), thickness=np.zeros(1)))
+        sky = lighting.under_sky(self._pixels.as_lit(held))
         exported = joined(sky, self._exported()) + lighting.unreflected(held, 1 - held.alpha[None])
         return self._pixels.losses(self._original_radiance, exported)
 
@@ -120,15 +121,17 @@ class Comparison:
         strongest = max(closures, key=lambda closure: closure.weight.mean(), default=None)
         return strongest.index if strongest else None
 
-    def _swapped(self, *fields: str) -> np.ndarray:
-        """The losses if only these fields were as the file holds them."""
+    def _swapped(self, *fields: str) -> Parameters:
+        """The original, if only these fields were as the file holds them."""
         values: dict[str, Any] = {field: getattr(self._held, field) for field in fields}
-        return self._pixels.loss_of(replace(self._wanted, **values))
+        return replace(self._wanted, **values)
 
     def _field_faults(self, statistic: Statistic) -> Iterator[Fault]:
         """Between two files, whose inputs go by glTF's names."""
-        for field in blame.gaps(self._wanted, self._held):
-            loss, name = statistic(self._swapped(field)), PROPERTIES[field].label
+        fields = blame.gaps(self._wanted, self._held)
+        each = self._pixels.losses_of([*map(self._swapped, fields)])
+        for field, losses in zip(fields, each, strict=True):
+            loss, name = statistic(losses), PROPERTIES[field].label
             values = getattr(self._wanted, field), getattr(self._held, field)
             yield Fault(FaultKind.VALUE, name, None, loss, field, *values)
 
@@ -141,10 +144,11 @@ class Comparison:
         def is_linked(name: str) -> bool:
             return node.input(name).source is not None
 
-        for swap in blame.swaps(wanted, held, main, is_linked):
-            losses = self._pixels.loss_of(swap.parameters)
+        swaps = list(blame.swaps(wanted, held, main, is_linked))
+        each = self._pixels.losses_of([swap.parameters for swap in swaps])
+        for swap, losses in zip(swaps, each, strict=True):
             if swap.field in blame.REFLECTANCE:
-                losses = np.minimum(losses, self._swapped(*blame.REFLECTANCE))
+                losses = np.minimum(losses, self._pixels.loss_of(self._swapped(*blame.REFLECTANCE)))
             loss = statistic(losses)
             if outside := self._outside_cause(swap.field, shader):
                 kind, leaf = outside

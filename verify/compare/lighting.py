@@ -48,7 +48,7 @@ class Frame:
 
     def __init__(self, p: Parameters) -> None:
         self._normal = p.normal
-        self._along = p.anisotropy_direction if np.any(p.anisotropy) else None
+        self._along = p.anisotropy_direction if p.anisotropy.any() else None
 
     def direction(self, value: Vector) -> Vector:
         normal = self._normal
@@ -62,7 +62,7 @@ class Frame:
         return np.stack([dot(axis, value) for axis in (x, cross(normal, x), normal)])
 
     def parameters(self, p: Parameters) -> Parameters:
-        turned = DIRECTIONS if np.any(p.anisotropy) else ("normal", "clearcoat_normal")
+        turned = DIRECTIONS if p.anisotropy.any() else ("normal", "clearcoat_normal")
         values: dict[str, Any] = {field: self.direction(getattr(p, field)) for field in turned}
         return replace(p, **values)
 

@@ -5,15 +5,16 @@ Over a footprint only the missing one is.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from ...batching import batches
 from ...brdf.algebra import Scalar, Vector, dot, normalize, saturate
-from ...brdf.parameters import Parameters, take
+from ...brdf.parameters import Parameters, in_a_row, take
 from ...probe.material.closure import column
 from .allowance import nudged
 from .footprint import SIGMA, Footprints, offsets
@@ -73,14 +74,15 @@ class Pixels:
         surface: Vector | None = None,
         standard_errors: float = STANDARD_ERRORS,
     ) -> None:
-        """The mean of very steep relief is mostly luck. Then the `surface` normal decides."""
+        """`surface` is the normal without relief. Where there is none, each point is its own frame."""
         self._footprints, self._lighting, self._errors = footprints, lighting, standard_errors
         self._are_points = footprints.size == 1
         self._each = np.arange(len(footprints)).repeat(footprints.size)
         upright = wanted
-        if not self._are_points:
+        self._is_flat = self._are_points or _is_smooth(wanted, surface)
+        if not self._is_flat:
             normal = take(footprints.mean(wanted.normal), self._each)
-            if surface is not None and wanted.normal is not surface:
+            if surface is not None:  # the mean of very steep relief is mostly luck
                 doubt = 3 * saturate(1 - dot(normal, normal)) / math.sqrt(footprints.size)
                 normal = normal + doubt * take(footprints.mean(surface), self._each)
             normal = normalize(normal)
@@ -96,7 +98,7 @@ class Pixels:
         """
         held = self.frame.parameters(held)
         turned: dict[str, Any] = {}
-        for field in () if self._are_points else _NORMALS:
+        for field in () if self._is_flat else _NORMALS:
             direction, goal = getattr(held, field), getattr(self.wanted, field)
             if direction is not goal:
                 rate = np.minimum(self._spread(direction), self._spread(goal)) / SIGMA
@@ -107,28 +109,39 @@ class Pixels:
     @cached_property
     def blur(self) -> Lamp:
         """Widens highlights over fine relief, whose single glints no few points could add up."""
-        if self._are_points:
+        if self._is_flat:
             return Lamp(0.0)
         spreads = (self._spread(getattr(self.wanted, field)) for field in _NORMALS)
         return Lamp(*(np.minimum(spread, MOST_GLINT_BLUR) for spread in spreads))
 
     def loss_of(self, other: Parameters) -> np.ndarray:
         """(F,), for a material that is in the frame."""
-        return self.losses(self._wanted_radiance, self.radiance(other))
+        return self.losses(self._wanted_radiance, self._lighting.radiance(self.as_lit(other)))
 
-    def radiance(self, p: Parameters) -> Vector:
+    def losses_of(self, others: Sequence[Parameters]) -> Iterator[np.ndarray]:
+        """`loss_of` each. NumPy takes about as long to light several small ones as one."""
+        count = len(self._each)
+        for some in batches(others, lambda _: count * len(self._lighting), _BLOCK):
+            light = self._lighting.radiance(in_a_row([*map(self.as_lit, some)], count))
+            light = light.reshape(*light.shape[:2], -1, min(count, light.shape[-1]))
+            losses = self.losses(self._wanted_radiance[:, :, None], light)
+            yield from np.broadcast_to(losses, (len(some), len(self._footprints)))
+
+    def as_lit(self, p: Parameters) -> Parameters:
         """What lies inside a body is priced by itself, so here every wall is thin."""
-        return self._lighting.radiance(replace(self.blur.soften(p), thickness=column(0)))
+        p = p if self._is_flat else self.blur.soften(p)
+        return replace(p, thickness=column(0)) if p.thickness.any() else p
 
     def losses(self, wanted: Vector, held: Vector) -> np.ndarray:
-        """(F,): the loss of each footprint, from the light at its points."""
+        """(..., F): the loss of each footprint, from the light at its points."""
         if not self._are_points and max(wanted.shape[-1], held.shape[-1]) > 1:
             wanted, held = self._gathered(*np.broadcast_arrays(wanted, held))
-        return np.broadcast_to(self._lighting.losses(wanted, held), len(self._footprints))
+        losses = self._lighting.losses(wanted, held)
+        return np.broadcast_to(losses, (*losses.shape[:-1], len(self._footprints)))
 
     @cached_property
     def _wanted_radiance(self) -> Vector:
-        return self.radiance(self.wanted)
+        return self._lighting.radiance(self.as_lit(self.wanted))
 
     def _gathered(self, wanted: Vector, held: Vector) -> tuple[Vector, Vector]:
         """Both means, less the gap that a slight shift or the luck of the points explains."""
@@ -149,3 +162,8 @@ class Pixels:
         """At each point, the RMS angle between its footprint's normals and their mean."""
         steps = normal - take(self._footprints.mean(normal), self._each)
         return take(np.sqrt(self._footprints.mean(dot(steps, steps))), self._each)
+
+
+def _is_smooth(p: Parameters, surface: Vector | None) -> bool:
+    normals = (p.normal, p.clearcoat_normal) if p.clearcoat.any() else (p.normal,)
+    return surface is not None and all(np.array_equal(normal, surface) for normal in normals)
