@@ -5,6 +5,7 @@ operators and `__array_ufunc__`, and registers itself with `dot` and `max3`, giv
 such as shader nodes.
 """
 
+import math
 from functools import singledispatch
 from typing import Any, TypeAlias
 
@@ -18,6 +19,8 @@ Vector: TypeAlias = Any
 
 TINY = 1e-18
 """A floor for divisors whose square is still a normal float32."""
+
+GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
 def vector(x: float, y: float, z: float) -> Vector:
@@ -68,3 +71,10 @@ def tangent_frame(normal: Vector) -> tuple[Vector, Vector]:
     return np.stack([1 + sign * x * x * a, sign * b, -sign * x]), np.stack(
         [b, sign + y * y * a, -y]
     )
+
+
+def leaning(normal: Vector, sine: Scalar, steps: np.ndarray) -> Vector:
+    """Unit vectors at the angle with that `sine` from `normal`, turned round it by so many golden
+    angles, which never repeat a direction."""
+    (x, y), azimuth = tangent_frame(normal), steps * GOLDEN_ANGLE
+    return normal * np.sqrt(1 - sine**2) + (x * np.cos(azimuth) + y * np.sin(azimuth)) * sine

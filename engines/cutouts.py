@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..brdf.algebra import tangent_frame
+from ..brdf.algebra import leaning
 from ..gltf.materials import Material
 from ..gltf.primitive import Primitive
 from ..gltf.scene import Instance
@@ -29,10 +29,8 @@ def overlaps_itself(primitive: Primitive) -> bool:
         instance = Instance((), 0, np.eye(4), primitive)
         points, hidden = scatter(instance, _RAYS), np.zeros(1)
         if len(points):
-            (x, y), steps = tangent_frame(points.face_normal), np.arange(_RAYS)
-            sine, azimuth = np.sqrt((steps * 0.618) % 1 * 0.75), steps * 2.39996
-            eye = (x * np.cos(azimuth) + y * np.sin(azimuth)) * sine
-            eye = eye + points.face_normal * np.sqrt(1 - sine**2)
+            steps = np.arange(_RAYS)
+            eye = leaning(points.face_normal, np.sqrt((steps * 0.618) % 1 * 0.75), steps)
             hidden = np.isfinite(exits(instance, points.position, eye))
         _overlapping[primitive] = bool(hidden.mean() > _FEW)
     return _overlapping[primitive]

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..brdf.algebra import Vector, cross, dot, tangent_frame
+from ..brdf.algebra import Vector, cross, dot, leaning
 from .primitive import Primitive
 from .scene import Instance
 from .surface import scatter
@@ -60,9 +60,7 @@ def _measure(instance: Instance) -> Thickness:
     points = scatter(instance, _RAYS)
     if len(points):
         normal = points.face_normal.astype(np.float64)
-        (x, y), azimuth = tangent_frame(normal), np.arange(_RAYS) * 2.39996
-        slanted = (x * np.cos(azimuth) + y * np.sin(azimuth)) * math.sin(_SLANT)
-        directions = np.hstack([-normal, slanted - normal * math.cos(_SLANT)])
+        directions = np.hstack([-normal, leaning(-normal, math.sin(_SLANT), np.arange(_RAYS))])
         straight, aslant = exits(instance, np.tile(points.position, 2), directions).reshape(2, -1)
         if (out := np.isfinite(straight)).mean() >= _CLOSED:
             ways = straight[out]

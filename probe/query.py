@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..brdf.algebra import Scalar, Vector, dot, pick, tangent_frame
+from ..brdf.algebra import Scalar, Vector, dot, leaning, pick
 from ..gltf.surface import Points
 from .material.closure import Closure
 from .material.shader import ShaderGraph
@@ -87,11 +87,8 @@ class Query:
             return face
         normal = np.where(dot(self.points.normal, face) > 0, self.points.normal, face)
         step = np.arange(len(self.points)) // self.run * self.varied_views
-        cosine = np.sqrt(1 - 0.93 * (step * 0.7548777 % 1))
-        cosine = cosine if self.varied_views else np.full_like(cosine, MEAN_VIEW_COSINE)
-        sine, azimuth = np.sqrt(1 - cosine**2), step * 2.3999632
-        x, y = tangent_frame(normal)
-        views = normal * cosine + x * (sine * np.cos(azimuth)) + y * (sine * np.sin(azimuth))
+        sine2 = 0.93 * (step * 0.7548777 % 1) if self.varied_views else 1 - MEAN_VIEW_COSINE**2
+        views = leaning(normal, np.sqrt(sine2), step)
         views = np.where(dot(views, face) > 0.2, views, face) * self.sides
         return views if self.eye is None else np.where(dot(self.eye, face) > 0.02, self.eye, views)
 

@@ -72,7 +72,7 @@ def check_export(
         matched, unapplied, poses = _delivered(document, prober, export_options, options)
     else:
         unapplied = unapplied_modifiers(document, prober, export_options, options)
-        matched = match(document, poses, prober, export_options, options.just_exported)
+        matched = match(document, poses, prober, export_options, bool(options.against))
     surfaces = matched.surfaces
     around = Surroundings(inventory, unapplied, _meshes(surfaces))
     unclad = [o for o in _unclad(document, poses[0], surfaces, inventory) if _is_chosen(o, options)]

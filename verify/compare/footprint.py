@@ -5,10 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from ...brdf.algebra import tangent_frame
+from ...brdf.algebra import GOLDEN_ANGLE, tangent_frame
 from ...gltf.surface import Points
 from ...gltf.walk import walk
-from .lighting import GOLDEN_ANGLE
 
 POINTS = 96
 """In one footprint."""

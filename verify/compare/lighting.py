@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ...brdf.algebra import Vector, cross, dot, normalize, tangent_frame, vector
+from ...brdf.algebra import GOLDEN_ANGLE, Vector, cross, dot, normalize, tangent_frame, vector
 from ...brdf.formulas import SPEC, Formulas
 from ...brdf.material import Shading, emission
 from ...brdf.parameters import DIRECTIONS, Parameters
@@ -20,7 +20,6 @@ from .lamp import Lamp
 from .metric import color_difference
 
 UP, WHITE = vector(0, 0, 1), vector(1, 1, 1)
-GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 _GRAZING = 0.1
 

@@ -74,7 +74,7 @@ class Pixels:
         surface: Vector | None = None,
         standard_errors: float = STANDARD_ERRORS,
     ) -> None:
-        """`surface` is the normal without relief. Where there is none, each point is its own frame."""
+        """`surface` is the normal without relief. Only relief needs a footprint's one frame."""
         self._footprints, self._lighting, self._errors = footprints, lighting, standard_errors
         self._are_points = footprints.size == 1
         self._each = np.arange(len(footprints)).repeat(footprints.size)

@@ -62,7 +62,7 @@ def match(
     export_options: Mapping[str, Any],
     is_delivered: bool,
 ) -> Match:
-    """A file `is_delivered` unless the stock exporter has just written it from this scene."""
+    """A file `is_delivered` unless it was exported for this check, and so cannot be compressed."""
     inventory = prober.inventory
     names = NameMatcher(document, inventory, prober.shader)
     placed = match_by_place(document, poses, prober.geometry, names, is_delivered)
