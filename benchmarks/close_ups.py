@@ -49,7 +49,10 @@ def aimed_camera(scene):
     """The scene's own, or one that sees all of it. Returns it with the point that it looks at."""
     meshes = (obj for obj in scene.objects if obj.type == "MESH" and not obj.hide_render)
     corners = np.array([obj.matrix_world @ Vector(c) for obj in meshes for c in obj.bound_box])
-    centre, reach = Vector((corners.min(0) + corners.max(0)) / 2), np.ptp(corners, axis=0).max()
+    centre, reach = (
+        Vector((corners.min(0) + corners.max(0)) / 2),
+        float(np.ptp(corners, axis=0).max()),
+    )
     own = scene.camera
     eye = own.matrix_world.translation if own else centre + reach * Vector((1, -2, 1))
     camera = scene.camera = bpy.data.objects.new("Camera", bpy.data.cameras.new("Camera"))

@@ -16,7 +16,7 @@ from .options import FixOptions
 from .plan.material import MaterialPlan
 from .plan.needs import need_of
 from .plan.permissions import IN_A_FILE, Permissions
-from .plan.planner import Planner
+from .plan.planner import NearMiss, Planner
 from .trials import Trials
 
 if TYPE_CHECKING:
@@ -85,13 +85,13 @@ def _take_back(
 
 
 def _bake_finer(
-    planner: Planner, trials: Trials, excess: Mapping[str, float], progress: Progress
+    planner: Planner, trials: Trials, misses: Mapping[str, NearMiss], progress: Progress
 ) -> None:
     """A material that gains little by it goes back to its earlier plan."""
     plans, results = dict(planner.plans), trials.results
-    planner.bake_finer(excess, part(progress, 0, 0.6))
+    planner.bake_finer(misses, part(progress, 0, 0.6))
     trials.run(planner, part(progress, 0.6, 0.8))
-    for name in excess:
+    for name in misses:
         if not _is_better(trials.results.get(name), results[name], 0.85):
             planner.plans[name] = plans[name]
     trials.run(planner, part(progress, 0.8, 1))

@@ -17,7 +17,7 @@ from ..verify.result import MaterialResult
 from .edits import Plan
 from .into_file.deliver import edited, write
 from .plan.material import MaterialPlan
-from .plan.planner import Planner
+from .plan.planner import NearMiss, Planner
 
 if TYPE_CHECKING:
     from .stock import StockExport
@@ -70,14 +70,16 @@ class Trials:
             if defect.alpha_mode
         }
 
-    def near_misses(self) -> dict[str, float]:
-        """The materials that finer textures might make pass, with their loss over the tolerance."""
+    def near_misses(self) -> dict[str, NearMiss]:
         tolerance, found = self._options.tolerance, {}
-        for name, plan in self.plans.items():
-            loss = self.results[name].export_loss if name in self.results else None
-            is_mendable = (plan.maps or plan.kept) and not plan.brief.need.leaves_loss
-            if loss and loss > tolerance and is_mendable and plan.loss() < 1.3 * tolerance:
-                found[name] = loss / tolerance
+        for checked in self.checked.materials:
+            name, loss = checked.result.name, checked.result.export_loss or 0
+            plan = self.plans.get(name)
+            is_mendable = plan and plan.all_maps and not plan.brief.need.leaves_loss
+            if plan and is_mendable and loss > tolerance and plan.loss() < 1.3 * tolerance:
+                faults = (fault for part in checked.measurement.measured for fault in part.faults)
+                worst = max(faults, key=lambda fault: fault.loss, default=None)
+                found[name] = NearMiss(loss / tolerance, worst.field if worst else "")
         return found
 
 

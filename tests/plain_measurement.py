@@ -20,7 +20,7 @@ from gltf_brdf.verify.compare.sides import Sides
 from gltf_brdf.verify.measure.lattice import lattice
 from gltf_brdf.verify.measure.scale import Scale
 
-EVEN_PLACES, WORST_PLACES = 256, 8
+EVEN_POINTS, WORST_PLACES = 1024, 8
 _AT_ONCE = 2048
 
 
@@ -38,8 +38,8 @@ def plain_losses(document, prober, pose, points=footprint.POINTS, enough=np.inf)
         elif loss <= enough:
             scale = Scale.of_object(wholes[surface.instance.node])
             at = _footprint_losses(document, prober, pose, surface, copy, points)
-            even = at(scatter(copy, EVEN_PLACES), scale.detail)
-            loss = max(loss, np.sort(even)[-WORST_PLACES:].mean())
+            even = at(scatter(copy, EVEN_POINTS), scale.detail)
+            loss = max(loss, np.sort(even)[-2::-4][:WORST_PLACES].mean())
             places = lattice(copy, scale.smallest)
             for start in range(0, len(places), _AT_ONCE):
                 if loss <= enough:

@@ -41,6 +41,7 @@ class _Request:
     normal: Vector
     light: Vector
     view: Vector
+    with_shadows: bool
     radiance: Vector = None
 
     @cached_property
@@ -75,16 +76,24 @@ class StandIn:
         self._waiting: list[_Request] = []
 
     def reflect(
-        self, closures: Sequence[Closure], normal: Vector, light: Vector, view: Vector
+        self,
+        closures: Sequence[Closure],
+        normal: Vector,
+        light: Vector,
+        view: Vector,
+        with_shadows: bool = False,
     ) -> Callable[[], Vector]:
         """Asks for BRDF × cosine, summed over the closures by their weights and alphas.
 
-        `normal` is that of the surface itself. Call the result for the answer.
+        `normal` is that of the surface itself. Call the result for the answer. `with_shadows`
+        leaves on Cycles' correction of relief, which bends any BRDF by several per cent.
         """
         requests = []
         for closure in map(_as_reflector, closures):
             if closure:
-                request = _Request(closure.with_inputs(_REFLECTION_ONLY), normal, light, view)
+                request = _Request(
+                    closure.with_inputs(_REFLECTION_ONLY), normal, light, view, with_shadows
+                )
                 if closure.kind == GLTF_PBR and np.any(closure.inputs["Anisotropy"]):
                     request.measure_rotation_from_quad()
                 alpha = np.clip(closure.inputs.get("Alpha", 1.0), 0, 1)
@@ -112,7 +121,9 @@ class StandIn:
     def _render(self, requests: list[_Request]) -> None:
         groups = defaultdict(list)
         for request in requests:
-            groups[request.closure.kind, request.closure.settings].append(request)
+            groups[request.closure.kind, request.closure.settings, request.with_shadows].append(
+                request
+            )
 
         made: list[Any] = []
         fans, origins, views = [], [], []
@@ -144,7 +155,7 @@ def add_sun(scene: Any) -> Any:
 def closure_material(closure: Closure) -> tuple[Any, Any]:
     """A material made of this closure's node, set to the first point's values, and that node."""
     material = new_material("Stand-in")
-    material.cycles.use_bump_map_correction = False  # it bends the BRDF by several per cent
+    material.cycles.use_bump_map_correction = False
     tree = material.node_tree
     if closure.kind == GLTF_PBR:
         node = add_node(tree, "Group", node_tree=nodes.ensure_group(GLTF_PBR))
@@ -171,6 +182,7 @@ def _as_reflector(closure: Closure) -> Closure | None:
 def _fed_material(group: list[_Request], side: int, made: list[Any]) -> Any:
     """A material whose texel i holds the inputs of the group's point i."""
     material, node = closure_material(group[0].closure)
+    material.cycles.use_bump_map_correction = group[0].with_shadows
     tree = material.node_tree
     for socket in node.inputs:
         name = socket.name

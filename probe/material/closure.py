@@ -58,7 +58,12 @@ class Reflector(Protocol):
     """Knows the BRDF of closures, as `standin.StandIn` does by asking Cycles."""
 
     def reflect(
-        self, closures: Sequence[Closure], normal: Vector, light: Vector, view: Vector
+        self,
+        closures: Sequence[Closure],
+        normal: Vector,
+        light: Vector,
+        view: Vector,
+        with_shadows: bool = False,
     ) -> Callable[[], Vector]: ...
 
 

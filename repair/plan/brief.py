@@ -11,7 +11,9 @@ from ..options import FixOptions
 from ..textures.baker import Size
 from ..textures.files import TextureFile, Version
 from ..textures.packing import channel_count, pack_of, packed
+from .effort import affordable_width
 from .forecast import Forecast
+from .inputs import feeding
 from .needs import Need
 from .own_images import OwnImages
 from .parts import Part, Values
@@ -46,6 +48,11 @@ class Brief:
     @property
     def shader(self) -> ShaderGraph:
         return self.parts[0].survey.shader
+
+    def most_width(self, fields: Fields) -> int:
+        """Of an atlas."""
+        affordable = min(affordable_width(feeding(self.shader, fields)), LARGEST)
+        return self.options.size or self.options.max_size or affordable
 
     def texture(self, planes: Values, least_size: Size | None) -> tuple[Version, Values]:
         """The image of some baked fields, and the factors to read it with."""

@@ -9,12 +9,13 @@ import numpy as np
 
 from ...brdf.parameters import Parameters
 from ...probe.meaning.translate import plain_emission
+from ...verify.compare.relief import Relief, is_mere_noise, lean_of
 from ..textures.packing import pack_of
 from .maps import KeptMap, Map
 from .needs import Need
 from .parts import Part
 from .reference import Reference, Yardstick
-from .relief import Relief, fitted, is_finer_than, is_mere_noise, smoothed
+from .relief import fitted_by_formulas, is_finer_than, smoothed
 
 _PARTS_TESTED = 8
 _FITTED = 32
@@ -36,7 +37,8 @@ class Forecast:
         self._references, plain = references, replace(need, relief=None)
         self.wanted = {part: plain.best(r.sample, part.stock) for part, r in references.items()}
         self._right = self._flattened(need.relief) if need.relief else self.wanted
-        self._yardsticks = {part: Yardstick(r, self.wanted[part]) for part, r in references.items()}
+        goal = self._right if need.relief and need.relief.lean else self.wanted
+        self._yardsticks = {part: Yardstick(r, goal[part]) for part, r in references.items()}
         self._from_close = {part: Yardstick(r, self._right[part]) for part, r in references.items()}
         self.is_cutout = all(
             np.minimum(p.alpha, 1 - p.alpha).max() < 0.01 for p in self.wanted.values()
@@ -97,23 +99,26 @@ class Forecast:
                 return False
         return True
 
+    def loss_with(self, relief: Relief) -> float:
+        return self._worst({p: right.arrays() for p, right in self._flattened(relief).items()})
+
     def relief(self, goal: float, texel: float, fixed: Collection[str]) -> Relief | None:
         """What is to stand in for relief that is finer than a pixel, if anything must.
 
         It must either pass, or be too fine for texels that are `texel` metres wide.
         """
 
-        def loss(relief: Relief) -> float:
-            return self._worst({p: right.arrays() for p, right in self._flattened(relief).items()})
-
+        loss = self.loss_with
         part, reference = next(iter(self._references.items()))
         footprints, points = reference.footprints.take(np.flatnonzero(reference.is_even)[:_FITTED])
         rough = self.wanted[part].take(points)
         if np.median(smoothed(rough, footprints)[1]) < 1e-4 or loss(Relief(0.0)) <= goal / 2:
             return None
-        is_flat = is_mere_noise(rough, reference.points.normal[:, points], footprints)
+        is_flat = is_mere_noise(
+            lean_of(rough.normal, reference.points.normal[:, points]), footprints
+        )
         smooth = self._flattened(Relief(0.0, is_flat=is_flat))[part].take(points)
-        relief = replace(fitted(rough, smooth, fixed), is_flat=is_flat)
+        relief = replace(fitted_by_formulas(rough, smooth, fixed), is_flat=is_flat)
         if loss(flat := replace(relief, is_flat=True)) <= goal:
             return flat
         is_lost = all(

@@ -21,6 +21,7 @@ from ...probe.query import Sample
 from ...verify.compare import blame
 from ...verify.compare.blame import inputs_of
 from ...verify.compare.faults import FaultKind
+from ...verify.compare.relief import Relief
 from ...verify.defects import AlphaMode, Defect, DefectKind
 from ...verify.explain.findings import CheckedMaterial
 from ...verify.measure.scene import Measured
@@ -28,7 +29,7 @@ from ..fold import Folding, folding
 from ..textures.packing import pack_of
 from .inputs import feeding
 from .pattern import Pattern
-from .relief import Relief
+from .relief import changed_by
 
 _WORTH_MENDING = 0.1
 """Beside a visible loss, smaller ones are mended too, since they add up."""
@@ -88,7 +89,7 @@ class Need:
         return is_set or self.volume or self.tangent_space or self.tangents
 
     def with_relief(self, relief: Relief) -> "Need":
-        more = relief.fields
+        more = changed_by(relief)
         return replace(self, relief=relief, fields=self.fields | more, forced=self.forced | more)
 
     def best(self, sample: Sample, stock: Material) -> Parameters:

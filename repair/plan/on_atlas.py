@@ -15,6 +15,7 @@ from ..textures.baker import BakedImage, Chart, bake
 from ..textures.packing import channel_count
 from .atlas import AtlasLayout, find_atlas
 from .brief import LARGEST, Brief, Fields, by_field
+from .effort import affordable_edge_samples
 from .growth import Outlook, doublings
 from .inputs import feeding, lookups
 from .maps import Map
@@ -40,7 +41,7 @@ def maps_on_atlas(brief: Brief, groups: Sequence[Group], settled: Sequence[Map])
     options, forecast, groups = brief.options, brief.forecast, _with_metal_joined(groups)
     fields = sum((group.fields for group in groups), ())
     atlas = yield from find_atlas(brief.parts, fields, brief.need, brief.permissions, options.size)
-    most = options.max_size or LARGEST
+    most = brief.most_width(fields)
     width = options.size or min(
         max(_least_width(brief, atlas, fields), _DRAFT), max(most, atlas.least_width)
     )
@@ -65,7 +66,7 @@ def maps_on_atlas(brief: Brief, groups: Sequence[Group], settled: Sequence[Map])
             texels = 2 if group.loss > brief.stakes.limit else 1  # an edge takes two to a pixel
             sharp = min(texels * _pixel_width(brief, atlas), LARGEST / 2)
             outlook = Outlook(
-                most=math.log2(most / width),
+                most=math.log2(brief.most_width(group.fields) / width),
                 unresolved=0 if is_angled else round(math.log2(sharp / width)),
                 crowding=float(np.clip(crowding, 1, math.sqrt(len(found)))),
                 incumbent=incumbents[group],
@@ -120,7 +121,8 @@ class _Bakes:
         draft = (
             last.only(np.isin(known, channels)) if last and set(channels) <= set(known) else None
         )
-        canvas = yield from bake(charts, len(channels), size, draft=draft)
+        samples = affordable_edge_samples(feeding(brief.shader, fields))
+        canvas = yield from bake(charts, len(channels), size, edge_samples=samples, draft=draft)
         self._last = canvas, channels
 
         planes, maps = dict(by_field(canvas.image[:count], fields)), {}

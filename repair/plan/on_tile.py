@@ -14,6 +14,7 @@ from ..textures.baker import Size, bake
 from ..textures.files import TextureFile, capped
 from ..textures.packing import channel_count
 from .brief import LARGEST, Brief, Fields, by_field
+from .effort import affordable_edge_samples
 from .gains import Gains, ones, scaled, slopes, tints
 from .growth import Outlook, doublings
 from .inputs import feeding, has_bump, lookups, patterns
@@ -102,9 +103,10 @@ def _baked(brief: Brief, tile: Tile, fields: Fields, size: Size) -> Task[Values]
     offsets = (-quarter, quarter) if is_on_steps else (0 * quarter,)
     channels, is_reduced = sum(map(channel_count, fields)), 2 * size[0] < tile.size[0]
     total = np.zeros((channels, *size[::-1]), np.float32)
+    samples = affordable_edge_samples(feeding(brief.shader, fields)) if is_reduced else 0
     for offset in offsets:
         chart = tile_chart(tile, brief.parts, fields, brief.need, offset)
-        total += (yield from bake([chart], channels, size, smooth_edges=is_reduced)).image
+        total += (yield from bake([chart], channels, size, edge_samples=samples)).image
     return by_field(total / len(offsets), fields)
 
 

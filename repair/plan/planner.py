@@ -5,9 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
+from ...probe.material.closure import Reflector
 from ...progress import Progress, part, silent
 from ...verify.check import CheckedFile
+from ...verify.compare.relief import Relief, fitted
+from ...verify.measure.grain import grain_of
 from ...verify.measure.rounds import Steps, run_together
 from ...verify.measure.scene import Measured
 from .. import tasks
@@ -30,7 +34,6 @@ from .parts import Copy, Part, find_parts
 from .permissions import Permissions
 from .price import GOAL, Stakes, attention
 from .reference import Reference, probe_reference
-from .relief import Relief
 from .search import Search
 
 _LEAST_GOAL = 0.3
@@ -42,6 +45,15 @@ _DISSOLVE_WIDTH = 512
 """A cutoff shows errors in alpha that a forecast, which blends it, cannot see."""
 _USUAL_FILL = 0.65
 """Of an atlas."""
+
+
+class NearMiss(NamedTuple):
+    """A material that finer textures might make pass."""
+
+    excess: float
+    """Its loss over the tolerance."""
+    field: str
+    """The one that loses most."""
 
 
 class Planner:
@@ -76,7 +88,8 @@ class Planner:
         }
         progress(0, "Surveying materials")
         briefs = self._briefs(wanted, measured)
-        reliefs = {name: _relief(brief) for name, brief in briefs.items()}
+        fits = [_relief(brief, check.prober.stand_in) for brief in briefs.values()]
+        reliefs = dict(zip(briefs, run_together(fits, check.prober), strict=True))
         if fine := {name: needs[name].with_relief(v) for name, v in reliefs.items() if v}:
             for name, brief in self._briefs(fine, measured).items():  # no texture removes the rest
                 goal = max(brief.goal, 1.2 * brief.forecast.loss([]))
@@ -88,14 +101,19 @@ class Planner:
         plans = (self.plans[name] for name in names)
         self._adopt([replace(plan, brief=_stricter(plan.brief)) for plan in plans])
 
-    def bake_finer(self, excess: Mapping[str, float], progress: Progress = silent) -> None:
-        """Plans materials again that came out at so many times the tolerance."""
+    def bake_finer(self, misses: Mapping[str, NearMiss], progress: Progress = silent) -> None:
+        """Plans materials again, unless the map at fault is as large as it may be."""
         briefs = []
-        for name, times in excess.items():
+        for name, miss in misses.items():
             brief, maps = self.plans[name].brief, self.plans[name].maps
-            baked = (some.texture.size for some in maps if some.texture and not some.tile)
-            width = min(map(max, baked), default=0) * (2 if times < 3 else 4)
-            briefs.append(replace(brief, least_width=max(min(width, LARGEST), brief.least_width)))
+            baked = {m.fields: max(m.texture.size) for m in maps if m.texture and not m.tile}
+            faulty = {
+                f: width for f, width in baked.items() if miss.field in pack_of(f[0])
+            } or baked
+            growing = [width for f, width in faulty.items() if width < brief.most_width(f)]
+            if growing or not baked:
+                width = min(min(growing, default=0) * (2 if miss.excess < 3 else 4), LARGEST)
+                briefs.append(replace(brief, least_width=max(width, brief.least_width)))
         self._decide(briefs, progress)
 
     def settled(self, weigh: Callable[[Plan], int]) -> tuple[Plan, dict[str, MaterialPlan]]:
@@ -195,7 +213,7 @@ def _is_textured(measured: Sequence[Measured]) -> bool:
     return any(one.surface.material.textures for one in measured)
 
 
-def _relief(brief: Brief) -> Relief | None:
+def _relief(brief: Brief, stand_in: Reflector) -> Steps[Relief | None]:
     """Images are left out, since a tile holds all of their relief."""
     if "normal" not in brief.need.fields or lookups(feeding(brief.shader, ["normal"])):
         return None
@@ -203,7 +221,12 @@ def _relief(brief: Brief) -> Relief | None:
         return None
     area = sum(one.instance.area for one in brief.parts)
     fixed = brief.need.held | brief.need.engine.ignored
-    return brief.forecast.relief(brief.goal, math.sqrt(area / _USUAL_FILL) / LARGEST, fixed)
+    relief = brief.forecast.relief(brief.goal, math.sqrt(area / _USUAL_FILL) / LARGEST, fixed)
+    if relief and relief.is_flat and brief.forecast.loss_with(relief) > brief.goal:
+        largest = max(brief.parts, key=lambda one: one.instance.area).measured
+        if largest.even.is_exact and (grain := (yield from grain_of(largest, stand_in))):
+            return fitted(grain.distance, grain.start, fixed)[0]
+    return relief
 
 
 def _stricter(brief: Brief) -> Brief:

@@ -20,8 +20,8 @@ _SURPRISE, _SURPRISE_RADIUS, _FEW_SURPRISES = 4 / 255, 12, 0.002
 
 _EDGE = 0.07
 """A texel that stands this far from the mean of its neighbours lies on a hard edge."""
-_MOST_EDGES = 1 << 18
-"""A large image with more is all grain, whose luck a pixel averages out by itself."""
+_MOST_EDGE_SAMPLES = 1 << 20
+"""A large image that needs more is all grain, whose luck a pixel averages out by itself."""
 _ROTATED_GRID = ((0.125, 0.375), (0.375, -0.125), (-0.125, -0.375), (-0.375, 0.125))
 
 Size = tuple[int, int]
@@ -73,16 +73,16 @@ def bake(
     channels: int,
     size: Size,
     *,
-    smooth_edges: bool = True,
+    edge_samples: int = _MOST_EDGE_SAMPLES,
     draft: BakedImage | None = None,
 ) -> Task[BakedImage]:
     """What lies between the charts is filled from them.
 
-    Without `smooth_edges` each texel is the value at its centre, as an image's own texels are.
+    Without `edge_samples` each texel is the value at its centre, as an image's own texels are.
     `draft` is a smaller bake of the same, whose smooth parts need not be measured again.
     """
     canvas, (width, height) = BakedImage(charts, channels, size), size
-    if smooth_edges and width >= 2 * _DRAFT_WIDTH and height >= 8:
+    if edge_samples and width >= 2 * _DRAFT_WIDTH and height >= 8:
         if draft is None or draft.size[0] < _DRAFT_WIDTH:
             draft = BakedImage(
                 charts, channels, (_DRAFT_WIDTH, max(height * _DRAFT_WIDTH // width, 4))
@@ -90,12 +90,12 @@ def bake(
             yield from _fill(draft)
         yield from _interpolate(canvas, draft)
     yield from _fill(canvas)
-    if smooth_edges:
+    if most_edges := min(edge_samples, _MOST_EDGE_SAMPLES) // len(_ROTATED_GRID):
         canvas.grow(1)
         edge = _EDGE
         while (
             edges := interpolation.curved(canvas.image, edge) & canvas.covered
-        ).sum() > _MOST_EDGES:
+        ).sum() > most_edges:
             edge *= 1.6
         yield from _supersample(canvas, edges)
     if not canvas.covered.all():

@@ -3,6 +3,7 @@
 import assets
 import bpy
 import numpy as np
+import pygltflib
 import pytest
 from assets import X, Y, joints, look, picture, read
 from scenes import save
@@ -13,6 +14,7 @@ from gltf_brdf.brdf.iridescence import film_fresnel
 from gltf_brdf.gltf import materials
 from gltf_brdf.gltf.document import load
 from gltf_brdf.repair.options import FixOptions
+from gltf_brdf.verify.blend import verify_blend
 from gltf_brdf.verify.options import VerifyOptions
 
 
@@ -42,24 +44,49 @@ def codes(materials):
     return {f.code for material in materials for f in material.findings if f.severity != "note"}
 
 
-def grit(strength):
+def grit(strength, mask=None):
     def shader(g):
         height = g.out("TexNoise", {0: g.coords("Object"), "Scale": 3000, "Detail": 2})
-        normal = g.out("Bump", {"Height": height, "Distance": 0.3, "Strength": strength})
+        amount = g.math("MULTIPLY", mask(g), strength) if mask else strength
+        normal = g.out("Bump", {"Height": height, "Distance": 0.3, "Strength": amount})
         return g.bsdf(Base_Color=(0.3, 0.2, 0.1, 1), Roughness=0.3, Normal=normal)
 
     return shader
 
 
-@pytest.mark.parametrize("strength", [0.15, 1])
-def test_relief_far_finer_than_a_pixel_gets_no_normal_map(fix, strength):
+@pytest.mark.parametrize("strength", [0.15, 0.5, 1])
+def test_relief_far_finer_than_a_pixel_gets_no_normal_map(fix, tmp_path, strength):
     sheets(grit(strength))
     result, material = fix()
     assert not material.textures and material.factor("roughness") > 0.35
-    if strength < 1:
-        assert result.check.verdicts == {"pass"}
-    else:  # half of such a surface faces away from any light
-        assert material.factor("base_color")[0] < 0.25
+    assert (result.before.verdicts, result.check.verdicts) == ({"fail"}, {"pass"})
+    if strength > 0.15:  # much of such a surface faces away from any light
+        shine = 0.04 * material.factor("specular") * material.factor("specular_color")[0]
+        albedo = reflectance(tmp_path / "in.blend", samples=256)[0]
+        assert material.factor("base_color")[0] + shine == pytest.approx(albedo, rel=0.3)
+
+
+def outside_a_dot(g):
+    reach = g.node("VectorMath", {0: g.coords("Object")}, operation="LENGTH").outputs["Value"]
+    return g.math("GREATER_THAN", reach, 0.03)
+
+
+def darker(path):
+    file = pygltflib.GLTF2.load(path)
+    file.materials[0].pbrMetallicRoughness.baseColorFactor[:3] = 0.1, 0.07, 0.03
+    file.save(path)
+
+
+@pytest.mark.parametrize(("mask", "damage"), [(outside_a_dot, None), (None, darker)])
+def test_the_fit_of_steep_grain_hides_no_other_loss(fix, tmp_path, mask, damage):
+    sheets(grit(0.5))
+    fix()
+    if damage:
+        damage(tmp_path / "out.glb")
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    sheets(grit(0.5, mask))
+    against = VerifyOptions(against=tmp_path / "out.glb")
+    assert verify_blend(save(tmp_path / "other.blend"), against).verdicts == {"fail"}
 
 
 def test_a_translucent_mix_becomes_diffuse_transmission(fix):
@@ -88,7 +115,7 @@ def test_an_iridescent_metal_keeps_its_hue(fix, tmp_path, thickness):
     assert delta_e(cielab(held), cielab(wanted)) < 0.6 * delta_e(cielab(literal), cielab(wanted))
 
 
-def reflectance(blend):
+def reflectance(blend, samples=2):
     """Of the middle of the scene, from straight above and under a white sky, by Cycles."""
     bpy.ops.wm.open_mainfile(filepath=str(blend))
     scene = bpy.context.scene
@@ -97,7 +124,7 @@ def reflectance(blend):
     scene.world.node_tree.nodes["Background"].inputs[0].default_value = (1, 1, 1, 1)
     bpy.ops.object.camera_add(location=(0, 0, 3))
     scene.camera, scene.render.engine = bpy.context.object, "CYCLES"
-    scene.camera.data.lens, scene.cycles.samples, scene.cycles.use_denoising = 500, 2, False
+    scene.camera.data.lens, scene.cycles.samples, scene.cycles.use_denoising = 500, samples, False
     scene.render.resolution_x = scene.render.resolution_y = 4
     scene.render.image_settings.file_format = "OPEN_EXR"
     scene.render.filepath = str(blend.with_suffix(".exr"))

@@ -118,7 +118,7 @@ class Lighting:
         return under_sky(p, self._to_view[..., 0], formulas, edge_tint, self._behind)
 
     def under_lamp(self, p: Parameters, formulas: Formulas = SPEC) -> Vector:
-        p = _at_each_pixel(Lamp().soften(p))
+        p = at_each_pixel(Lamp().soften(p))
         if max(p.normal.size, p.clearcoat_normal.size) > 3:
             # The surface itself shadows relief that leans towards a lamp behind it.
             is_lit = self._lights[2] > 0
@@ -139,11 +139,28 @@ class Lighting:
         answer = stand_in.reflect(softened, UP, light, view)
         return lambda: answer().reshape(3, -1, count) * math.pi
 
+    def sky_as_lamps(self, count: int) -> tuple[Vector, Vector, np.ndarray]:
+        """For each pixel under the sky, those of `count` lamps that shine on it: (3, L) directions
+        to the lamp and to the eye, and (pixels, L) intensities."""
+        steps = np.arange(count)
+        lamps = _direction(
+            np.degrees(np.arccos(1 - (2 * steps + 1) / count)), np.degrees(steps * GOLDEN_ANGLE)
+        )[..., 0]
+        radiance = gathered(normalize(lamps + VIEW), column(count**-0.25))
+        light = np.einsum("ijs,il->jsl", self._to_view[..., 0], lamps)
+        pixel, lamp = np.nonzero(light[2] > 0)
+        intensities = np.equal.outer(range(self._under_sky), pixel) * radiance[lamp]
+        return (
+            light[:, pixel, lamp],
+            self._all_views[:, pixel, 0],
+            intensities * 4 * math.pi / count,
+        )
+
     def unreflected(self, p: Parameters, through: Vector, formulas: Formulas = SPEC) -> Vector:
         """What a material emits, and the sky as far as a share of it comes `through`."""
         light = np.zeros((1, len(self), 1), np.float32)
         if p.unlit or p.emissive_color.any():
-            glow = emission(_at_each_pixel(p), self._all_views, formulas)
+            glow = emission(at_each_pixel(p), self._all_views, formulas)
             light = glow * (self._exposures * p.alpha)
         if through.any():
             backdrop = np.zeros((len(self), 1), np.float32)
@@ -169,7 +186,7 @@ def under_sky(
     }
     turned |= {name: raised(turned[name], VIEW[..., None]) for name in normals}
     shading = formulas.sky() if formulas.sky else SkyShading
-    seen = replace(_at_each_pixel(p), **turned)
+    seen = replace(at_each_pixel(p), **turned)
     return shading(seen, edge_tint[:, None]).radiance(behind) * p.alpha
 
 
@@ -179,7 +196,7 @@ def joined(sky: Vector, lamp: Vector) -> Vector:
     return np.concatenate(list(both), axis=1)
 
 
-def _at_each_pixel(p: Parameters) -> Parameters:
+def at_each_pixel(p: Parameters) -> Parameters:
     return p.map(lambda value: value[:, None] if value.ndim == 2 else value)
 
 

@@ -17,6 +17,7 @@ from ...probe.query import Sample
 from . import blame
 from .allowance import closest_reading
 from .leeway import with_leeway
+from .relief import Relief
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,8 @@ class Sides:
     """`wanted` is all that there is to say of the original, so the formulas alone can judge."""
 
     @classmethod
-    def of(cls, sample: Sample, material: Material) -> "Sides":
+    def of(cls, sample: Sample, material: Material, relief: Relief | None = None) -> "Sides":
+        """With `relief`, that stands in for the original's own."""
         closures = sample.closures()
         if main := main_closure(closures):
             own = [(main.weight, parameters_of(main, sample.points))]
@@ -43,11 +45,13 @@ class Sides:
             is_exact = not foreign_inputs(main)
         else:
             wanted, is_exact = nearest_parameters(sample), is_plain_mask(sample.shader, closures)
+        if relief:
+            wanted = relief.in_place_of(wanted, sample.points.normal)
         goal = nearest_parameters(sample) if main and not is_exact else wanted
         held = closest_reading(material, sample, goal)
         if not (main and main.kind == GLTF_PBR):  # Cycles has its own: see occlusion.py
             wanted, held = (replace(p, occlusion=column(1)) for p in (wanted, held))
-        if main and main.kind == PRINCIPLED:
+        if main and main.kind == PRINCIPLED and not relief:
             wanted = with_leeway(wanted, held, main)
         held = blame.without_consequences(wanted, held)
         return cls(sample.points, material, wanted, held, sample.indices, sample, is_exact)

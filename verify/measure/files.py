@@ -21,7 +21,7 @@ from ..match.nearest import Geometry
 from .proof import is_same_in_both
 from .rounds import Steps, run_together
 from .scale import Scale
-from .survey import EVEN_PLACES, Outcome, Survey, finish
+from .survey import SAMPLE_POINTS, STRIDE, Outcome, Survey, finish
 
 _ROUNDED_NORMALS = math.radians(2)
 """How far the 8 bits that optimisers give a mesh's normals may turn them, with room to spare."""
@@ -79,9 +79,11 @@ def _survey(pair: Pair, detail: float | None) -> Survey:
         yield from ()  # it has nothing to ask Cycles
         return sides_of(pair, points) if len(points) else None
 
-    points = scatter(pair.instance, EVEN_PLACES)
+    points = scatter(pair.instance, SAMPLE_POINTS)
+    even = np.arange(0, len(points), STRIDE)
+    sides = replace(sides_of(pair, points.take(even)), indices=even)
     scale = Scale.of_object(pair.whole or [pair.original], detail)
-    return Survey(sides_of(pair, points), points, read, scale, partial(_is_proven, pair))
+    return Survey(sides, points, read, scale, partial(_is_proven, pair))
 
 
 def _is_proven(pair: Pair) -> bool:

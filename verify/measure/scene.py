@@ -19,21 +19,20 @@ from ..compare.faults import Fault
 from ..compare.gap import model_gap
 from ..compare.interior import interior_faults
 from ..compare.occlusion import occlusion_faults
+from ..compare.relief import Relief, fitted
 from ..compare.sides import Sides
 from ..match.surfaces import Surface, posed_instances
+from .grain import grain_of
 from .proof import is_proven
 from .rounds import Steps, run_together, sample_at
 from .scale import Scale
-from .survey import EVEN_PLACES, Outcome, Stage, Survey, finish
+from .survey import SAMPLE_POINTS, STRIDE, Outcome, Stage, Survey, finish
 
 if TYPE_CHECKING:
     from ...probe.prober import Prober
 
 ENOUGH = 0.9
 """The share of a surface that must be found in Blender for its material to pass."""
-
-SAMPLE_POINTS = 4 * EVEN_PLACES
-"""On each surface, which is enough to map its loss and to tell how much of it was found."""
 
 _NOTHING_YET = Outcome(Stage.GLANCED, 0.0, (), np.zeros(1))
 _BATCH = 256
@@ -53,6 +52,8 @@ class Measured:
     """Both sides at the even places, which are some of those points."""
     scale: Scale
     outcome: Outcome
+    relief: Relief | None = None
+    """What stands in for grain that no glTF material can hold."""
 
     @property
     def area(self) -> float:
@@ -115,11 +116,7 @@ def glance_at(
         for surface, query, reading in batch:
             _note_missed(surface, query, reading, measurements)
             for sample in reading.samples:
-                some = sample.take(slice(None, None, SAMPLE_POINTS // EVEN_PLACES))
-                even, scale = (
-                    Sides.of(some, surface.material),
-                    Scale.of_object(surface.whole, detail),
-                )
+                even, scale = _even(sample, surface), Scale.of_object(surface.whole, detail)
                 found.append(Measured(surface, pose, query, sample, even, scale, _NOTHING_YET))
                 if measurements[sample.shader].gap is None and sample.shader not in gaps:
                     gaps[sample.shader] = model_gap(sample, formulas, prober.stand_in)
@@ -151,10 +148,49 @@ def carry_on(
         own.measured = [replace(one, outcome=outcomes[surveys[one]]) for one in own.measured]
 
 
+def reconsider_grain(measurement: Measurement, tolerance: float, prober: "Prober") -> None:
+    """A material that has failed passes after all, if its file holds a flat material in place of
+    steep grain, and no other comes closer by the tolerance. The rest is then model gap."""
+    if measurement.loss <= tolerance or not any(map(_may_hold_a_fit, measurement.measured)):
+        return
+    refitted = run_together([_refitted(one, prober) for one in measurement.measured], prober)
+    second = Measurement([one for one, _, _ in refitted])
+    if max(avoidable for _, avoidable, _ in refitted) <= tolerance:
+        carry_on([second], tolerance, prober)
+        if second.loss <= tolerance:
+            measurement.measured = [
+                replace(one, outcome=replace(one.outcome, loss=max(one.loss, avoidable)))
+                for one, (_, avoidable, _) in zip(second.measured, refitted, strict=True)
+            ]
+            measurement.gap = max(measurement.gap or 0, *(gap for _, _, gap in refitted))
+
+
+def _may_hold_a_fit(one: Measured) -> bool:
+    even = one.even
+    is_flattened = "normal" in even.gaps and "normal" not in even.material.textures
+    return is_flattened and even.is_exact and Relief.between(even.wanted, even.held).variance > 1e-3
+
+
+def _refitted(one: Measured, prober: "Prober") -> Steps[tuple[Measured, float, float]]:
+    """A glance with the file's own stand-in, how much closer the best comes, and what it leaves."""
+    if not (_may_hold_a_fit(one) and (grain := (yield from grain_of(one, prober.stand_in)))):
+        return one, 0.0, 0.0
+    relief = replace(Relief.between(one.even.wanted, one.even.held), lean=grain.start.lean)
+    own, best = grain.distance(relief), fitted(grain.distance, grain.start)[1]
+    one = replace(one, even=_even(one.sample, one.surface, relief), relief=relief)
+    outcome = yield from _survey(one, prober).glance(_bodily_faults(one, prober))
+    return replace(one, outcome=outcome), max(own - best, 0), min(own, best)
+
+
+def _even(sample: Sample, surface: Surface, relief: Relief | None = None) -> Sides:
+    some = sample.take(slice(None, None, STRIDE))
+    return Sides.of(some, surface.material, relief)
+
+
 def _survey(one: Measured, prober: "Prober") -> Survey:
     def read(points: Points, run: int) -> Steps[Sides | None]:
         found = yield from sample_at(points, one.query, one.pose, one.sample.shader, run)
-        return Sides.of(found, one.surface.material) if found else None
+        return Sides.of(found, one.surface.material, one.relief) if found else None
 
     proof = partial(is_proven, one.even, one.surface.copy_of, prober.image_file)
     return Survey(one.even, one.query.points, read, one.scale, proof, prober.stand_in)

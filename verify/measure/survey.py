@@ -31,8 +31,9 @@ from .lattice import lattice
 from .rounds import Steps, run_together
 from .scale import Scale
 
-EVEN_PLACES = 256
-"""On each surface. Its worst share are eight of them."""
+SAMPLE_POINTS, EVEN_PLACES = 1024, 256
+"""On each surface. Every fourth point is a place, and its worst share are eight of those."""
+STRIDE = SAMPLE_POINTS // EVEN_PLACES
 
 NEIGHBOURS = 6
 """The places that are tried round each of the lattice's worst."""
@@ -81,9 +82,9 @@ class Outcome:
 @dataclass(frozen=True, eq=False)
 class Survey:
     even: Sides
-    """At evenly spread points, or at one if both sides are constant."""
+    """At every fourth of the `points`, or at the only one if both sides are constant."""
     points: Points
-    """Those that were asked for, on the surface as `read` takes it."""
+    """Evenly spread, on the surface as `read` takes it."""
     read: Callable[[Points, int], Steps[Sides | None]]
     """Both sides at other points. So many of them in a row make one footprint."""
     scale: Scale
@@ -114,22 +115,21 @@ class Survey:
         faults = [fault for fault in glanced.faults if fault.is_bodily]
         if is_proven and at_points.max() < _ROUNDING:
             return Outcome.of(Stage.COMPLETE, 0.0, faults, at_points)
-        centres = yield from self._race(self._even_centres, at_points, floor=0.0)
-        centres = _distinct(centres.joined(self._suspects(at_points, 0)))
-        loss, own, _ = yield from self._final(centres, self._broad)
+        # Every fourth by its loss: by its place, a patch would get too few or too many by luck.
+        points, losses = yield from self._lit(self.points)
+        places = np.argsort(-losses)[1::STRIDE]
+        worst = yield from self._race(points.take(places), losses[places], floor=0.0)
+        centres = _distinct(worst.joined(self._suspects(at_points, 0)))
+        loss, own, seen = yield from self._final(centres, self._broad)
+        if seen:  # the suspects are there for the blame, and would make a patch seem larger
+            loss = self._broad(seen[1][np.isin(seen[0].weights[0], worst.weights[0])])
         return Outcome.of(
             Stage.COMPLETE if is_proven else Stage.BROAD, loss, own + faults, at_points
         )
 
     def search(self, broad: Outcome) -> Steps[Outcome]:
         """Lights every point of the lattice, and follows up those that could raise the loss."""
-        points, done = lattice(self.points.instance, self.scale.smallest), Stage.COMPLETE
-        sides = yield from self.read(points, 1)
-        if sides is None:
-            return replace(broad, stage=done)
-        at_points = yield from self._rough_losses(sides, Footprints.whole(len(sides.points), 1))
-        points = points.take(sides.indices)
-        del sides  # many surfaces wait here at once, and a lattice is large
+        points, at_points = yield from self._lit(lattice(self.points.instance, self.scale.smallest))
         # A small thing counts for less than half, so rough light will do.
         centres = yield from self._race(points, at_points, floor=max(broad.loss, VISIBLE))
         wider = replace(self, scale=self.scale.for_small_things)
@@ -138,15 +138,18 @@ class Survey:
             centres = yield from wider._heat(beside, _HEATS[-1], _FINALISTS)
         loss, faults, things = yield from wider._final(centres, small_loss)
         all_faults = _worse_of(broad.faults, [f for f in faults if f.loss > VISIBLE / 2])
-        return Outcome(done, max(loss, broad.loss), all_faults, broad.at_points, things)
+        return Outcome(Stage.COMPLETE, max(loss, broad.loss), all_faults, broad.at_points, things)
 
     @property
     def _broad(self) -> Statistic:
         return partial(broad_loss, places=len(self.even.points))
 
-    @property
-    def _even_centres(self) -> Points:
-        return self.points.take(self.even.indices)
+    def _lit(self, points: Points) -> Steps[tuple[Points, np.ndarray]]:
+        """Those that lie on the material, and a rough loss at each."""
+        if (sides := (yield from self.read(points, 1))) is None:
+            return points.take(slice(0)), np.zeros(0)
+        losses = yield from self._rough_losses(sides, Footprints.whole(len(sides.points), 1))
+        return points.take(sides.indices), losses
 
     def _suspects(self, at_points: np.ndarray, count: int) -> Points:
         """The worst even points. For the sake of the blame, also the worst of each input, and one
@@ -157,7 +160,7 @@ class Survey:
             worst = gap.argmax(keepdims=True)
             chosen += [*worst, distance(value, take(value, worst)).argmax()]
         distinct = np.unique(chosen) if self.even.may_differ.any() else []
-        return self._even_centres.take(np.array(distinct, np.intp))
+        return self.points.take(self.even.indices[np.array(distinct, np.intp)])
 
     def _race(self, centres: Points, losses: np.ndarray, floor: float) -> Steps[Points]:
         """The places whose footprints lose most, from their `losses` at one point each."""

@@ -25,7 +25,7 @@ def point_losses(sample: Sample, measured: Measured) -> np.ndarray:
     most = measured.loss
     if most < VISIBLE / 10:  # too little to change a heat map's colour
         return np.zeros(len(sample.points))
-    losses = by_formulas(Sides.of(sample, measured.surface.material))
+    losses = by_formulas(Sides.of(sample, measured.surface.material, measured.relief))
     for fault in measured.faults:
         if fault.kind == FaultKind.SHADER:
             # The nearest glTF material shows where other shaders differ, if it shows most of it.

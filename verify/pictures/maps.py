@@ -9,7 +9,8 @@ import numpy as np
 
 from ...gltf.surface import Points, scatter
 from ...probe.scene.owners import Owner
-from ..measure.scene import SAMPLE_POINTS, Measured
+from ..measure.scene import Measured
+from ..measure.survey import SAMPLE_POINTS
 from ..result import LossMap
 from .loss import point_losses, with_small_things
 

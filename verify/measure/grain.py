@@ -1,0 +1,90 @@
+"""Grain so steep that no flat material gathers light as it does. Any near the best will do.
+
+Cycles also bends its reflections away from the surface, and shadows it. So here Cycles lights it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...brdf.algebra import Vector, dot
+from ...brdf.material import Shading
+from ...brdf.parameters import Parameters
+from ...gltf.surface import scatter
+from ...probe.material.closure import Reflector
+from ...probe.meaning.fit import nearest_parameters
+from ...probe.meaning.translate import reflectors
+from ...probe.query import Sample
+from ..compare import footprint
+from ..compare.footprint import Footprints
+from ..compare.lamp import Lamp
+from ..compare.lighting import GLANCING, UP, Frame, at_each_pixel
+from ..compare.metric import rms_difference
+from ..compare.relief import Relief, is_even_grain, lean_of
+from .rounds import Steps, sample_at
+
+if TYPE_CHECKING:
+    from .scene import Measured
+
+_PLACES, _LIT_PLACES, _LAMPS = 128, 32, 192
+_GLINTS = Lamp(0.1)
+"""As wide as the gaps between the lamps."""
+
+
+@dataclass(frozen=True)
+class Grain:
+    start: Relief
+    """Roughness alone, for a fit to start from."""
+    distance: Callable[[Relief], float]
+    """From Cycles, on a ball under the sky."""
+
+
+def grain_of(one: "Measured", stand_in: Reflector) -> Steps[Grain | None]:
+    """None unless the surface's relief is finer than a pixel, and alike all over."""
+    centres, size = scatter(one.query.points.instance, _PLACES), footprint.POINTS
+    points = footprint.spread(centres, one.scale.detail)
+    if not (sample := (yield from sample_at(points, one.query, one.pose, one.sample.shader, size))):
+        return None
+    footprints, kept, found = Footprints.found(_PLACES, size, sample.indices)
+    if len(kept) < _LIT_PLACES:
+        return None
+    sample = sample.take(found)
+    p = nearest_parameters(sample)
+    lean = lean_of(p.normal, sample.points.normal)
+    if p.transmission.any() or not is_even_grain(lean, footprints):
+        return None
+    variance = float(dot(lean, lean).mean())
+    return Grain(Relief(variance, is_flat=True, lean=variance**0.5), _distance(sample, stand_in))
+
+
+def _distance(sample: Sample, stand_in: Reflector) -> Callable[[Relief], float]:
+    """Each lamp lights another point of each of some footprints, and so together they meet all."""
+    light, view, shares = GLANCING.sky_as_lamps(_LAMPS)
+    size, count = footprint.POINTS, light.shape[1]
+    firsts = np.linspace(0, len(sample.points) // size - 1, _LIT_PLACES).astype(np.intp) * size
+
+    def picture(radiance: Vector) -> Vector:
+        return np.einsum("sl,clp->cs", shares, radiance)[..., None] / radiance.shape[-1]
+
+    def flat(some: Sample) -> tuple[Parameters, Frame]:
+        p = replace(nearest_parameters(some), normal=some.points.normal)
+        return p, Frame(p)
+
+    rough = sample.take((np.arange(count)[:, None] % size + firsts).ravel())
+    closures = _GLINTS.soften_closures(
+        list(map(flat(rough)[1].closure, reflectors(rough.closures())))
+    )
+    directions = (each.repeat(_LIT_PLACES, axis=1) for each in (light, view))
+    traced = stand_in.reflect(closures, UP, *directions, with_shadows=True)()
+    wanted = picture(traced.reshape(3, count, _LIT_PLACES))
+    p, frame = flat(sample.take(firsts))
+    p = frame.parameters(p)
+
+    def distance(relief: Relief) -> float:
+        held = at_each_pixel(_GLINTS.soften(relief(p)))
+        radiance = Shading(held, light[..., None], view[..., None]).reflected * held.alpha
+        return float(rms_difference(wanted, picture(radiance))[0])
+
+    return distance
