@@ -66,7 +66,7 @@ class Forecast:
 
     def beats_no_normals(self, normal_map: Map) -> bool:
         flat = {part: {"normal": r.points.normal} for part, r in self._references.items()}
-        return self.close_loss([normal_map]) < 0.8 * self._close(flat)
+        return self.close_loss([normal_map]) < 0.9 * self._close(flat)
 
     def loss_as_exported(self, fields: Collection[str]) -> float:
         held = {}

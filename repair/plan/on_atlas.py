@@ -130,6 +130,8 @@ class _Bakes:
         if not brief.options.size:  # at a chosen size, each texel is the value at its place
             planes = {f: np.stack(list(map(prefilter.sharpened, p))) for f, p in planes.items()}
         planes |= edges
+        if brief.need.relief and "normal" in planes:
+            planes["normal"] = prefilter.calmed(by_field(canvas.image[:count], fields)["normal"])
         for pack in packs:
             side = _least_width(brief, atlas, pack)
             least = None if brief.options.size else (side, side // atlas.aspect)

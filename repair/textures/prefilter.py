@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from ...brdf.algebra import mix
+from ...brdf.algebra import dot, mix, saturate
 from ...brdf.color import luminance
 
 METAL_FIELDS = ("base_color", "metallic")
@@ -12,6 +12,9 @@ METAL_FIELDS = ("base_color", "metallic")
 METAL_CHANNELS = 3
 
 _F0 = 0.04
+_ALL_NOISE = 0.2
+"""The variance among neighbouring normals at which they scatter by about 25°."""
+_CALMING_PASSES = 4
 _BAND = 1 << 17
 """So many texels are filtered at a time, which keeps the work in the processor's cache."""
 
@@ -26,6 +29,25 @@ def sharpened(plane: np.ndarray) -> np.ndarray:
         return np.minimum(np.maximum(sharp, least), most)
 
     return _in_bands(sharpen, plane)
+
+
+def calmed(texels: np.ndarray) -> np.ndarray:
+    """A (3, H, W) normal map, averaged widely where neighbours have little in common.
+
+    Their mean is short, and a viewer that normalised it would make glaring specks of its luck. So
+    it keeps its lean, and Z makes up the length.
+    """
+
+    def blurred(planes: np.ndarray) -> np.ndarray:
+        return np.stack([_in_bands(lambda band: _around(band, _box), plane) for plane in planes])
+
+    normals = 2 * texels - 1
+    mean = blurred(normals)
+    noise = blurred(saturate((1 - dot(mean, mean))[None] / _ALL_NOISE))
+    for _ in range(_CALMING_PASSES):
+        mean = blurred(mean)
+    x, y = mix(normals[:2], mean[:2], noise)
+    return np.stack([x, y, np.sqrt(saturate(1 - x * x - y * y))]) / 2 + 0.5
 
 
 def metal_weights(values: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -55,6 +77,10 @@ def metal_edges(planes: Mapping[str, np.ndarray], weights: np.ndarray) -> dict[s
 
 def _filtered(plane: np.ndarray) -> np.ndarray:
     return _in_bands(lambda band: _around(band, _bilinear), plane)
+
+
+def _box(before: np.ndarray, own: np.ndarray, after: np.ndarray) -> np.ndarray:
+    return (before + own + after) / 3
 
 
 def _bilinear(before: np.ndarray, own: np.ndarray, after: np.ndarray) -> np.ndarray:
