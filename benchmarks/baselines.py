@@ -51,9 +51,9 @@ def our_baking(size):
     """The part of `fix` between its first check and its repaired file, PNG encoding included."""
     from gltf_brdf.engines import engine_of
     from gltf_brdf.repair.options import FixOptions
-    from gltf_brdf.repair.plan.needs import need_of
     from gltf_brdf.repair.plan.permissions import IN_A_FILE
     from gltf_brdf.repair.plan.planner import Planner
+    from gltf_brdf.repair.plan.requirements import requirements_of
     from gltf_brdf.repair.stock import export_open_file
     from gltf_brdf.verify.check import check_export
     from gltf_brdf.verify.options import VerifyOptions
@@ -62,10 +62,12 @@ def our_baking(size):
     with tempfile.TemporaryDirectory() as folder:
         stock = export_open_file(options, Path(folder))
         check = check_export(stock.document, stock.prober, stock.options, options)
-        needs = {c.result.name: need_of(c, engine_of(options.target)) for c in check.materials}
+        requirements = {
+            c.result.name: requirements_of(c, engine_of(options.target)) for c in check.materials
+        }
         start = time.perf_counter()
         planner = Planner(check, options.tolerance, fix, IN_A_FILE)
-        planner.plan(needs)
+        planner.plan(requirements)
         planner.edits(weigh=lambda _: 0)
         return time.perf_counter() - start
 

@@ -50,7 +50,7 @@ def account(
         result = _as_remainder(result, before, plan if name in edits else None)
         is_only_recoded = recodings[name] and name not in edits
         return (
-            _as_damage(result, before, plan.brief.options) if plan and is_only_recoded else result
+            _as_damage(result, before, plan.problem.options) if plan and is_only_recoded else result
         )
 
     def is_told(name: str) -> bool:
@@ -132,7 +132,7 @@ def _as_remainder(
     # Any texture loses a little, and a fit changes some inputs to make up for others.
     kept = [f for f in after.findings if f.severity == "error" or not (f.fixable and f.loss)]
     ignored = [f for f in before.findings if f.code == "ENGINE_IGNORES"]
-    fold = plan.brief.need.fold
+    fold = plan.problem.required.fold
     inputs = {name for field in fold.fields for name in inputs_of(field)} if fold else set()
     folded = [f for f in kept if f.input in inputs and f.fixable and f.loss]
     if not (ignored and folded):
@@ -185,7 +185,7 @@ def _repair(
 def _refusal(before: CheckedMaterial, plan: MaterialPlan | None, is_useless: bool) -> str:
     if before.broken:
         return "Something that it needs is missing, and a bake would keep that. Mend it first."
-    options = plan.brief.options if plan and plan.brief.need.fields else None
+    options = plan.problem.options if plan and plan.problem.required.fields else None
     if options and (size := options.size or options.max_size):
         return f"No texture of size {size} measured better than the export. A larger one may."
     if is_useless:
@@ -194,7 +194,7 @@ def _refusal(before: CheckedMaterial, plan: MaterialPlan | None, is_useless: boo
 
 
 def _done(plan: MaterialPlan, edits: Sequence[MaterialEdit]) -> Iterator[str]:
-    first, parts = edits[0], plan.brief.parts
+    first, parts = edits[0], plan.problem.parts
     if first.is_fitted and plan.fields:
         yield "Fitted one glTF material to its shaders."
     yield from _folded(plan)
@@ -211,10 +211,10 @@ def _done(plan: MaterialPlan, edits: Sequence[MaterialEdit]) -> Iterator[str]:
         yield f"Its animation is now in the file, on {names}."
     if first.double_sided is not None:
         yield f"Its back faces are now {'shown' if first.double_sided else 'culled'}."
-    if relief := plan.brief.need.relief:
+    if relief := plan.problem.required.relief:
         rest = "" if relief.brightness == relief.shine == 1 else ", colour and specular"
         yield f"Relief too fine for a texture has gone into the roughness{rest}."
-    if "normal" in maps and plan.brief.shader.moves_vertices:
+    if "normal" in maps and plan.problem.shader.moves_vertices:
         yield "The normal map keeps the shading of the displacement, but not its outline."
     if (count := len(edits)) > len({edit.base for edit in edits}):
         shared = ", which share their textures" if plan.maps else ""
@@ -229,25 +229,25 @@ def _animated(animation: Animation) -> str:
 
 
 def _folded(plan: MaterialPlan) -> Iterator[str]:
-    need = plan.brief.need
-    if fold := need.fold:
+    required = plan.problem.required
+    if fold := required.fold:
         dropped = fold.fields & fold.lost & plan.fields
         lost = (row for name, row in PROPERTIES.items() if name in dropped)
         if layers := [row.label for row in lost if not row.gate]:
             names = " or ".join(layers)
-            yield f"{need.engine.label} would not read {names}, so other values stand in."
-    if need.tangents and not all(
-        part.instance.primitive.has("TANGENT") for part in plan.brief.parts
+            yield f"{required.engine.label} would not read {names}, so other values stand in."
+    if required.tangents and not all(
+        part.instance.primitive.has("TANGENT") for part in plan.problem.parts
     ):
-        yield f"Its meshes now have tangents, which {need.engine.label} needs."
+        yield f"Its meshes now have tangents, which {required.engine.label} needs."
 
 
 def _is_news(name: str, value: Value, plan: MaterialPlan, edits: Sequence[MaterialEdit]) -> bool:
-    stock, gate = plan.brief.parts[0].stock, PROPERTIES[name].gate
+    stock, gate = plan.problem.parts[0].stock, PROPERTIES[name].gate
     if name in ("base_color", "alpha") and name not in plan.fields:  # a white map, for its sampler
         return False
-    fold = plan.brief.need.fold
-    if (gate in plan.fields and not plan.brief.forecast.is_on(gate)) or (
+    fold = plan.problem.required.fold
+    if (gate in plan.fields and not plan.problem.forecast.is_on(gate)) or (
         fold and name in fold.lost
     ):
         return False
@@ -281,7 +281,7 @@ def _mapped(some: Map) -> str:
 
 
 def _remainder(after: CheckedMaterial, plan: MaterialPlan, tolerance: float) -> str:
-    kinds, options = {defect.kind for defect in after.defects}, plan.brief.options
+    kinds, options = {defect.kind for defect in after.defects}, plan.problem.options
     if DefectKind.VIEW_DEPENDENT in kinds:
         return "No texture can change with the view, so this is the best from one middling angle."
     if after.result.frame is not None and any(
@@ -294,9 +294,9 @@ def _remainder(after: CheckedMaterial, plan: MaterialPlan, tolerance: float) -> 
     size = max((max(some.texture.size) for some in plan.maps if some.texture), default=0)
     # A loss that the forecast did not see is none of the textures', unless they could not grow.
     is_unforeseen = plan.loss() < 0.5 * min(after.result.export_loss or 0, 2 * tolerance)
-    is_capped = size == (options.size or options.max_size) and not plan.brief.need.leaves_loss
+    is_capped = size == (options.size or options.max_size) and not plan.problem.required.leaves_loss
     if not (size or plan.kept) or (is_unforeseen and not is_capped):
-        label = plan.brief.need.engine.label
+        label = plan.problem.required.engine.label
         return f"This is the nearest {label} material. The final check shows what it still lacks."
     if options.budget:
         return "Some loss remains. A larger budget will hold more."

@@ -14,9 +14,9 @@ from ..verify.result import MaterialResult
 from .edits import Plan
 from .options import FixOptions
 from .plan.material import MaterialPlan
-from .plan.needs import need_of
 from .plan.permissions import IN_A_FILE, Permissions
 from .plan.planner import NearMiss, Planner
+from .plan.requirements import requirements_of
 from .trials import Trials
 
 if TYPE_CHECKING:
@@ -49,13 +49,15 @@ def repair(
     trials = Trials(stock, replace(options, against=None), part(progress, 0, 0.15))
     before, was = trials.checked, trials.results
     planner = Planner(before, options.tolerance, fix, permissions)
-    needs = {checked.result.name: need_of(checked, engine) for checked in before.materials}
-    planner.plan(needs, part(progress, 0.15, 0.75))
+    requirements = {
+        checked.result.name: requirements_of(checked, engine) for checked in before.materials
+    }
+    planner.plan(requirements, part(progress, 0.15, 0.75))
     trials.run(planner, part(progress, 0.75, 0.85))
 
     # The check looks harder than a forecast does.
     has_room = not fix.budget or trials.weigh(trials.plan) < 0.8 * fix.budget
-    planner.raise_stakes(trials.near_misses() if has_room else ())
+    planner.tighten(trials.near_misses() if has_room else ())
     for name, mode in trials.alpha_modes().items():
         planner.plans[name] = replace(planner.plans[name], alpha_mode=mode)
     trials.run(planner, part(progress, 0.85, 0.88))

@@ -75,7 +75,7 @@ class Trials:
         for checked in self.checked.materials:
             name, loss = checked.result.name, checked.result.export_loss or 0
             plan = self.plans.get(name)
-            is_mendable = plan and plan.all_maps and not plan.brief.need.leaves_loss
+            is_mendable = plan and plan.all_maps and not plan.problem.required.leaves_loss
             if plan and is_mendable and loss > tolerance and plan.loss() < 1.3 * tolerance:
                 faults = (fault for part in checked.measurement.measured for fault in part.faults)
                 worst = max(faults, key=lambda fault: fault.loss, default=None)
@@ -88,7 +88,7 @@ def _contents(plans: Mapping[str, MaterialPlan]) -> dict[str, Hashable]:
         name: (
             plan.fields,
             plan.alpha_mode,
-            plan.brief.forecast,
+            plan.problem.forecast,
             *(m.texture for m in plan.all_maps),
         )
         for name, plan in plans.items()

@@ -15,8 +15,8 @@ from gltf_brdf.probe.query import Query
 from gltf_brdf.probe.scene.owners import Owners
 from gltf_brdf.verify.compare import footprint
 from gltf_brdf.verify.compare.footprint import Footprints
+from gltf_brdf.verify.compare.paired import PairedSamples
 from gltf_brdf.verify.compare.pixels import formula_losses
-from gltf_brdf.verify.compare.sides import Sides
 from gltf_brdf.verify.measure.lattice import lattice
 from gltf_brdf.verify.measure.scale import Scale
 
@@ -72,18 +72,18 @@ def _footprint_losses(document, prober, pose, surface, copy, count):
         query = Query(footprint.spread(centres, detail, count), owner, (shader,), run=count)
         (sample,) = prober.read([query], pose)[0].samples
         footprints, _, found = Footprints.found(len(centres), count, sample.indices)
-        sides = Sides.of(sample.take(found), material)
-        assert sides.is_exact
+        paired = PairedSamples.of(sample.take(found), material)
+        assert paired.is_exact
         losses = np.zeros(len(footprints))
         # The very same values send the very same light.
-        differing = np.flatnonzero(footprints.grouped(sides.may_differ).any(axis=1))
+        differing = np.flatnonzero(footprints.grouped(paired.may_differ).any(axis=1))
         some, chosen = footprints.take(differing)
         if len(differing):
             losses[differing] = formula_losses(
-                sides.wanted.take(chosen),
-                sides.held.take(chosen),
+                paired.wanted.take(chosen),
+                paired.held.take(chosen),
                 some,
-                surface=sides.points.normal[:, chosen],
+                surface=paired.points.normal[:, chosen],
             )
         return losses
 

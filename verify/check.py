@@ -34,7 +34,7 @@ from .match.matching import Match, match
 from .match.surfaces import Surface, posed_instances, without_twins
 from .measure.over_time import split_by_time, suspect_frames
 from .measure.playback import Playback
-from .measure.scene import Measurement, carry_on, glance_at, reconsider_grain
+from .measure.scene import Measurement, carry_on, glance_at, reconsider_microrelief
 from .options import VerifyOptions, ignored_on, require_names
 from .result import Finding
 
@@ -97,7 +97,7 @@ def check_export(
     absent = matched.absent_among(chosen - told)
 
     def concluded(key: ShaderGraph | str, measurement: Measurement) -> CheckedMaterial:
-        reconsider_grain(measurement, options.tolerance, prober)
+        reconsider_microrelief(measurement, options.tolerance, prober)
         checked = conclude(key, measurement, around, options)
         if checked.result.is_cut_short and checked.result.verdict != "fail":
             # The failure at which it stopped is one that the user ignores.

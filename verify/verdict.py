@@ -8,7 +8,7 @@ import numpy as np
 from .compare.blame import REFLECTANCE
 from .compare.faults import Fault
 from .compare.metric import severity_of
-from .compare.sides import Sides
+from .compare.paired import PairedSamples
 from .measure.survey import Outcome
 from .result import Severity
 
@@ -28,7 +28,7 @@ def severities(
     return [(loss, severity_of(loss, loss > tolerance or loss == answering)) for loss in losses]
 
 
-def share_affected(even: Sides, outcome: Outcome, fault: Fault, level: float) -> float:
+def share_affected(even: PairedSamples, outcome: Outcome, fault: Fault, level: float) -> float:
     """The share of the surface on which a fault has a part in a loss above `level`."""
     if fault.is_bodily:
         return 1.0

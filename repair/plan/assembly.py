@@ -20,14 +20,14 @@ from ...imaging.mipmaps import is_cutout
 from ...probe.meaning.volume import nearest_volume
 from ...verify.defects import AlphaMode
 from ..edits import Animation, Image, MaterialEdit, Plan, SurfaceEdit, TextureInfo, Value
-from ..textures.files import TextureFile, Version
+from ..textures.files import Candidate, TextureFile
 from ..textures.packing import pack_of
 from .maps import Factor, factors
 from .material import MaterialPlan
 from .meshes import Meshes, Use
-from .needs import Need
 from .parts import Copy, Part
 from .permissions import Permissions
+from .requirements import Requirements
 
 
 def assemble(
@@ -36,9 +36,9 @@ def assemble(
     permissions: Permissions,
     animate: Callable[[MaterialPlan, Part, Copy], Animation | None],
 ) -> Plan:
-    versions = (some.texture for plan in plans for some in plan.all_maps if some.texture)
-    images = {version.file: _image(version) for version in versions}
-    plans = [plan for plan in plans if plan.fields or plan.brief.need.has_settings]
+    candidates = (some.texture for plan in plans for some in plan.all_maps if some.texture)
+    images = {candidate.file: _image(candidate) for candidate in candidates}
+    plans = [plan for plan in plans if plan.fields or plan.problem.required.has_settings]
     meshes = Meshes(document, plans, permissions)
     edits: dict[Use, dict[int | None, MaterialEdit]] = defaultdict(dict)
     objects: dict[Use, tuple[str, ...]] = {}
@@ -55,14 +55,14 @@ def assemble(
             for name in some.fields
         }
         made, namesakes = dict[Hashable, MaterialEdit](), Counter[int | None]()
-        for part in plan.brief.parts:
-            volume = _volume(part, plan.brief.need)
+        for part in plan.problem.parts:
+            volume = _volume(part, plan.problem.required)
             for copy in part.copies:
                 own = factors(part, copy, sorted(plan.fields), plan.maps) | volume
                 animation = animate(plan, part, copy)
                 if animation and animation.emissive_strength:
                     own["emissive_strength"] = animation.emissive_strength
-                own |= _compensated_strength(own, plan.brief.need)
+                own |= _compensated_strength(own, plan.problem.required)
                 keyed = (k.values.ravel() for k in animation.channels.values()) if animation else ()
                 key = part.stock.index, _rounded(*own.values(), *keyed)
                 if key not in made:
@@ -88,25 +88,25 @@ def _source(texture: TextureFile, image: Image | None) -> Image | int:
     return image
 
 
-def _image(version: Version) -> Image | None:
+def _image(candidate: Candidate) -> Image | None:
     """None for an image of the export that stays as it is."""
-    if version.format is None:
-        return version.file.file
-    return Image(version.file.name, version.data, version.format.mime_type, version.size)
+    if candidate.format is None:
+        return candidate.file.file
+    return Image(candidate.file.name, candidate.data, candidate.format.mime_type, candidate.size)
 
 
-def _volume(part: Part, need: Need) -> dict[str, Factor]:
-    if need.fold and "thickness" in need.fold.lost and uses(part.stock, VOLUME):
+def _volume(part: Part, required: Requirements) -> dict[str, Factor]:
+    if required.fold and "thickness" in required.fold.lost and uses(part.stock, VOLUME):
         return {name: PROPERTIES[name].default for name in fields_of(VOLUME)}
-    return (nearest_volume(part.measured.sample) or {"thickness": 0.0}) if need.volume else {}
+    return (nearest_volume(part.measured.sample) or {"thickness": 0.0}) if required.volume else {}
 
 
-def _compensated_strength(own: dict[str, Factor], need: Need) -> dict[str, Factor]:
+def _compensated_strength(own: dict[str, Factor], required: Requirements) -> dict[str, Factor]:
     """Emission is planned as one colour, so its strength is known only now."""
     if "emissive_strength" not in own:
         return {}
     p = Parameters.of(emissive_strength=own["emissive_strength"])
-    return {"emissive_strength": need.engine.compensate(p, p).emissive_strength.item()}
+    return {"emissive_strength": required.engine.compensate(p, p).emissive_strength.item()}
 
 
 def _rounded(*values: Factor | np.ndarray) -> bytes:
@@ -117,11 +117,11 @@ def _rounded(*values: Factor | np.ndarray) -> bytes:
 def _edit(
     plan: MaterialPlan, part: Part, copy: Copy, values: dict[str, Value], is_copy: bool
 ) -> MaterialEdit:
-    need = plan.brief.need
+    required = plan.problem.required
     if (uv_set := _lacks_tangent_space(plan, part, values)) is not None:
         values["normal"] = Value(1.0, TextureInfo(_flat_normal_map(), uv_set))
     alpha_mode = _alpha_mode(plan, values)
-    if need.engine.shares_lookup:
+    if required.engine.shares_lookup:
         values |= _lookup_carrier(part, values)
     # A viewer would tint the light again at the far side of a double-sided body.
     is_solid = (
@@ -132,31 +132,33 @@ def _edit(
     label = f" ({copy.objects[0] if copy.objects else copy.node})" if is_copy else ""
     return MaterialEdit(
         original=plan.name,
-        name=(part.stock.name if part.stock.index is not None else plan.brief.shader.material.name)
+        name=(
+            part.stock.name if part.stock.index is not None else plan.problem.shader.material.name
+        )
         + label,
         base=part.stock.index,
         values=values,
-        is_fitted=need.is_fitted,
+        is_fitted=required.is_fitted,
         alpha_mode=alpha_mode,
-        double_sided=False if is_solid else need.double_sided,
-        unlit=need.is_unlit if need.is_fitted else None,
+        double_sided=False if is_solid else required.double_sided,
+        unlit=required.is_unlit if required.is_fitted else None,
     )
 
 
 def _alpha_mode(plan: MaterialPlan, values: dict[str, Value]) -> AlphaMode | None:
     if "alpha" not in values:
-        return plan.brief.need.alpha_mode
-    if plan.brief.need.is_fading:
-        return "MASK" if plan.brief.need.pattern else "BLEND"
+        return plan.problem.required.alpha_mode
+    if plan.problem.required.is_fading:
+        return "MASK" if plan.problem.required.pattern else "BLEND"
     if not values["alpha"].texture and np.all(np.array(values["alpha"].factor) > 0.998):
         return "OPAQUE"
     if plan.alpha_mode:
         return plan.alpha_mode
     textures = (some.texture for some in plan.maps if some.texture and "alpha" in some.fields)
     is_stacked = any(is_cutout(plane_of(t.codes, "A")) for t in textures) and any(
-        overlaps_itself(part.instance.primitive) for part in plan.brief.parts
+        overlaps_itself(part.instance.primitive) for part in plan.problem.parts
     )
-    return "MASK" if is_stacked or plan.brief.forecast.is_cutout else "BLEND"
+    return "MASK" if is_stacked or plan.problem.forecast.is_cutout else "BLEND"
 
 
 def _lacks_tangent_space(plan: MaterialPlan, part: Part, values: dict[str, Value]) -> int | None:
@@ -165,11 +167,11 @@ def _lacks_tangent_space(plan: MaterialPlan, part: Part, values: dict[str, Value
     sets = {name: t.tex_coord for name, t in part.stock.textures.items() if name not in values}
     sets |= {name: value.texture.tex_coord for name, value in values.items() if value.texture}
     # Such a target gets tangents, but three.js uses them for a coat only beside a base normal map.
-    if plan.brief.need.engine.needs_tangents and "normal" not in sets:
+    if plan.problem.required.engine.needs_tangents and "normal" not in sets:
         return sets.get("clearcoat_normal")
     if "normal" in sets or primitive.has("TANGENT"):
         return None
-    is_stretched = plan.brief.forecast.is_on("anisotropy") and primitive.has("TEXCOORD_0")
+    is_stretched = plan.problem.forecast.is_on("anisotropy") and primitive.has("TEXCOORD_0")
     return next((sets[name] for name in DIRECTIONS if name in sets), 0 if is_stretched else None)
 
 

@@ -17,9 +17,9 @@ from ..textures import baker
 from ..textures.baker import Chart
 from ..textures.packing import channel_count
 from .layouts import Layout, NewUVs, OwnUVs, uv_corners, uv_sets
-from .needs import Need
 from .parts import Part
 from .permissions import Permissions
+from .requirements import Requirements
 
 _LEAST_EFFICIENCY = 0.12
 """UVs that make less use of an image would need a needlessly large one."""
@@ -35,10 +35,10 @@ class AtlasLayout:
     least_width: int = 1
     """Below this, its charts would bleed into each other."""
 
-    def charts(self, fields: Sequence[str], need: Need) -> list[Chart]:
-        return [self._chart(part, fields, need) for part in self.corners]
+    def charts(self, fields: Sequence[str], required: Requirements) -> list[Chart]:
+        return [self._chart(part, fields, required) for part in self.corners]
 
-    def _chart(self, part: Part, fields: Sequence[str], need: Need) -> Chart:
+    def _chart(self, part: Part, fields: Sequence[str], required: Requirements) -> Chart:
         # Whether a coat may trade places with what is under it depends on their normals.
         has_coat = any(
             np.any(leaf.inputs.get("Coat IOR", 1.5) != 1.5) for leaf in part.survey.shader.leaves
@@ -51,7 +51,7 @@ class AtlasLayout:
 
         def values(sample: Sample) -> np.ndarray:
             points = self.layout.place(part, sample.points)
-            return part.values(need, sample, fields, points, self.layout.tex_coord)
+            return part.values(required, sample, fields, points, self.layout.tex_coord)
 
         return Chart(self.corners[part], query, values)
 
@@ -59,13 +59,13 @@ class AtlasLayout:
 def find_atlas(
     parts: Sequence[Part],
     fields: Sequence[str],
-    need: Need,
+    required: Requirements,
     permissions: Permissions,
     size: int | None,
 ) -> Task[AtlasLayout]:
     """The parts' own UVs if they will do, and else new ones."""
     areas = np.concatenate([part.instance.areas() for part in parts])
-    for uv_set in min(map(uv_sets, parts), key=len)[: need.engine.uv_sets]:
+    for uv_set in min(map(uv_sets, parts), key=len)[: required.engine.uv_sets]:
         corners = {part: np.asarray(uv_corners(part, uv_set), np.float64) for part in parts}
         usage = uv.usage(np.concatenate(list(corners.values())), areas, 256)
         if not usage or usage.collapsed > uv.TOLERATED or usage.efficiency < _LEAST_EFFICIENCY:
@@ -75,7 +75,7 @@ def find_atlas(
         atlas, clashing = AtlasLayout(OwnUVs(uv_set), corners), usage.overlapped
         if clashing > uv.TOLERATED:  # faces may share texels if they look alike
             channels = sum(map(channel_count, fields))
-            clashing = yield from baker.clashes(atlas.charts(fields, need), channels)
+            clashing = yield from baker.clashes(atlas.charts(fields, required), channels)
         if clashing <= uv.TOLERATED:
             return atlas
     return _unwrapped(parts, permissions, size)

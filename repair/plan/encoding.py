@@ -8,11 +8,11 @@ import numpy as np
 
 from ...errors import BrdfError
 from ..options import FixOptions
-from ..textures.files import TextureFile, Version
+from ..textures.files import Candidate, TextureFile
 from .material import MaterialPlan
 from .search import Search, Use
 
-Choice = Mapping[TextureFile, Version]
+Choice = Mapping[TextureFile, Candidate]
 
 _MOST_SCARCITY = 1e7
 _BISECTIONS = 6
@@ -61,7 +61,7 @@ def with_shared_textures(plans: Iterable[MaterialPlan]) -> list[MaterialPlan]:
     """Bakes that came out alike, as those of variants do, become one image."""
     known: dict[Hashable, list[TextureFile]] = defaultdict(list)
 
-    def first_like(file: TextureFile) -> Version:
+    def first_like(file: TextureFile) -> Candidate:
         others = known[file.codes.shape, file.is_color, round(float(file.codes.mean()) / 8)]
         first = next((other for other in others if _is_alike(other.codes, file.codes)), file)
         if first is file:

@@ -12,10 +12,10 @@ from ...probe.meaning.translate import plain_emission
 from ...verify.compare.relief import Relief, is_mere_noise, lean_of
 from ..textures.packing import pack_of
 from .maps import KeptMap, Map
-from .needs import Need
 from .parts import Part
-from .reference import Reference, Yardstick
+from .reference import Reference, Scorer
 from .relief import fitted_by_formulas, is_finer_than, smoothed
+from .requirements import Requirements
 
 _PARTS_TESTED = 8
 _FITTED = 32
@@ -33,13 +33,13 @@ def parts_to_test(parts: Collection[Part]) -> list[Part]:
 class Forecast:
     """Fields that are not asked about are taken to be right."""
 
-    def __init__(self, need: Need, references: Mapping[Part, Reference]) -> None:
-        self._references, plain = references, replace(need, relief=None)
+    def __init__(self, required: Requirements, references: Mapping[Part, Reference]) -> None:
+        self._references, plain = references, replace(required, relief=None)
         self.wanted = {part: plain.best(r.sample, part.stock) for part, r in references.items()}
-        self._right = self._flattened(need.relief) if need.relief else self.wanted
-        goal = self._right if need.relief and need.relief.lean else self.wanted
-        self._yardsticks = {part: Yardstick(r, goal[part]) for part, r in references.items()}
-        self._from_close = {part: Yardstick(r, self._right[part]) for part, r in references.items()}
+        self._right = self._flattened(required.relief) if required.relief else self.wanted
+        goal = self._right if required.relief and required.relief.lean else self.wanted
+        self._scorers = {part: Scorer(r, goal[part]) for part, r in references.items()}
+        self._from_close = {part: Scorer(r, self._right[part]) for part, r in references.items()}
         self.is_cutout = all(
             np.minimum(p.alpha, 1 - p.alpha).max() < 0.01 for p in self.wanted.values()
         )
@@ -144,8 +144,8 @@ class Forecast:
 
     def _worst(self, held: Mapping[Part, Mapping[str, Any]]) -> float:
         return max(
-            yardstick.loss(replace(self._right[part], **held[part]))
-            for part, yardstick in self._yardsticks.items()
+            scorer.loss(replace(self._right[part], **held[part]))
+            for part, scorer in self._scorers.items()
         )
 
     def _held(self, maps: Sequence[Map | KeptMap], part: Part) -> dict[str, Any]:

@@ -9,9 +9,9 @@ from ...brdf.parameters import DIRECTIONS
 from ...gltf.encoding import texel_values
 from ...probe.query import Sample
 from ..textures.packing import channel_count
-from .brief import Brief
 from .maps import Map
 from .parts import Part, Values
+from .problem import Problem
 
 Gains = Mapping[Part, Values]
 
@@ -32,23 +32,23 @@ def scaled(plain: Map, gains: Gains) -> Map:
 
 
 def held_and_wanted(
-    brief: Brief, plain: Map, part: Part, sample: Sample, field: str
+    problem: Problem, plain: Map, part: Part, sample: Sample, field: str
 ) -> tuple[np.ndarray, np.ndarray]:
     """(channels, N) of one field by the map and by Cycles, as the part's brightest copy has it."""
     held = np.atleast_2d(getattr(plain.at(part, sample.points), field))
-    wanted = part.values(brief.need, sample, [field], sample.points, 0)
+    wanted = part.values(problem.required, sample, [field], sample.points, 0)
     return np.broadcast_to(held / part.dimming(field, sample.points), wanted.shape), wanted
 
 
-def tints(brief: Brief, plain: Map) -> Iterator[Gains]:
+def tints(problem: Problem, plain: Map) -> Iterator[Gains]:
     """One for all parts, which keeps the material one, and then each part's own."""
     sums = {
         part: {
-            field: np.sum(held_and_wanted(brief, plain, part, part.survey, field), axis=2)
+            field: np.sum(held_and_wanted(problem, plain, part, part.survey, field), axis=2)
             for field in plain.fields
             if field not in DIRECTIONS
         }
-        for part in brief.parts
+        for part in problem.parts
     }
 
     def gains(own: Values) -> Values:
@@ -57,19 +57,19 @@ def tints(brief: Brief, plain: Map) -> Iterator[Gains]:
             f: np.where(abs(r - 1) < 0.01, 1, r) for f, r in ratios.items()
         }
 
-    first = sums[brief.parts[0]]
+    first = sums[problem.parts[0]]
     yield dict.fromkeys(sums, gains({f: np.sum([s[f] for s in sums.values()], 0) for f in first}))
     if first and len(sums) > 1:
         yield {part: gains(own) for part, own in sums.items()}
 
 
-def slopes(brief: Brief, plain: Map) -> Gains:
+def slopes(problem: Problem, plain: Map) -> Gains:
     """The scales of a normal map. A bump is steeper on an object that has its tile smaller."""
     assert plain.layout
     (field,), uv_set, gains = plain.fields, plain.layout.tex_coord, {}
-    for part in brief.parts:
+    for part in problem.parts:
         points = plain.layout.place(part, part.survey.points)
-        wanted = part.values(brief.need, part.survey, [field], points, uv_set)
+        wanted = part.values(problem.required, part.survey, [field], points, uv_set)
         held = texel_values(plain.at(part, part.survey.points), field, points, uv_set)
         steps = np.trunc(np.log2(mean_slope(wanted) / mean_slope(held)) * _SLOPE_STEPS)
         gains[part] = {field: np.full(3, 2 ** (steps / _SLOPE_STEPS))}

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from ...imaging.formats import PNG, Format
 from ...imaging.resizing import halved
-from .brief import LARGEST, Brief
 from .maps import Map
 from .price import BYTE, GPU_BYTE
+from .problem import LARGEST, Problem
 
 _ROOM = 0.85
 """Of the goal, for the blur of texels. The rest is left for compression."""
@@ -22,7 +22,7 @@ _USUAL = Format("jpeg", 90)
 
 
 @dataclass(frozen=True)
-class Outlook:
+class Prospects:
     """What is known beside the maps."""
 
     most: float
@@ -35,14 +35,14 @@ class Outlook:
     """The loss of other maps that would do in their place."""
 
 
-def doublings(brief: Brief, maps: Sequence[Map], outlook: Outlook) -> int:
+def doublings(problem: Problem, maps: Sequence[Map], prospects: Prospects) -> int:
     """How many times to double the maps' size. With 0, more texels would not be worth it."""
-    forecast, stakes = brief.forecast, brief.stakes
-    versions = [some.texture for some in maps if some.texture]
-    if outlook.most < 1 or not versions:
+    forecast, objective = problem.forecast, problem.objective
+    candidates = [some.texture for some in maps if some.texture]
+    if prospects.most < 1 or not candidates:
         return 0
     coarser = [
-        replace(m, texture=m.texture and m.texture.file.version(halved(m.texture.size)))
+        replace(m, texture=m.texture and m.texture.file.candidate(halved(m.texture.size)))
         for m in maps
     ]
     loss, close = forecast.loss(maps), forecast.close_loss(maps)
@@ -50,26 +50,28 @@ def doublings(brief: Brief, maps: Sequence[Map], outlook: Outlook) -> int:
     # The worst places are few, and so their gain may be hidden by luck.
     gains = min(loss / max(forecast.loss(coarser), 1e-6), close_gain), close_gain
     file_bytes = sum(
-        v.file.version(v.size, PNG if v.file.has_alpha else _USUAL).file_bytes for v in versions
+        v.file.candidate(v.size, PNG if v.file.has_alpha else _USUAL).file_bytes for v in candidates
     )
-    gpu_bytes = sum(version.gpu_bytes for version in versions)
-    width = max(max(version.size) for version in versions)
+    gpu_bytes = sum(candidate.gpu_bytes for candidate in candidates)
+    width = max(max(candidate.size) for candidate in candidates)
 
     def cost(steps: int, loss: float, close: float) -> float:
-        distortion = stakes.of_closeness(close) + stakes.of_failing(loss * outlook.crowding / _ROOM)
+        distortion = objective.distortion(close) + objective.penalty(
+            loss * prospects.crowding / _ROOM
+        )
         distortion += _WAIT * (width << steps) ** 2 if steps else 0
         return distortion + BYTE * (
             file_bytes * _BYTES_GROWTH**steps + GPU_BYTE * gpu_bytes * 4**steps
         )
 
     floor = min(forecast.loss([]), loss)  # no texture removes that
-    costs = [cost(0, min(loss, outlook.incumbent), close)]
-    for step in range(1, int(outlook.most) + 1):
-        hoped = _HOPED_GAIN if step <= outlook.unresolved else 1
+    costs = [cost(0, min(loss, prospects.incumbent), close)]
+    for step in range(1, int(prospects.most) + 1):
+        hoped = _HOPED_GAIN if step <= prospects.unresolved else 1
         on_loss, on_close = (min(max(gain, _BEST_GAIN), hoped) for gain in gains)
         loss, close = max(loss * on_loss, floor), close * on_close
-        if width << step > LARGEST and loss > stakes.limit:
+        if width << step > LARGEST and loss > objective.limit:
             break
         costs.append(cost(step, loss, close))
     # A forecast is only trusted for one step past what a pixel resolves.
-    return min(costs.index(min(costs)), max(int(outlook.unresolved), 1))
+    return min(costs.index(min(costs)), max(int(prospects.unresolved), 1))

@@ -14,7 +14,7 @@ from ...gltf.properties import PROPERTIES
 from ...gltf.surface import Points
 from ...gltf.textures import Sampler, Texture, Transform
 from ...probe.meaning.translate import plain_emission
-from ..textures.files import Version
+from ..textures.files import Candidate
 from ..textures.packing import pack_of
 from .division import VertexColors
 from .layouts import Layout
@@ -25,7 +25,7 @@ Factor = float | tuple[float, ...]
 
 
 class _Decoding:
-    texture: Version | None
+    texture: Candidate | None
 
     @cached_property
     def _texels(self) -> np.ndarray:
@@ -44,7 +44,7 @@ class Map(_Decoding):
     fields: tuple[str, ...]
     scales: Mapping[Part, Values]
     layout: Layout | None = None
-    texture: Version | None = None
+    texture: Candidate | None = None
     colors: Mapping[Part, VertexColors] = field(default_factory=dict)
     tile: Tile | None = None
 
@@ -79,7 +79,7 @@ class KeptMap(_Decoding):
     """A texture that stays where the exporter put it, though it may be encoded anew."""
 
     fields: tuple[str, ...]
-    texture: Version
+    texture: Candidate
 
     def at(self, part: Part, points: Points) -> Parameters:
         stock = part.stock

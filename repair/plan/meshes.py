@@ -47,7 +47,7 @@ class Meshes:
     ) -> None:
         parts_of: dict[Use, dict[Part, MaterialPlan]] = defaultdict(dict)
         for plan in plans:
-            for part in plan.brief.parts:
+            for part in plan.problem.parts:
                 for copy in part.copies:
                     parts_of[copy.node, part.instance.primitive.address][part] = plan
         distinct = {tuple(parts): parts for parts in parts_of.values()}
@@ -95,7 +95,7 @@ def _mesh(document: Document, parts: Mapping[Part, MaterialPlan]) -> _Mesh:
             taken.add(0)  # its tangents come from there
     for plan in parts.values():
         is_mapped = any("anisotropy" in some.fields for some in plan.maps)
-        if plan.brief.forecast.is_on("anisotropy") and not is_mapped:
+        if plan.problem.forecast.is_on("anisotropy") and not is_mapped:
             taken.add(0)
     return _Mesh(primitive, parts, taken)
 
@@ -107,7 +107,9 @@ def _missing_tangents(mesh: _Mesh) -> np.ndarray | None:
         return None
     everywhere = np.arange(len(primitive.triangles))
     plans = {
-        part: plan for part, plan in mesh.parts.items() if plan.brief.need.engine.needs_tangents
+        part: plan
+        for part, plan in mesh.parts.items()
+        if plan.problem.required.engine.needs_tangents
     }
     for name, (part, plan) in product(DIRECTIONS, plans.items()):
         layout = next((some.layout for some in plan.maps if name in some.fields), None)
@@ -115,7 +117,7 @@ def _missing_tangents(mesh: _Mesh) -> np.ndarray | None:
             return layout.instance(part).primitive.tangents(0, everywhere)
         if kept := layout or (name not in plan.fields and part.stock.textures.get(name)):
             return primitive.tangents(kept.tex_coord, everywhere)
-    is_stretched = any(plan.brief.forecast.is_on("anisotropy") for plan in plans.values())
+    is_stretched = any(plan.problem.forecast.is_on("anisotropy") for plan in plans.values())
     return (
         primitive.tangents(0, everywhere) if is_stretched and primitive.has("TEXCOORD_0") else None
     )
@@ -132,7 +134,7 @@ def _edit(mesh: _Mesh) -> MeshEdit | None:
     for part, plan in mesh.parts.items():
         colors = next((some.colors[part] for some in plan.maps if some.colors), colors)
         if "base_color" in plan.fields and mesh.primitive.has("COLOR_0") and not part.keeps_colors:
-            if plan.brief.need.engine.reads_vertex_colors:
+            if plan.problem.required.engine.reads_vertex_colors:
                 removed = ("COLOR_0",)
             else:  # Godot reads those of the mesh's later primitives only if this one has some.
                 corners["COLOR_0"] = np.ones((3, *mesh.primitive.triangles.shape), np.float32)

@@ -14,11 +14,11 @@ from ..textures import prefilter
 from ..textures.baker import BakedImage, Chart, bake
 from ..textures.packing import channel_count
 from .atlas import AtlasLayout, find_atlas
-from .brief import LARGEST, Brief, Fields, by_field
 from .effort import affordable_edge_samples
-from .growth import Outlook, doublings
+from .growth import Prospects, doublings
 from .inputs import feeding, lookups
 from .maps import Map
+from .problem import LARGEST, Fields, Problem, by_field
 
 _DRAFT = 256
 
@@ -36,17 +36,21 @@ class Group:
         return sum(self.packs, ())
 
 
-def maps_on_atlas(brief: Brief, groups: Sequence[Group], settled: Sequence[Map]) -> Task[list[Map]]:
+def maps_on_atlas(
+    problem: Problem, groups: Sequence[Group], settled: Sequence[Map]
+) -> Task[list[Map]]:
     """A group that comes with maps keeps them unless the atlas does better."""
-    options, forecast, groups = brief.options, brief.forecast, _with_metal_joined(groups)
+    options, forecast, groups = problem.options, problem.forecast, _with_metal_joined(groups)
     fields = sum((group.fields for group in groups), ())
-    atlas = yield from find_atlas(brief.parts, fields, brief.need, brief.permissions, options.size)
-    most = brief.most_width(fields)
+    atlas = yield from find_atlas(
+        problem.parts, fields, problem.required, problem.permissions, options.size
+    )
+    most = problem.most_width(fields)
     width = options.size or min(
-        max(_least_width(brief, atlas, fields), _DRAFT), max(most, atlas.least_width)
+        max(_least_width(problem, atlas, fields), _DRAFT), max(most, atlas.least_width)
     )
     width = min(width, options.max_size or width)
-    bakes, incumbents = _Bakes(brief, atlas), {group: group.loss for group in groups}
+    bakes, incumbents = _Bakes(problem, atlas), {group: group.loss for group in groups}
     widths = dict.fromkeys(groups, width)
     while widths:
         width = min(widths.values())
@@ -62,21 +66,23 @@ def maps_on_atlas(brief: Brief, groups: Sequence[Group], settled: Sequence[Map])
         found = [*settled, *(some for group in groups for some in group.maps)]
         crowding = forecast.loss(found) / max(*(group.loss for group in groups), 1e-6)
         for group, own in baked.items():
-            is_angled = any(map(depends_on_view, feeding(brief.shader, group.fields)))
-            texels = 2 if group.loss > brief.stakes.limit else 1  # an edge takes two to a pixel
-            sharp = min(texels * _pixel_width(brief, atlas), LARGEST / 2)
-            outlook = Outlook(
-                most=math.log2(brief.most_width(group.fields) / width),
+            is_angled = any(map(depends_on_view, feeding(problem.shader, group.fields)))
+            texels = (
+                2 if group.loss > problem.objective.limit else 1
+            )  # an edge takes two to a pixel
+            sharp = min(texels * _pixel_width(problem, atlas), LARGEST / 2)
+            prospects = Prospects(
+                most=math.log2(problem.most_width(group.fields) / width),
                 unresolved=0 if is_angled else round(math.log2(sharp / width)),
                 crowding=float(np.clip(crowding, 1, math.sqrt(len(found)))),
                 incumbent=incumbents[group],
             )
-            if steps := doublings(brief, own, outlook):
+            if steps := doublings(problem, own, prospects):
                 widths[group] = width << steps
     return [some for group in groups for some in group.maps]
 
 
-def _pixel_width(brief: Brief, atlas: AtlasLayout) -> float:
+def _pixel_width(problem: Problem, atlas: AtlasLayout) -> float:
     """The width at which a texel is as small as the check's pixel, on every surface."""
     widths = (
         math.sqrt(part.instance.area * atlas.aspect / max(uv_areas(corners).sum(), 1e-9))
@@ -86,11 +92,11 @@ def _pixel_width(brief: Brief, atlas: AtlasLayout) -> float:
     return max(widths)
 
 
-def _least_width(brief: Brief, atlas: AtlasLayout, fields: Fields) -> int:
+def _least_width(problem: Problem, atlas: AtlasLayout, fields: Fields) -> int:
     """An image that is baked along keeps its texels, for whoever comes closer than the check."""
-    images = (node.image for node in lookups(feeding(brief.shader, fields)) if node.image)
+    images = (node.image for node in lookups(feeding(problem.shader, fields)) if node.image)
     widths = (min(2 ** int(math.log2(min(image.size))), LARGEST) for image in images)
-    return max(brief.least_width, atlas.least_width, *widths)
+    return max(problem.least_width, atlas.least_width, *widths)
 
 
 def _with_metal_joined(groups: Sequence[Group]) -> list[Group]:
@@ -105,13 +111,16 @@ def _with_metal_joined(groups: Sequence[Group]) -> list[Group]:
 class _Bakes:
     """Of one atlas, each larger than the last."""
 
-    def __init__(self, brief: Brief, atlas: AtlasLayout) -> None:
-        self._brief, self._atlas = brief, atlas
+    def __init__(self, problem: Problem, atlas: AtlasLayout) -> None:
+        self._problem, self._atlas = problem, atlas
         self._last: tuple[BakedImage, list[str]] | None = None
 
     def at(self, width: int, packs: Sequence[Fields]) -> Task[dict[Fields, Map]]:
-        brief, atlas, fields = self._brief, self._atlas, sum(packs, ())
-        charts, size = atlas.charts(fields, brief.need), (width, max(width // atlas.aspect, 1))
+        problem, atlas, fields = self._problem, self._atlas, sum(packs, ())
+        charts, size = (
+            atlas.charts(fields, problem.required),
+            (width, max(width // atlas.aspect, 1)),
+        )
         channels = [name for name in fields for _ in range(channel_count(name))]
         count, has_metal = len(channels), set(prefilter.METAL_FIELDS) <= set(fields)
         if has_metal:
@@ -121,22 +130,22 @@ class _Bakes:
         draft = (
             last.only(np.isin(known, channels)) if last and set(channels) <= set(known) else None
         )
-        samples = affordable_edge_samples(feeding(brief.shader, fields))
+        samples = affordable_edge_samples(feeding(problem.shader, fields))
         canvas = yield from bake(charts, len(channels), size, edge_samples=samples, draft=draft)
         self._last = canvas, channels
 
         planes, maps = dict(by_field(canvas.image[:count], fields)), {}
         edges = prefilter.metal_edges(planes, canvas.image[count:]) if has_metal else {}
-        if not brief.options.size:  # at a chosen size, each texel is the value at its place
+        if not problem.options.size:  # at a chosen size, each texel is the value at its place
             planes = {f: np.stack(list(map(prefilter.sharpened, p))) for f, p in planes.items()}
         planes |= edges
-        if brief.need.relief and "normal" in planes:
+        if problem.required.relief and "normal" in planes:
             planes["normal"] = prefilter.calmed(by_field(canvas.image[:count], fields)["normal"])
         for pack in packs:
-            side = _least_width(brief, atlas, pack)
-            least = None if brief.options.size else (side, side // atlas.aspect)
-            texture, factors = brief.texture({name: planes[name] for name in pack}, least)
-            maps[pack] = Map(pack, dict.fromkeys(brief.parts, factors), atlas.layout, texture)
+            side = _least_width(problem, atlas, pack)
+            least = None if problem.options.size else (side, side // atlas.aspect)
+            texture, factors = problem.texture({name: planes[name] for name in pack}, least)
+            maps[pack] = Map(pack, dict.fromkeys(problem.parts, factors), atlas.layout, texture)
         return maps
 
 

@@ -21,7 +21,7 @@ from ...verify.measure.scene import Measured
 from ..tasks import Task
 from ..textures.packing import channel_count
 from .inputs import feeding, lookups
-from .needs import Need
+from .requirements import Requirements
 
 _SURVEY_POINTS, _LEAST_POINTS = 1 << 15, 64
 """On all of a material's surfaces together, and on each."""
@@ -72,11 +72,16 @@ class Part:
         return query_of(self.measured, points, any_face=True, **more)
 
     def values(
-        self, need: Need, sample: Sample, fields: Iterable[str], points: Points, uv_set: int
+        self,
+        required: Requirements,
+        sample: Sample,
+        fields: Iterable[str],
+        points: Points,
+        uv_set: int,
     ) -> np.ndarray:
         """(channels, N), as its brightest copy has them. `points` are the sample's, with the UVs
         whose tangent space directions are to be in."""
-        p, rows = need.best(sample, self.stock), []
+        p, rows = required.best(sample, self.stock), []
         for field in fields:
             value = texel_values(p, field, points, uv_set) / self.dimming(field, sample.points)
             rows.append(np.broadcast_to(value, (len(value), len(sample.indices))))
@@ -106,10 +111,10 @@ def query_of(
     return query, measured.pose
 
 
-def find_parts(measured: Sequence[Measured], need: Need) -> Task[list[Part]]:
+def find_parts(measured: Sequence[Measured], required: Requirements) -> Task[list[Part]]:
     """Surveys all copies of a primitive at the same points, to see which look alike."""
     shader = measured[0].sample.shader
-    extra = tuple(node.input("Vector") for node in lookups(feeding(shader, need.fields)))
+    extra = tuple(node.input("Vector") for node in lookups(feeding(shader, required.fields)))
     count = int(np.clip(_SURVEY_POINTS // len(measured), _LEAST_POINTS, _MOST_POINTS))
     groups: dict[Any, dict[int, Measured]] = defaultdict(dict)
     for one in measured:  # the GPU instances of one node cannot differ
@@ -128,17 +133,19 @@ def find_parts(measured: Sequence[Measured], need: Need) -> Task[list[Part]]:
     parts = []
     for group in groups.values():
         found = [(one, samples) for one, samples in zip(group.values(), answers, strict=False)]
-        parts += _alike([_Surveyed(one, s[0], need, count) for one, s in found if s])
+        parts += _alike([_Surveyed(one, s[0], required, count) for one, s in found if s])
     return parts
 
 
 class _Surveyed:
-    def __init__(self, measured: Measured, sample: Sample, need: Need, count: int) -> None:
+    def __init__(
+        self, measured: Measured, sample: Sample, required: Requirements, count: int
+    ) -> None:
         self.measured, self.sample = measured, sample
         stock = specified(measured.surface.material)
-        p, normal_map = need.best(sample, stock), stock.textures.get("normal")
+        p, normal_map = required.best(sample, stock), stock.textures.get("normal")
         uv_set = normal_map.tex_coord if normal_map else 0
-        values = {f: texel_values(p, f, sample.points, uv_set) for f in sorted(need.fields)}
+        values = {f: texel_values(p, f, sample.points, uv_set) for f in sorted(required.fields)}
         self.means = {field: value.mean(axis=1) for field, value in values.items()}
         varying = (field for field, value in values.items() if _varies(field, value))
         self.varying = {field: np.full((len(values[field]), count), np.nan) for field in varying}

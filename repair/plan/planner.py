@@ -11,7 +11,7 @@ from ...probe.material.closure import Reflector
 from ...progress import Progress, part, silent
 from ...verify.check import CheckedFile
 from ...verify.compare.relief import Relief, fitted
-from ...verify.measure.grain import grain_of
+from ...verify.measure.microrelief import microrelief_of
 from ...verify.measure.rounds import Steps, run_together
 from ...verify.measure.scene import Measured
 from .. import tasks
@@ -22,18 +22,18 @@ from ..textures.packing import pack_of
 from ..time.channels import Motion
 from ..time.preparing import stilled
 from .assembly import assemble
-from .brief import LARGEST, LEAST, Brief
 from .encoding import Choice, searches_for, with_shared_textures, within_budget
 from .forecast import Forecast, parts_to_test
 from .inputs import feeding, lookups, patterns
 from .maps import KeptMap
 from .material import MaterialPlan, plan_material
-from .needs import Need
 from .own_images import OwnImages
 from .parts import Copy, Part, find_parts
 from .permissions import Permissions
-from .price import GOAL, Stakes, attention
+from .price import GOAL, Objective, attention
+from .problem import LARGEST, LEAST, Problem
 from .reference import Reference, probe_reference
+from .requirements import Requirements
 from .search import Search
 
 _LEAST_GOAL = 0.3
@@ -72,49 +72,54 @@ class Planner:
         self._animation = cache(self._animate)
         self._searches: dict[TextureFile, Search] = {}
 
-    def plan(self, needs: Mapping[str, Need], progress: Progress = silent) -> None:
+    def plan(self, requirements: Mapping[str, Requirements], progress: Progress = silent) -> None:
         """A material that needs nothing takes part only if its textures may be encoded anew."""
         check = self._check
         sound = {c.result.name: c for c in check.materials if c.shader and not c.broken}
-        work = [stilled(c, needs[name], check.document, check.prober) for name, c in sound.items()]
+        work = [
+            stilled(c, requirements[name], check.document, check.prober)
+            for name, c in sound.items()
+        ]
         stills = dict(zip(sound, tasks.run(check.prober, work), strict=True))
         self._motions = {name: still.motion for name, still in stills.items() if still.motion}
-        needs = {name: still.need for name, still in stills.items()}
+        requirements = {name: still.required for name, still in stills.items()}
         measured = {name: still.measured for name, still in stills.items()}
         wanted = {
-            name: needs[name]
+            name: requirements[name]
             for name, own in measured.items()
-            if own and (needs[name] or (self._recompresses and _is_textured(own)))
+            if own and (requirements[name] or (self._recompresses and _is_textured(own)))
         }
         progress(0, "Surveying materials")
-        briefs = self._briefs(wanted, measured)
-        fits = [_relief(brief, check.prober.stand_in) for brief in briefs.values()]
-        reliefs = dict(zip(briefs, run_together(fits, check.prober), strict=True))
-        if fine := {name: needs[name].with_relief(v) for name, v in reliefs.items() if v}:
-            for name, brief in self._briefs(fine, measured).items():  # no texture removes the rest
-                goal = max(brief.goal, 1.2 * brief.forecast.loss([]))
-                briefs[name] = replace(brief, stakes=replace(brief.stakes, goal=goal))
-        self._decide(list(briefs.values()), part(progress, 0.2, 1))
+        problems = self._problems(wanted, measured)
+        fits = [_relief(problem, check.prober.stand_in) for problem in problems.values()]
+        reliefs = dict(zip(problems, run_together(fits, check.prober), strict=True))
+        if fine := {name: requirements[name].with_relief(v) for name, v in reliefs.items() if v}:
+            for name, problem in self._problems(
+                fine, measured
+            ).items():  # no texture removes the rest
+                goal = max(problem.goal, 1.2 * problem.forecast.loss([]))
+                problems[name] = replace(problem, objective=replace(problem.objective, goal=goal))
+        self._decide(list(problems.values()), part(progress, 0.2, 1))
 
-    def raise_stakes(self, names: Iterable[str]) -> None:
+    def tighten(self, names: Iterable[str]) -> None:
         """For materials that the check has found worse than their forecast."""
         plans = (self.plans[name] for name in names)
-        self._adopt([replace(plan, brief=_stricter(plan.brief)) for plan in plans])
+        self._adopt([replace(plan, problem=_stricter(plan.problem)) for plan in plans])
 
     def bake_finer(self, misses: Mapping[str, NearMiss], progress: Progress = silent) -> None:
         """Plans materials again, unless the map at fault is as large as it may be."""
-        briefs = []
+        problems = []
         for name, miss in misses.items():
-            brief, maps = self.plans[name].brief, self.plans[name].maps
+            problem, maps = self.plans[name].problem, self.plans[name].maps
             baked = {m.fields: max(m.texture.size) for m in maps if m.texture and not m.tile}
             faulty = {
                 f: width for f, width in baked.items() if miss.field in pack_of(f[0])
             } or baked
-            growing = [width for f, width in faulty.items() if width < brief.most_width(f)]
+            growing = [width for f, width in faulty.items() if width < problem.most_width(f)]
             if growing or not baked:
                 width = min(min(growing, default=0) * (2 if miss.excess < 3 else 4), LARGEST)
-                briefs.append(replace(brief, least_width=max(width, brief.least_width)))
-        self._decide(briefs, progress)
+                problems.append(replace(problem, least_width=max(width, problem.least_width)))
+        self._decide(problems, progress)
 
     def settled(self, weigh: Callable[[Plan], int]) -> tuple[Plan, dict[str, MaterialPlan]]:
         """The edits, and the plans with their textures encoded. `weigh` gives a file's size."""
@@ -136,58 +141,66 @@ class Planner:
         motion = self._motions.get(plan.name)
         return motion.animation(plan, one, copy) if motion and plan.fields else None
 
-    def _briefs(
-        self, needs: Mapping[str, Need], measured: Mapping[str, Sequence[Measured]]
-    ) -> dict[str, Brief]:
+    def _problems(
+        self, requirements: Mapping[str, Requirements], measured: Mapping[str, Sequence[Measured]]
+    ) -> dict[str, Problem]:
         prober = self._check.prober
-        surveys = tasks.run(prober, [find_parts(measured[name], needs[name]) for name in needs])
-        found = {name: parts for name, parts in zip(needs, surveys, strict=True) if parts}
+        surveys = tasks.run(
+            prober, [find_parts(measured[name], requirements[name]) for name in requirements]
+        )
+        found = {name: parts for name, parts in zip(requirements, surveys, strict=True) if parts}
         tested = {name: parts_to_test(parts) for name, parts in found.items()}
         share = attention(len(self._check.materials))
         probes = {
-            one.measured: self._reference(one, needs[name], share / len(some), rank < _SEARCHED)
+            one.measured: self._reference(
+                one, requirements[name], share / len(some), rank < _SEARCHED
+            )
             for name, some in tested.items()
             for rank, one in enumerate(some)
             if one.measured not in self._references
         }
         self._references |= zip(probes, run_together([*probes.values()], prober), strict=True)
         return {
-            name: Brief(
-                needs[name],
+            name: Problem(
+                requirements[name],
                 parts,
                 Forecast(
-                    needs[name], {one: self._references[one.measured] for one in tested[name]}
+                    requirements[name],
+                    {one: self._references[one.measured] for one in tested[name]},
                 ),
-                Stakes(self._goal(needs[name], measured[name], len(tested[name])), share),
+                Objective(self._goal(requirements[name], measured[name], len(tested[name])), share),
                 self._options,
                 self._permissions,
                 self._own_images,
-                _DISSOLVE_WIDTH if needs[name].pattern else LEAST,
+                _DISSOLVE_WIDTH if requirements[name].pattern else LEAST,
             )
             for name, parts in found.items()
         }
 
-    def _reference(self, one: Part, need: Need, share: float, is_first: bool) -> Steps[Reference]:
+    def _reference(
+        self, one: Part, required: Requirements, share: float, is_first: bool
+    ) -> Steps[Reference]:
         """Small things decide whether a field needs a texture, and how fine that must be."""
         unseen = feeding(
-            one.survey.shader, (f for f in need.fields if not one.varying.intersection(pack_of(f)))
+            one.survey.shader,
+            (f for f in required.fields if not one.varying.intersection(pack_of(f))),
         )
         is_searched = patterns(unseen) or lookups(unseen) or (is_first and not self._options.size)
         places = max(round(_PLACES * share), _LEAST_PLACES)
         return probe_reference(one.measured, places, bool(is_searched))
 
-    def _goal(self, need: Need, measured: Sequence[Measured], tested: int) -> float:
+    def _goal(self, required: Requirements, measured: Sequence[Measured], tested: int) -> float:
         """The more surfaces a forecast leaves out, the worse is the worst that the check finds.
 
         A material that needs no repair may have used up some of the tolerance already.
         """
         goal = GOAL * self._tolerance / (1 + 0.2 * math.log10(len(measured) / tested))
         loss = max(one.loss for one in measured)
-        used = 0 if need or loss > self._tolerance else loss
+        used = 0 if required or loss > self._tolerance else loss
         return math.sqrt(max(goal**2 - used**2, (_LEAST_GOAL * self._tolerance) ** 2))
 
-    def _decide(self, briefs: list[Brief], progress: Progress) -> None:
-        work = [plan_material(brief) for brief in briefs]
+    def _decide(self, problems: list[Problem], progress: Progress) -> None:
+        work = [plan_material(problem) for problem in problems]
         fresh = tasks.run(self._check.prober, work, progress, "Baking")
         if self._recompresses:
             fresh = [replace(plan, kept=self._kept_maps(plan)) for plan in fresh]
@@ -200,7 +213,7 @@ class Planner:
 
     def _kept_maps(self, plan: MaterialPlan) -> list[KeptMap]:
         fields = defaultdict(set)
-        for one in plan.brief.parts:
+        for one in plan.problem.parts:
             for name in one.stock.textures.keys() - plan.fields:
                 fields[one.stock.textures[name].image].add(name)
         return [
@@ -213,21 +226,25 @@ def _is_textured(measured: Sequence[Measured]) -> bool:
     return any(one.surface.material.textures for one in measured)
 
 
-def _relief(brief: Brief, stand_in: Reflector) -> Steps[Relief | None]:
+def _relief(problem: Problem, stand_in: Reflector) -> Steps[Relief | None]:
     """Images are left out, since a tile holds all of their relief."""
-    if "normal" not in brief.need.fields or lookups(feeding(brief.shader, ["normal"])):
+    if "normal" not in problem.required.fields or lookups(feeding(problem.shader, ["normal"])):
         return None
-    if "roughness" in brief.need.held:
+    if "roughness" in problem.required.held:
         return None
-    area = sum(one.instance.area for one in brief.parts)
-    fixed = brief.need.held | brief.need.engine.ignored
-    relief = brief.forecast.relief(brief.goal, math.sqrt(area / _USUAL_FILL) / LARGEST, fixed)
-    if relief and relief.is_flat and brief.forecast.loss_with(relief) > brief.goal:
-        largest = max(brief.parts, key=lambda one: one.instance.area).measured
-        if largest.even.is_exact and (grain := (yield from grain_of(largest, stand_in))):
-            return fitted(grain.distance, grain.start, fixed)[0]
+    area = sum(one.instance.area for one in problem.parts)
+    fixed = problem.required.held | problem.required.engine.ignored
+    relief = problem.forecast.relief(problem.goal, math.sqrt(area / _USUAL_FILL) / LARGEST, fixed)
+    if relief and relief.is_flat and problem.forecast.loss_with(relief) > problem.goal:
+        largest = max(problem.parts, key=lambda one: one.instance.area).measured
+        if largest.even.is_exact and (
+            microrelief := (yield from microrelief_of(largest, stand_in))
+        ):
+            return fitted(microrelief.distance, microrelief.start, fixed)[0]
     return relief
 
 
-def _stricter(brief: Brief) -> Brief:
-    return replace(brief, stakes=Stakes(0.6 * brief.goal, 3 * brief.stakes.attention))
+def _stricter(problem: Problem) -> Problem:
+    return replace(
+        problem, objective=Objective(0.6 * problem.goal, 3 * problem.objective.attention)
+    )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..textures.files import Version
+from ..textures.files import Candidate
 
 BYTE = 1 / 600_000
 """A loss of 1, which can just be seen, is worth 600 kB."""
@@ -24,13 +24,13 @@ def attention(materials: int) -> float:
     return min(_IN_VIEW / max(materials, 1), 1)
 
 
-def rate(version: Version) -> float:
+def rate(candidate: Candidate) -> float:
     """In bytes of the file."""
-    return version.file_bytes + GPU_BYTE * version.gpu_bytes
+    return candidate.file_bytes + GPU_BYTE * candidate.gpu_bytes
 
 
 @dataclass(frozen=True)
-class Stakes:
+class Objective:
     """Of one material."""
 
     goal: float
@@ -43,10 +43,10 @@ class Stakes:
         """The loss at which it is likely to fail."""
         return self.goal / GOAL
 
-    def of_closeness(self, close_loss: float) -> float:
+    def distortion(self, close_loss: float) -> float:
         return self.attention * close_loss
 
-    def of_failing(self, loss: float) -> float:
+    def penalty(self, loss: float) -> float:
         """Nothing up to the goal, and then steeply more."""
         excess = max(loss - self.goal, 0.0)
         return excess + _FAILURE * min(excess / (self.limit - self.goal), _SURE_FAILURE) ** 2

@@ -48,7 +48,7 @@ class Reference:
         return self.sample.points
 
 
-class Yardstick:
+class Scorer:
     """Measures candidates against one material, whose own light is worked out once."""
 
     def __init__(self, reference: Reference, wanted: Parameters) -> None:

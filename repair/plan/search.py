@@ -10,7 +10,7 @@ from ...imaging.formats import PNG, Format
 from ...imaging.resizing import halved
 from ..options import FixOptions
 from ..textures.baker import Size
-from ..textures.files import TextureFile, Version, capped
+from ..textures.files import Candidate, TextureFile, capped
 from .maps import KeptMap, Map
 from .material import MaterialPlan
 from .price import BYTE, GPU_BYTE, rate
@@ -32,35 +32,39 @@ _UNASKED = 3.0
 
 
 class Use:
-    """What the versions of one map's texture do to its material."""
+    """What the candidates of one map's texture do to its material."""
 
     def __init__(self, plan: MaterialPlan, used: Map | KeptMap) -> None:
-        self._used, self._forecast, self.stakes = used, plan.brief.forecast, plan.brief.stakes
+        self._used, self._forecast, self.objective = (
+            used,
+            plan.problem.forecast,
+            plan.problem.objective,
+        )
         self._others = [other for other in plan.all_maps if other is not used]
         self._least, self._textures = plan.loss(), sum(bool(m.texture) for m in plan.all_maps)
-        if self._least > self.stakes.limit:  # a loss that stays anyway must not hide this one's
+        if self._least > self.objective.limit:  # a loss that stays anyway must not hide this one's
             self._others, self._least = [], self._forecast.loss([used])
-        self._with = lru_cache(1)(lambda version: replace(used, texture=version))
+        self._with = lru_cache(1)(lambda candidate: replace(used, texture=candidate))
 
-    def close_loss(self, version: Version) -> float:
-        return self._forecast.close_loss([self._with(version)])
+    def close_loss(self, candidate: Candidate) -> float:
+        return self._forecast.close_loss([self._with(candidate)])
 
-    def loss(self, version: Version) -> float:
-        """Of the material, if each of its textures lost as much as this version does."""
-        if version is self._used.texture:
+    def loss(self, candidate: Candidate) -> float:
+        """Of the material, if each of its textures lost as much as this candidate does."""
+        if candidate is self._used.texture:
             return self._least
-        loss = self._forecast.loss([*self._others, self._with(version)])
+        loss = self._forecast.loss([*self._others, self._with(candidate)])
         return math.sqrt(loss**2 + (self._textures - 1) * max(loss**2 - self._least**2, 0))
 
 
 class Search:
-    """Measures each version once, whatever the price of a byte."""
+    """Measures each candidate once, whatever the price of a byte."""
 
     def __init__(self, file: TextureFile, uses: Sequence[Use], options: FixOptions) -> None:
         self._file, self._uses, self._options = file, uses, options
         self._closeness, self._losses = cache(self._measure_closeness), cache(self._measure_losses)
 
-    def best(self, scarcity: float = 1.0) -> Version:
+    def best(self, scarcity: float = 1.0) -> Candidate:
         """A budget makes bytes scarce, which multiplies their price."""
         file, asked, is_tight = self._file, self._options.textures, scarcity > 1
         price, thrifty = scarcity * BYTE, _THRIFTY * is_tight
@@ -79,9 +83,9 @@ class Search:
         families: Sequence[Family],
         price: float,
         is_tight: bool,
-        incumbent: Version | None = None,
-    ) -> Version:
-        """Branch and bound. No encoded version has less distortion than its size has unencoded.
+        incumbent: Candidate | None = None,
+    ) -> Candidate:
+        """Branch and bound. No encoded candidate has less distortion than its size has unencoded.
 
         What takes the place of an `incumbent` has no more bytes than that.
         """
@@ -89,22 +93,24 @@ class Search:
         best = incumbent or (file.master if file.own else None)
         least = self._cost(best, price) if best else math.inf
         for size in self._sizes(price, is_tight):
-            plain = file.version(size)
+            plain = file.candidate(size)
             floor = self._distortion(plain)
             may_lose = is_tight or not self._fails(plain)
             for family in families:
-                for version in (file.version(size, f) for f in family if may_lose or f.is_exact):
-                    if floor + price * GPU_BYTE * version.gpu_bytes >= least:
+                for candidate in (
+                    file.candidate(size, f) for f in family if may_lose or f.is_exact
+                ):
+                    if floor + price * GPU_BYTE * candidate.gpu_bytes >= least:
                         break
-                    if floor + price * rate(version) >= least or version.file_bytes > most:
+                    if floor + price * rate(candidate) >= least or candidate.file_bytes > most:
                         break
-                    measured = plain if version.is_exact else version
-                    if self._closeness(measured) + price * rate(version) >= least:
+                    measured = plain if candidate.is_exact else candidate
+                    if self._closeness(measured) + price * rate(candidate) >= least:
                         continue
-                    if not (is_tight or version.is_exact) and self._fails(version):
+                    if not (is_tight or candidate.is_exact) and self._fails(candidate):
                         continue
-                    if (cost := self._cost(version, price)) < least:
-                        best, least = version, cost
+                    if (cost := self._cost(candidate, price)) < least:
+                        best, least = candidate, cost
         assert best
         return best
 
@@ -113,34 +119,34 @@ class Search:
         file, sizes = self._file, [capped(self._file.size, self._options.max_size)]
         least = (1, 1) if is_tight else file.least_size or sizes[0]
         while (half := halved(sizes[-1])) != sizes[-1] and max(half) >= max(least):
-            larger = file.version(sizes[-1], PNG)
+            larger = file.candidate(sizes[-1], PNG)
             saved = price * (GPU_BYTE * larger.gpu_bytes + larger.codes.size)  # at the very most
             if (
-                self._distortion(file.version(half))
-                > self._distortion(file.version(sizes[-1])) + saved
+                self._distortion(file.candidate(half))
+                > self._distortion(file.candidate(sizes[-1])) + saved
             ):
                 break
             sizes.append(half)
         step = basis.BLOCK if self._options.textures == "ktx2" else 1
         return ((-(-w // step) * step, -(-h // step) * step) for w, h in reversed(sizes))
 
-    def _cost(self, version: Version, price: float) -> float:
+    def _cost(self, candidate: Candidate, price: float) -> float:
         is_unasked = self._options.textures == "ktx2" and not (
-            version.format and version.format.is_ktx2
+            candidate.format and candidate.format.is_ktx2
         )
-        measured = self._file.version(version.size) if version.is_exact else version
-        return self._distortion(measured) + price * rate(version) + _UNASKED * is_unasked
+        measured = self._file.candidate(candidate.size) if candidate.is_exact else candidate
+        return self._distortion(measured) + price * rate(candidate) + _UNASKED * is_unasked
 
-    def _distortion(self, version: Version) -> float:
-        pairs = zip(self._uses, self._losses(version), strict=True)
-        return self._closeness(version) + sum(use.stakes.of_failing(loss) for use, loss in pairs)
+    def _distortion(self, candidate: Candidate) -> float:
+        pairs = zip(self._uses, self._losses(candidate), strict=True)
+        return self._closeness(candidate) + sum(use.objective.penalty(loss) for use, loss in pairs)
 
-    def _fails(self, version: Version) -> bool:
-        pairs = zip(self._uses, self._losses(version), strict=True)
-        return any(loss > use.stakes.limit for use, loss in pairs)
+    def _fails(self, candidate: Candidate) -> bool:
+        pairs = zip(self._uses, self._losses(candidate), strict=True)
+        return any(loss > use.objective.limit for use, loss in pairs)
 
-    def _measure_closeness(self, version: Version) -> float:
-        return sum(use.stakes.of_closeness(use.close_loss(version)) for use in self._uses)
+    def _measure_closeness(self, candidate: Candidate) -> float:
+        return sum(use.objective.distortion(use.close_loss(candidate)) for use in self._uses)
 
-    def _measure_losses(self, version: Version) -> list[float]:
-        return [use.loss(version) for use in self._uses]
+    def _measure_losses(self, candidate: Candidate) -> list[float]:
+        return [use.loss(candidate) for use in self._uses]

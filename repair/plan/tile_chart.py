@@ -13,8 +13,8 @@ from ...imaging.uv import uv_areas
 from ...probe.query import Query, Sample
 from ...probe.scene.pose import Pose
 from ..textures.baker import Chart
-from .needs import Need
 from .parts import Part
+from .requirements import Requirements
 from .tiles import Tile
 
 _CONE = 0.25
@@ -23,13 +23,17 @@ _SQUARE = np.array([[(0, 0), (1, 0), (1, 1)], [(0, 0), (1, 1), (0, 1)]], np.floa
 
 
 def tile_chart(
-    tile: Tile, parts: Sequence[Part], fields: Sequence[str], need: Need, offset: np.ndarray
+    tile: Tile,
+    parts: Sequence[Part],
+    fields: Sequence[str],
+    required: Requirements,
+    offset: np.ndarray,
 ) -> Chart:
     """All else that feeds the material, and a bump's scale, stay as they are at that point.
 
     `offset` moves each sample, in UV units.
     """
-    part, index = _typical_point(tile, parts, fields, need)
+    part, index = _typical_point(tile, parts, fields, required)
     anchor, origin = part.survey.points.take(np.array([index])), tile.uvs[part][1][:, index]
     normal = anchor.face_normal.astype(np.float64)
     across = np.hstack(tangent_frame(normal))  # (3, 2)
@@ -52,13 +56,13 @@ def tile_chart(
 
     def values(sample: Sample) -> np.ndarray:
         here = replace(sample, points=anchor)
-        return part.values(need, here, fields, placed, tile.layout.tex_coord)
+        return part.values(required, here, fields, placed, tile.layout.tex_coord)
 
     return Chart(_SQUARE, query, values)
 
 
 def _typical_point(
-    tile: Tile, parts: Sequence[Part], fields: Sequence[str], need: Need
+    tile: Tile, parts: Sequence[Part], fields: Sequence[str], required: Requirements
 ) -> tuple[Part, int]:
     """Where the tile lies flat and at its usual size, and where nothing darkens it."""
     densities = {
@@ -71,7 +75,7 @@ def _typical_point(
     scores = {}
     for part in parts:
         points = part.survey.points
-        values = part.values(need, part.survey, fields[:1], points, 0)
+        values = part.values(required, part.survey, fields[:1], points, 0)
         brightness = 0 if fields[0] in DIRECTIONS else values.min(axis=0) + values.mean(axis=0)
         flaws = (
             10 * ~tile.projections[tile.main][part].is_plain

@@ -12,9 +12,9 @@ from ...imaging.uv import uv_areas
 from ...probe.material.tree import Node
 from ..textures.baker import Size
 from .layouts import Layout, NewUVs, OwnUVs
-from .needs import Need
 from .parts import Part
 from .projection import Projection, as_transform, fit_affine, projection
+from .requirements import Requirements
 
 _WRAPS = {"REPEAT": pygltflib.REPEAT, "MIRROR": pygltflib.MIRRORED_REPEAT}
 _CLIP_BORDER = 1 / 32
@@ -48,7 +48,7 @@ class Tile:
 
 
 def find_tiles(
-    parts: Sequence[Part], nodes: Sequence[Node], fields: Sequence[str], need: Need
+    parts: Sequence[Part], nodes: Sequence[Node], fields: Sequence[str], required: Requirements
 ) -> list[Tile]:
     """The tiles on which these image nodes lie, the likeliest first."""
     found: dict[Node, dict[Part, Projection]] = {}
@@ -57,7 +57,7 @@ def find_tiles(
         if len(placed) == len(parts):
             found[node] = placed
     tiles = sorted(
-        (_tile(node, found, fields, need) for node in found),
+        (_tile(node, found, fields, required) for node in found),
         key=lambda tile: (-len(tile.members), -tile.repeats),
     )
     return [
@@ -68,12 +68,15 @@ def find_tiles(
 
 
 def _tile(
-    main: Node, found: Mapping[Node, Mapping[Part, Projection]], fields: Sequence[str], need: Need
+    main: Node,
+    found: Mapping[Node, Mapping[Part, Projection]],
+    fields: Sequence[str],
+    required: Requirements,
 ) -> Tile:
     extension, start, span = main.settings["extension"], 0.0, 1.0
     if extension == "CLIP":
         start, span = -_CLIP_BORDER, 1 + 2 * _CLIP_BORDER
-    elif extension == "MIRROR" and need.engine.shares_lookup:
+    elif extension == "MIRROR" and required.engine.shares_lookup:
         extension, span = "REPEAT", 2.0
     wrap = _WRAPS.get(extension, pygltflib.CLAMP_TO_EDGE)
     sampler = Sampler((wrap, wrap), main.settings["interpolation"] == "Closest")
@@ -93,7 +96,9 @@ def _tile(
     }
     repeats = sum(float(uv_areas(corners).sum()) for corners, _ in uvs.values())
     repeats = 1.0 if wrap == pygltflib.CLAMP_TO_EDGE else repeats
-    layout = _own_layout(list(found[main].values()), start, span, sampler, fields, need) or NewUVs(
+    layout = _own_layout(
+        list(found[main].values()), start, span, sampler, fields, required
+    ) or NewUVs(
         {part: _near_origin(corners, wrap) for part, (corners, _) in uvs.items()},
         sampler,
         own_tangents=not set(fields).isdisjoint(DIRECTIONS),
@@ -126,7 +131,7 @@ def _own_layout(
     span: float,
     sampler: Sampler,
     fields: Sequence[str],
-    need: Need,
+    required: Requirements,
 ) -> OwnUVs | None:
     """One UV set and one transform for all parts, if the target reads those right."""
     owns = [p.own for p in placed if p.own]
@@ -135,7 +140,7 @@ def _own_layout(
     uv_set, affine = owns[0]
     if not all(s == uv_set and np.allclose(a, affine, atol=1e-3) for s, a in owns):
         return None
-    transform, engine = as_transform((affine - np.array([0, 0, start])) / span), need.engine
+    transform, engine = as_transform((affine - np.array([0, 0, start])) / span), required.engine
     if transform is None or uv_set >= (engine.uv_sets or uv_set + 1):
         return None
     # Viewers disagree on whether a normal map's tangents turn with its transform.

@@ -7,11 +7,11 @@ import numpy as np
 
 from ...gltf.surface import Points
 from ..tasks import Task
-from .brief import Brief
 from .division import DividedMesh, VertexColors
 from .gains import Gains, held_and_wanted, ones, scaled
 from .maps import Map
 from .parts import Part
+from .problem import Problem
 
 _PATTERN = np.array([np.roll(w, i) for w in ((0.8, 0.1, 0.1), (0.1, 0.45, 0.45)) for i in range(3)])
 """Where in each triangle the colour is measured. A dense mesh makes do with the first three."""
@@ -25,20 +25,20 @@ Coloring = tuple[Gains, Mapping[Part, VertexColors]]
 """Colours from 0 to 1, and the gains that make up for that limit."""
 
 
-def fit_vertex_colors(brief: Brief, plain: Map, *, divide: bool) -> Task[Coloring | None]:
+def fit_vertex_colors(problem: Problem, plain: Map, *, divide: bool) -> Task[Coloring | None]:
     """With `divide`, faces are cut until their corners hold all that the map lacks."""
-    parts, forecast, goal = brief.parts, brief.forecast, _SHARE * brief.goal
-    if any(part.keeps_colors for part in parts) or not brief.need.engine.reads_vertex_colors:
+    parts, forecast, goal = problem.parts, problem.forecast, _SHARE * problem.goal
+    if any(part.keeps_colors for part in parts) or not problem.required.engine.reads_vertex_colors:
         return None
     if divide and not forecast.lacks_only_broad_color(plain):
         return None
     is_skinned = any(part.instance.primitive.has("JOINTS_0") for part in parts)
-    divide = divide and brief.permissions.divides_faces and not is_skinned
+    divide = divide and problem.permissions.divides_faces and not is_skinned
     meshes = {part: DividedMesh(part.instance) for part in parts}
     most = _MOST_NEW_TRIANGLES + sum(len(mesh.vertices) for mesh in meshes.values())
     longest = max(mesh.edge_lengths().max() for mesh in meshes.values())
     while True:
-        gains, colors = yield from _fitted(brief, plain, meshes)
+        gains, colors = yield from _fitted(problem, plain, meshes)
         loss = forecast.loss([replace(scaled(plain, gains), colors=colors)])
         if loss <= goal or not divide:
             return gains, colors
@@ -50,7 +50,7 @@ def fit_vertex_colors(brief: Brief, plain: Map, *, divide: bool) -> Task[Colorin
             room -= len(mesh.vertices)
 
 
-def _fitted(brief: Brief, plain: Map, meshes: Mapping[Part, DividedMesh]) -> Task[Coloring]:
+def _fitted(problem: Problem, plain: Map, meshes: Mapping[Part, DividedMesh]) -> Task[Coloring]:
     is_dense = sum(len(mesh.vertices) for mesh in meshes.values()) > _DENSE
     pattern, fitted = _PATTERN[:3] if is_dense else _PATTERN, {}
     answers = yield [
@@ -58,7 +58,7 @@ def _fitted(brief: Brief, plain: Map, meshes: Mapping[Part, DividedMesh]) -> Tas
     ]
     for (part, mesh), samples in zip(meshes.items(), answers, strict=True):
         sample = samples[0] if samples else part.survey
-        held, wanted = held_and_wanted(brief, plain, part, sample, "base_color")
+        held, wanted = held_and_wanted(problem, plain, part, sample, "base_color")
         fitted[part] = _least_squares(mesh, sample.points, held, wanted)
     peak = np.quantile(np.hstack(list(fitted.values())), 0.999, axis=1).clip(1e-6)
     colors = {p: VertexColors(meshes[p], (c / peak[:, None]).clip(0, 1)) for p, c in fitted.items()}

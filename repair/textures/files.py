@@ -1,4 +1,4 @@
-"""One image of the repaired file, and the versions that it may take."""
+"""One image of the repaired file, and its candidates: a size and a format each."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -31,7 +31,9 @@ class TextureFile:
     """That file's place among the images of the export."""
     file: Image | None = None
     """That file, if the export lacks it."""
-    _versions: dict[tuple[Size, Format | None], "Version"] = field(default_factory=dict, repr=False)
+    _candidates: dict[tuple[Size, Format | None], "Candidate"] = field(
+        default_factory=dict, repr=False
+    )
 
     @property
     def size(self) -> Size:
@@ -42,16 +44,16 @@ class TextureFile:
         return self.codes.shape[2] in (2, 4)
 
     @property
-    def master(self) -> "Version":
-        return self.version(self.size)
+    def master(self) -> "Candidate":
+        return self.candidate(self.size)
 
-    def version(self, size: Size, form: Format | None = None) -> "Version":
+    def candidate(self, size: Size, form: Format | None = None) -> "Candidate":
         """Always the same object, so that nothing is encoded twice."""
-        return self._versions.setdefault((size, form), Version(self, size, form))
+        return self._candidates.setdefault((size, form), Candidate(self, size, form))
 
 
 @dataclass(frozen=True, eq=False)
-class Version:
+class Candidate:
     """An image at one size, in one format or in none yet."""
 
     file: TextureFile
@@ -73,7 +75,7 @@ class Version:
         """Before they are encoded."""
         file = self.file
         if self.format:
-            return file.version(self.size).codes
+            return file.candidate(self.size).codes
         return resized(file.codes, self.size, file.is_color)
 
     @cached_property
@@ -98,7 +100,7 @@ class Version:
         return self.size[0] * self.size[1] * each * _MIPMAPS
 
     def texels(self) -> np.ndarray:
-        """As a viewer will read them. They are not kept, since most versions are turned down."""
+        """As a viewer will read them. They are not kept, since most candidates are turned down."""
         if self.format is None or self.format.is_exact:
             return self.file.codes if self.is_own else self.codes
         if not self.format.quality:

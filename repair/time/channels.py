@@ -57,11 +57,13 @@ class Motion:
         if "emissive_color" in curves:  # one channel is linear in time, and a product of two is not
             strength = max(float(curves["emissive_color"].max()), 1.0)
             curves["emissive_color"] /= strength
-        if pattern := plan.brief.need.pattern:
+        if pattern := plan.problem.required.pattern:
             frames = [(moment.sample, moment.values.alpha) for moment in moments]
             curves["alpha"][:] = 1
             curves["alphaCutoff"] = cutoffs(pattern, frames, course.signals, course.known)
-        return Animation(self.clip, dict(self._keys(curves, plan.brief.need.engine)), strength)
+        return Animation(
+            self.clip, dict(self._keys(curves, plan.problem.required.engine)), strength
+        )
 
     def _keys(self, curves: Mapping[str, np.ndarray], engine: Engine) -> Iterator[tuple[str, Keys]]:
         by_path: dict[str, list[np.ndarray]] = {}

@@ -16,8 +16,8 @@ from ...verify.compare import blame
 from ...verify.measure import frames
 from ...verify.measure.scene import Measured
 from ..plan.inputs import feeding, lookups
-from ..plan.needs import Need
 from ..plan.parts import query_of
+from ..plan.requirements import Requirements
 from ..tasks import Task
 from .curves import between
 
@@ -86,7 +86,7 @@ class Course:
 
 def follow(
     measured: Sequence[Measured],
-    need: Need,
+    required: Requirements,
     signals: np.ndarray,
     patterns: Sequence[Input],
     at_frame: Callable[[Measured, int], Measured],
@@ -104,7 +104,7 @@ def follow(
         if not all(answers):
             return None
         for (index, one), (sample, *_) in zip(asked, answers, strict=True):
-            values = need.best(sample, specified(one.surface.material))
+            values = required.best(sample, specified(one.surface.material))
             found.setdefault(index, []).append(Moment(sample, values))
         due = _doubtful(signals, found)[: min(_AT_ONCE, _MOST_FRAMES - len(found))]
     known = sorted(found)

@@ -8,7 +8,7 @@ from ...gltf.document import Document
 from ...gltf.properties import PROPERTIES
 from ...verify.compare.blame import REFLECTANCE
 from ...verify.explain.findings import CheckedMaterial
-from ..plan.needs import Need
+from ..plan.requirements import Requirements
 from ..textures.packing import pack_of
 
 _NEEDED_BY = {
@@ -40,17 +40,17 @@ def _partners(field: str) -> Iterable[str]:
     return (*pack_of(field), *layer, *_NEEDED_BY.get(field, ()))
 
 
-def sparing(need: Need, held: Collection[str]) -> Need:
+def sparing(required: Requirements, held: Collection[str]) -> Requirements:
     """A fit, and a fold for an engine, choose their values together. So they are all or nothing."""
     if not held:
-        return need
-    if need.is_fitted or (need.fold and not need.fold.fields.isdisjoint(held)):
-        return Need(need.engine)
+        return required
+    if required.is_fitted or (required.fold and not required.fold.fields.isdisjoint(held)):
+        return Requirements(required.engine)
     return replace(
-        need,
-        fields=need.fields.difference(held),
-        forced=need.forced.difference(held),
+        required,
+        fields=required.fields.difference(held),
+        forced=required.forced.difference(held),
         held=frozenset(held),
-        volume=need.volume and "thickness" not in held,
-        alpha_mode=None if "alpha" in held else need.alpha_mode,
+        volume=required.volume and "thickness" not in held,
+        alpha_mode=None if "alpha" in held else required.alpha_mode,
     )

@@ -15,7 +15,7 @@ from ...gltf.nodes import lineage
 from ...verify.explain.findings import CheckedMaterial
 from ...verify.measure.playback import Playback
 from ...verify.measure.scene import Measured, pose_for
-from ..plan.needs import Need, with_dependants
+from ..plan.requirements import Requirements, with_dependants
 from ..tasks import Task
 from .channels import Motion
 from .course import Course, follow
@@ -34,17 +34,17 @@ class Still:
     """A material at the frame from which its textures are made."""
 
     measured: Sequence[Measured]
-    need: Need
+    required: Requirements
     motion: Motion | None = None
 
 
 def stilled(
-    checked: CheckedMaterial, need: Need, document: Document, prober: "Prober"
+    checked: CheckedMaterial, required: Requirements, document: Document, prober: "Prober"
 ) -> Task[Still]:
     """Where no channels can be written, it is the artist's frame, and the file's own are spared."""
     measured, timeline, shader = checked.measurement.measured, prober.timeline, checked.shader
-    spared, load = sparing(need, held_fields(checked, document)), cache(need.engine.read)
-    if checked.result.frame is None or not (need and shader):
+    spared, load = sparing(required, held_fields(checked, document)), cache(required.engine.read)
+    if checked.result.frame is None or not (required and shader):
         return Still(measured, spared)
 
     def at_frame(one: Measured, index: int | None) -> Measured:
@@ -58,21 +58,21 @@ def stilled(
     indices, channels = {one.surface.material.index for one in measured}, channels_of(document)
     clips = {one.clip for index, own in channels.items() if index in indices for one in own}
     course, sockets = None, patterns_behind(shader, frozenset(signals))
-    if signals and need.engine.plays_pointers and len(clips) < 2:
+    if signals and required.engine.plays_pointers and len(clips) < 2:
         course = yield from follow(
-            measured, need, np.vstack([*signals.values()]), sockets, at_frame
+            measured, required, np.vstack([*signals.values()]), sockets, at_frame
         )
     if course is None:
         return Still([at_frame(one, None) for one in measured], spared)
 
     frames = [(m.sample, m.values.alpha) for moments in course.moments.values() for m in moments]
-    pattern = find_pattern(sockets, frames) if need.engine.plays("alphaCutoff") else None
+    pattern = find_pattern(sockets, frames) if required.engine.plays("alphaCutoff") else None
     extra = (pattern.socket,) if pattern else ()
     fullest = (at_frame(one, course.known[course.fullest]) for one in measured)
     driven = {field for one in measured for field in one.surface.material.driven}
     return Still(
         [replace(one, query=replace(one.query, extra=extra)) for one in fullest],
-        replace(_following(need, course, driven), pattern=pattern),
+        replace(_following(required, course, driven), pattern=pattern),
         _motion(course, min(clips, default=None), document, prober),
     )
 
@@ -89,15 +89,15 @@ def _motion(course: Course, own_clip: int | None, document: Document, prober: "P
     return Motion(course, clip, seconds, resting, sets_length=clip in (None, own_clip))
 
 
-def _following(need: Need, course: Course, driven: set[str]) -> Need:
+def _following(required: Requirements, course: Course, driven: set[str]) -> Requirements:
     """No factor may pass 1, so a texture is made as strong as its field ever gets."""
     driven = {"emissive_color" if field == "emissive_strength" else field for field in driven}
     written = with_dependants((course.changing | driven) - {"occlusion"})
     peaks = {field: course.peak(field) for field in course.changing.difference(DIRECTIONS)}
     return replace(
-        need,
-        fields=need.fields | written,
-        forced=need.forced | course.changing | (driven & written),
+        required,
+        fields=required.fields | written,
+        forced=required.forced | course.changing | (driven & written),
         peaks={field: np.where(peak > _BRIGHTER, peak, 1) for field, peak in peaks.items()},
         is_fading="alpha" in course.changing,
     )

@@ -21,15 +21,17 @@ def test_grey_with_alpha_becomes_a_webp():
 @pytest.mark.parametrize("form", [PNG, Format("webp", dropped_bits=2)], ids=str)
 def test_what_is_told_without_encoding_is_what_the_file_holds(form):
     smooth = np.add.outer(np.arange(512), np.arange(512))[..., None] // 5 + noise(3, 512) // 32
-    version = TextureFile("Ramp", smooth.astype(np.uint8), is_color=True).version((512, 512), form)
-    assert version.file_bytes == pytest.approx(len(version.data), rel=0.1)
-    assert np.array_equal(version.texels(), decode(version.data)[..., :3])
+    candidate = TextureFile("Ramp", smooth.astype(np.uint8), is_color=True).candidate(
+        (512, 512), form
+    )
+    assert candidate.file_bytes == pytest.approx(len(candidate.data), rel=0.1)
+    assert np.array_equal(candidate.texels(), decode(candidate.data)[..., :3])
 
 
 def test_halving_a_colour_averages_its_light():
     checks = np.tile(np.array([[0, 255], [255, 0]], np.uint8), (2, 2))[..., None]
-    assert TextureFile("Checks", checks, is_color=True).version((2, 2)).codes.max() == 188
-    assert TextureFile("Checks", checks, is_color=False).version((2, 2)).codes.max() == 128
+    assert TextureFile("Checks", checks, is_color=True).candidate((2, 2)).codes.max() == 188
+    assert TextureFile("Checks", checks, is_color=False).candidate((2, 2)).codes.max() == 128
 
 
 @pytest.mark.parametrize(("scales_normals", "least", "most"), [(True, 0, 0.02), (False, 0.2, 0.4)])

@@ -25,8 +25,8 @@ from . import blame
 from .faults import SURFACE, Fault, FaultKind
 from .footprint import Footprints
 from .lighting import Lighting, joined
+from .paired import PairedSamples, foreign_inputs, main_closure
 from .pixels import STANDARD_ERRORS, Pixels
-from .sides import Sides, foreign_inputs, main_closure
 
 Statistic = Callable[[np.ndarray], float]
 """Makes one loss of those in the footprints."""
@@ -40,18 +40,18 @@ class Comparison:
 
     def __init__(
         self,
-        sides: Sides,
+        paired: PairedSamples,
         footprints: Footprints,
         lighting: Lighting,
         stand_in: Reflector | None,
         standard_errors: float = STANDARD_ERRORS,
     ) -> None:
-        self._sides, self._lighting, self._stand_in = sides, lighting, stand_in
+        self._paired, self._lighting, self._stand_in = paired, lighting, stand_in
         self._pixels = pixels = Pixels(
-            footprints, sides.wanted, lighting, sides.points.normal, standard_errors
+            footprints, paired.wanted, lighting, paired.points.normal, standard_errors
         )
-        self._wanted, self._held = pixels.wanted, pixels.beside(sides.held)
-        if not sides.is_exact:
+        self._wanted, self._held = pixels.wanted, pixels.beside(paired.held)
+        if not paired.is_exact:
             bodies, held = reflectors(self._closures), self._held
             like = max(bodies, key=lambda closure: closure.weight.mean(), default=None)
             self._original = self._ask(bodies)
@@ -60,7 +60,7 @@ class Comparison:
     @cached_property
     def losses(self) -> np.ndarray:
         """Of each footprint."""
-        if self._sides.is_exact:
+        if self._paired.is_exact:
             return self._pixels.loss_of(self._held)
         held, lighting = self._held, self._lighting
         sky = lighting.under_sky(self._pixels.as_lit(held))
@@ -69,7 +69,7 @@ class Comparison:
 
     def faults(self, statistic: Statistic) -> Callable[[], list[Fault]]:
         """Asks the stand-in too. Call the result for the faults."""
-        sample, main = self._sides.sample, main_closure(self._closures)
+        sample, main = self._paired.sample, main_closure(self._closures)
         if self._wanted.unlit != self._held.unlit or (sample and not main):
             return lambda: [
                 Fault(FaultKind.SHADER, SURFACE, self._strongest_leaf(), statistic(self.losses))
@@ -87,18 +87,20 @@ class Comparison:
 
     @cached_property
     def _closures(self) -> list[Closure]:
-        return [self._pixels.frame.closure(closure) for closure in self._sides.closures]
+        return [self._pixels.frame.closure(closure) for closure in self._paired.closures]
 
     def _ask(self, closures: Sequence[Closure]) -> Callable[[], Vector]:
         assert self._stand_in
         blurred = self._pixels.blur.soften_closures(closures)
-        return self._lighting.under_lamp_by_cycles(blurred, len(self._sides.points), self._stand_in)
+        return self._lighting.under_lamp_by_cycles(
+            blurred, len(self._paired.points), self._stand_in
+        )
 
     def _radiance(self, closures: Sequence[Closure], under_lamp: Vector) -> Vector:
         """Of the original, if these were its closures. Under the sky each is shaded by itself."""
         lighting, sky = self._lighting, self._lighting.under_sky(replace(self._held, unlit=True))
         for closure in reflectors(closures):
-            p = self._pixels.blur.soften(lobe_of_closure(closure, self._sides.points))
+            p = self._pixels.blur.soften(lobe_of_closure(closure, self._paired.points))
             sky = sky + closure.weight * lighting.under_sky(p, edge_tint=edge_tint_of(closure))
         rest = lighting.unreflected(self._wanted, transparency(self._closures))
         return joined(sky, under_lamp) + rest

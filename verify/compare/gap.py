@@ -22,7 +22,7 @@ from ...probe.meaning.volume import refracts
 from ...probe.query import Sample
 from .lighting import FULL, Frame, joined
 from .metric import rms_difference
-from .sides import is_plain_mask, main_closure
+from .paired import is_plain_mask, main_closure
 
 PLAINLY_VISIBLE = 5.0
 """A larger gap is worth a warning."""

@@ -12,7 +12,7 @@ from ...probe.material.closure import GLTF_PBR, PRINCIPLED, Closure, scatters
 from ...probe.meaning.volume import Medium, medium_of, refracts
 from .faults import SURFACE, Fault, FaultKind
 from .metric import broad_loss, rms_difference
-from .sides import Sides
+from .paired import PairedSamples
 
 _STRIPES = np.array([[0], [0.25], [0.5], [0.75]], np.float32)
 """Where the eye meets a backdrop whose stripes are as far apart as the body is thick."""
@@ -23,14 +23,14 @@ AS_GOOD = (0.5, 1.5)
 """No one thickness is right from every side. These multiples of the typical one bend as well."""
 
 
-def interior_faults(sides: Sides) -> Iterator[Fault]:
-    assert sides.sample
-    wanted, held = sides.wanted, sides.held
-    closures, volumes = sides.closures, sides.sample.closures(volume=True)
+def interior_faults(paired: PairedSamples) -> Iterator[Fault]:
+    assert paired.sample
+    wanted, held = paired.wanted, paired.held
+    closures, volumes = paired.closures, paired.sample.closures(volume=True)
     scattering, lens = list(filter(scatters, closures)), next(filter(refracts, closures), None)
     if not (scattering or volumes or lens or np.any(held.thickness)):
         return
-    body = thickness_of(sides.points.instance)
+    body = thickness_of(paired.points.instance)
     for closure in scattering:
         yield _subsurface(closure, body.thinnest / 2)
 

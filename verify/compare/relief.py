@@ -99,7 +99,7 @@ def is_mere_noise(lean: Vector, footprints: Footprints) -> bool:
     return bool(dot(drift, drift).mean() < 3 * dot(lean, lean).mean() / footprints.size)
 
 
-def is_even_grain(lean: Vector, footprints: Footprints) -> bool:
+def is_uniform_noise(lean: Vector, footprints: Footprints) -> bool:
     """Whether it is mere noise, and no one footprint leans more or is steeper than the rest."""
     steepness, drift = dot(lean, lean), footprints.mean(lean)
     luck, usual = _BY_LUCK / footprints.size**0.5, steepness.mean()

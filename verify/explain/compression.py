@@ -10,7 +10,7 @@ from ...gltf.textures import Texture
 from ...probe.material.tree import Node
 from ..compare.blame import perceived
 from ..compare.faults import Fault, FaultKind
-from ..compare.sides import Sides
+from ..compare.paired import PairedSamples
 from ..measure.scene import Measured
 from .codes import Cause
 
@@ -26,19 +26,19 @@ def substitute_cause(fault: Fault, node: Node | None, part: Measured) -> Cause |
     textures = part.surface.material.textures
     if not (part.surface.is_delivered and textures):
         return None
-    sides = part.even
+    paired = part.even
     fields = {
         FaultKind.VALUE: [fault.field],
         FaultKind.DISPLACEMENT: ["normal"],
-        FaultKind.SHADER: sorted(sides.gaps, key=lambda field: -sides.gaps[field].max())[:1],
+        FaultKind.SHADER: sorted(paired.gaps, key=lambda field: -paired.gaps[field].max())[:1],
     }.get(fault.kind, ())
     for field in textures.keys() & fields:
         texture = textures[field]
-        if not _is_an_image_of(texture, part) and differs_by_noise(sides, field):
+        if not _is_an_image_of(texture, part) and differs_by_noise(paired, field):
             title = title_of(texture)
             coarse = Cause("LOW_RESOLUTION", node, f"{title} holds this, but too coarsely.")
             cause = rounded_uvs(texture, node, part) or lossy(texture, node, title)
-            is_even = not np.ptp(getattr(sides.wanted, field), axis=-1).any()
+            is_even = not np.ptp(getattr(paired.wanted, field), axis=-1).any()
             return cause or (None if is_even else coarse)
     return None
 
@@ -69,7 +69,7 @@ def scaled_down(
 ) -> Cause | None:
     if min(np.subtract(texture.size, size)) >= 0:
         return None
-    sizes = (" × ".join(map(str, sides)) for sides in (size, texture.size))
+    sizes = (" × ".join(map(str, paired)) for paired in (size, texture.size))
     return Cause("LOW_RESOLUTION", node, f"{title} was scaled down from {' to '.join(sizes)}.")
 
 
@@ -104,13 +104,13 @@ def title_of(texture: Texture) -> str:
     return f'the texture "{images.name_of(texture.document, texture.image)[:80]}"'
 
 
-def differs_by_noise(sides: Sides, field: str) -> bool:
+def differs_by_noise(paired: PairedSamples, field: str) -> bool:
     """Whether the file holds the same pattern, with an error that is small and has no bias."""
-    shape = sides.points.normal if PROPERTIES[field].is_normal else 0
-    values = (perceived(field, getattr(p, field)) - shape for p in (sides.wanted, sides.held))
+    shape = paired.points.normal if PROPERTIES[field].is_normal else 0
+    values = (perceived(field, getattr(p, field)) - shape for p in (paired.wanted, paired.held))
     wanted, held = np.broadcast_arrays(*map(np.atleast_2d, values))
     error = held - wanted
-    if np.abs(error).mean() < _NOISE and sides.material.textures[field].is_lossy:
+    if np.abs(error).mean() < _NOISE and paired.material.textures[field].is_lossy:
         return True
     spread = np.sqrt(wanted.var(axis=1).sum())
     bias, noise = np.abs(error.mean(axis=1)).max(), np.sqrt(error.var(axis=1).sum())

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...brdf.parameters import Parameters
-from ..compare.sides import Sides
+from ..compare.paired import PairedSamples
 from ..measure.files import Pair
 from ..measure.proof import encoded
 from . import compression
@@ -11,13 +11,13 @@ from .codes import Cause
 from .diagnosis import shown
 
 
-def cause_of(pair: Pair, field: str, sides: Sides) -> Cause:
+def cause_of(pair: Pair, field: str, paired: PairedSamples) -> Cause:
     """`field` is the one that differs, or none if the whole way of shading does."""
     if not field:
         return Cause("FILES_DIFFER", None, "it is shaded otherwise, as when only one is unlit.")
-    under = pair.counterparts(sides.points)
+    under = pair.counterparts(paired.points)
     if field == "base_color" and _is_tinted_otherwise(
-        pair.original_material.at(under), pair.material.at(sides.points)
+        pair.original_material.at(under), pair.material.at(paired.points)
     ):
         return Cause("FILES_DIFFER", None, "its volume tints the light differently.")
     texture, original = (m.textures.get(field) for m in (pair.material, pair.original_material))
@@ -26,9 +26,9 @@ def cause_of(pair: Pair, field: str, sides: Sides) -> Cause:
     is_copied = texture and original and encoded(texture) == encoded(original)
     if texture and original:
         uvs, least = under.uv(original.tex_coord), 0.05 if is_copied else 1.0
-        if cause := compression.rounding_cause(texture, None, sides.points, uvs, texels=least):
+        if cause := compression.rounding_cause(texture, None, paired.points, uvs, texels=least):
             return cause
-    if texture and not is_copied and compression.differs_by_noise(sides, field):
+    if texture and not is_copied and compression.differs_by_noise(paired, field):
         title = compression.title_of(original or texture)
         if original and (cause := compression.scaled_down(texture, None, title, original.size)):
             return cause
@@ -36,7 +36,7 @@ def cause_of(pair: Pair, field: str, sides: Sides) -> Cause:
             return cause
     if field == "anisotropy_direction" and not pair.instance.primitive.has("TANGENT"):
         return Cause("FILES_DIFFER", None, "the mesh has no tangents to give it its direction.")
-    wanted, held = (shown(getattr(p, field)) for p in (sides.wanted, sides.held))
+    wanted, held = (shown(getattr(p, field)) for p in (paired.wanted, paired.held))
     if wanted == held or texture:
         return Cause("FILES_DIFFER", None, "its values over the surface have changed.")
     return Cause("FILES_DIFFER", None, f"it was {wanted}, and is now {held}.")

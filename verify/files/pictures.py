@@ -13,7 +13,7 @@ from ...gltf import materials
 from ...gltf.document import Document
 from ...gltf.scene import Instance
 from ...gltf.surface import Points, scatter
-from ..measure.files import Pair, sides_of
+from ..measure.files import Pair, paired_samples
 from ..options import VerifyOptions
 from ..pictures.asset import Overview
 from ..pictures.canvas import Painter, picture_size
@@ -57,7 +57,7 @@ def _draw(pair: Pair, most: float, size: int, options: VerifyOptions, original: 
         """Nowhere above the measured loss, so that no passing material looks as if it failed."""
         if not most:
             return np.zeros(len(points))
-        return np.minimum(by_formulas(sides_of(pair, points)), most)
+        return np.minimum(by_formulas(paired_samples(pair, points)), most)
 
     survey = scatter(pair.instance, _SURVEYED)
     view = best_view(survey, losses(survey), size)
@@ -66,7 +66,7 @@ def _draw(pair: Pair, most: float, size: int, options: VerifyOptions, original: 
         formulas_for(options.target, options.formulas),
     )
     painter, studio = Painter(view, everywhere), Studio(view, everywhere)
-    wanted, held = sides_of(pair, view.points).wanted, pair.material.at(view.points)
+    wanted, held = paired_samples(pair, view.points).wanted, pair.material.at(view.points)
     heat = painter.by_blocks(lambda chosen: losses(view.points.take(chosen)))
     spot = int(heat.argmax()) if heat.any() else typical_point(wanted)
     one = slice(spot, spot + 1)

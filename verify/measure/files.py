@@ -16,7 +16,7 @@ from ...gltf.surface import Points, scatter
 from ...probe.meaning.translate import plain_emission
 from ..compare import blame
 from ..compare.allowance import TANGENT_SLACK, forgiven
-from ..compare.sides import Sides
+from ..compare.paired import PairedSamples
 from ..match.nearest import Geometry
 from .proof import is_same_in_both
 from .rounds import Steps, run_together
@@ -75,15 +75,15 @@ def measure_pairs(
 
 
 def _survey(pair: Pair, detail: float | None) -> Survey:
-    def read(points: Points, run: int) -> Steps[Sides | None]:
+    def read(points: Points, run: int) -> Steps[PairedSamples | None]:
         yield from ()  # it has nothing to ask Cycles
-        return sides_of(pair, points) if len(points) else None
+        return paired_samples(pair, points) if len(points) else None
 
     points = scatter(pair.instance, SAMPLE_POINTS)
     even = np.arange(0, len(points), STRIDE)
-    sides = replace(sides_of(pair, points.take(even)), indices=even)
+    paired = replace(paired_samples(pair, points.take(even)), indices=even)
     scale = Scale.of_object(pair.whole or [pair.original], detail)
-    return Survey(sides, points, read, scale, partial(_is_proven, pair))
+    return Survey(paired, points, read, scale, partial(_is_proven, pair))
 
 
 def _is_proven(pair: Pair) -> bool:
@@ -96,7 +96,7 @@ def _is_proven(pair: Pair) -> bool:
     )
 
 
-def sides_of(pair: Pair, points: Points) -> Sides:
+def paired_samples(pair: Pair, points: Points) -> PairedSamples:
     """At points of the file that was made from the original."""
     under = pair.counterparts(points)
     wanted = _on_shape(plain_emission(pair.original_material.at(under)), under, points)
@@ -110,7 +110,7 @@ def sides_of(pair: Pair, points: Points) -> Sides:
         wanted, forgiven(pair.material.at(points), wanted, points, slack)
     )
     wanted, held = _tinted(wanted, pair.original), _tinted(held, pair.instance)
-    return Sides(points, pair.material, wanted, held, np.arange(len(points)))
+    return PairedSamples(points, pair.material, wanted, held, np.arange(len(points)))
 
 
 def _tinted(p: Parameters, instance: Instance) -> Parameters:

@@ -18,8 +18,8 @@ from ...probe.query import Query
 from ...probe.scene.pose import Pose
 from ..compare.lighting import COARSE
 from ..compare.metric import VISIBLE, broad_loss
+from ..compare.paired import PairedSamples
 from ..compare.pixels import formula_losses
-from ..compare.sides import Sides
 from ..match.surfaces import Surface
 from . import frames
 from .playback import Playback
@@ -117,7 +117,7 @@ def _scan(surfaces: Sequence[Surface], pose: Pose, prober: "Prober") -> Steps[fl
         for shader in surface.shaders:
             posed = pose_for(surface, pose, prober)
             if sample := (yield from sample_at(points, query, posed, shader)):
-                sides = Sides.of(sample, surface.material)
-                losses = formula_losses(sides.wanted, sides.held, lighting=COARSE)
+                paired = PairedSamples.of(sample, surface.material)
+                losses = formula_losses(paired.wanted, paired.held, lighting=COARSE)
                 worst = max(worst, broad_loss(np.resize(losses, len(points)), len(points)))
     return worst

@@ -21,7 +21,7 @@ from ...probe.material.closure import socket_for
 from ...probe.material.traits import is_uniform
 from ...probe.material.tree import Input, Node, upstream
 from ...probe.scene.owners import SceneSurface
-from ..compare.sides import Sides, main_closure
+from ..compare.paired import PairedSamples, main_closure
 
 # fmt: off
 _PROPORTIONAL = (
@@ -52,14 +52,14 @@ class _Lookup:
     factor: np.ndarray | float = 1.0
 
 
-def is_proven(sides: Sides, original: SceneSurface | None, image_file: ImageFile) -> bool:
-    """Whether Blender's side and the file's differ nowhere more than at the points of `sides`.
+def is_proven(paired: PairedSamples, original: SceneSurface | None, image_file: ImageFile) -> bool:
+    """Whether Blender's side and the file's differ nowhere more than at the points of `paired`.
 
     `original` is Blender's surface, if it has the very triangles of the file's.
     """
-    assert sides.sample
-    shader, material = sides.sample.shader, sides.material
-    primitive = sides.points.instance.primitive
+    assert paired.sample
+    shader, material = paired.sample.shader, paired.material
+    primitive = paired.points.instance.primitive
     if primitive.has("COLOR_0") and (primitive.attribute("COLOR_0") != 1).any():
         return False
     varying = {s for s in shader.computed_inputs if not all(map(is_uniform, upstream(s)))}
@@ -71,16 +71,16 @@ def is_proven(sides: Sides, original: SceneSurface | None, image_file: ImageFile
     if any(output.node.is_animated for output in shader.sources):  # read at one frame only
         return False
 
-    main = main_closure(sides.closures)
-    if not (main and original and sides.is_exact and len(shader.leaves) == 1):
+    main = main_closure(paired.closures)
+    if not (main and original and paired.is_exact and len(shader.leaves) == 1):
         return False
     node = shader.leaves[0].node
     assert node
     sockets = {f: node.input(socket_for(f, main.kind) or "") for f in _PROPORTIONAL}
     mapped = {field: socket for field, socket in sockets.items() if socket in varying}
-    if varying != set(mapped.values()) or textured != mapped.keys() or sides.gaps.keys() - mapped:
+    if varying != set(mapped.values()) or textured != mapped.keys() or paired.gaps.keys() - mapped:
         return False
-    if sides.held.unlit or material.alpha_mode == pygltflib.MASK:
+    if paired.held.unlit or material.alpha_mode == pygltflib.MASK:
         return False
     strength = main.inputs.get("Emission Strength", main.inputs.get("Emissive Strength", 1.0))
     gains = {

@@ -19,10 +19,10 @@ from ..compare.faults import Fault
 from ..compare.gap import model_gap
 from ..compare.interior import interior_faults
 from ..compare.occlusion import occlusion_faults
+from ..compare.paired import PairedSamples
 from ..compare.relief import Relief, fitted
-from ..compare.sides import Sides
 from ..match.surfaces import Surface, posed_instances
-from .grain import grain_of
+from .microrelief import microrelief_of
 from .proof import is_proven
 from .rounds import Steps, run_together, sample_at
 from .scale import Scale
@@ -48,7 +48,7 @@ class Measured:
     query: Query
     sample: Sample
     """At those of the query's evenly spread points where the material is."""
-    even: Sides
+    even: PairedSamples
     """Both sides at the even places, which are some of those points."""
     scale: Scale
     outcome: Outcome
@@ -148,7 +148,7 @@ def carry_on(
         own.measured = [replace(one, outcome=outcomes[surveys[one]]) for one in own.measured]
 
 
-def reconsider_grain(measurement: Measurement, tolerance: float, prober: "Prober") -> None:
+def reconsider_microrelief(measurement: Measurement, tolerance: float, prober: "Prober") -> None:
     """A material that has failed passes after all, if its file holds a flat material in place of
     steep grain, and no other comes closer by the tolerance. The rest is then model gap."""
     if measurement.loss <= tolerance or not any(map(_may_hold_a_fit, measurement.measured)):
@@ -173,24 +173,26 @@ def _may_hold_a_fit(one: Measured) -> bool:
 
 def _refitted(one: Measured, prober: "Prober") -> Steps[tuple[Measured, float, float]]:
     """A glance with the file's own stand-in, how much closer the best comes, and what it leaves."""
-    if not (_may_hold_a_fit(one) and (grain := (yield from grain_of(one, prober.stand_in)))):
+    if not (
+        _may_hold_a_fit(one) and (microrelief := (yield from microrelief_of(one, prober.stand_in)))
+    ):
         return one, 0.0, 0.0
-    relief = replace(Relief.between(one.even.wanted, one.even.held), lean=grain.start.lean)
-    own, best = grain.distance(relief), fitted(grain.distance, grain.start)[1]
+    relief = replace(Relief.between(one.even.wanted, one.even.held), lean=microrelief.start.lean)
+    own, best = microrelief.distance(relief), fitted(microrelief.distance, microrelief.start)[1]
     one = replace(one, even=_even(one.sample, one.surface, relief), relief=relief)
     outcome = yield from _survey(one, prober).glance(_bodily_faults(one, prober))
     return replace(one, outcome=outcome), max(own - best, 0), min(own, best)
 
 
-def _even(sample: Sample, surface: Surface, relief: Relief | None = None) -> Sides:
+def _even(sample: Sample, surface: Surface, relief: Relief | None = None) -> PairedSamples:
     some = sample.take(slice(None, None, STRIDE))
-    return Sides.of(some, surface.material, relief)
+    return PairedSamples.of(some, surface.material, relief)
 
 
 def _survey(one: Measured, prober: "Prober") -> Survey:
-    def read(points: Points, run: int) -> Steps[Sides | None]:
+    def read(points: Points, run: int) -> Steps[PairedSamples | None]:
         found = yield from sample_at(points, one.query, one.pose, one.sample.shader, run)
-        return Sides.of(found, one.surface.material, one.relief) if found else None
+        return PairedSamples.of(found, one.surface.material, one.relief) if found else None
 
     proof = partial(is_proven, one.even, one.surface.copy_of, prober.image_file)
     return Survey(one.even, one.query.points, read, one.scale, proof, prober.stand_in)

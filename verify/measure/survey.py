@@ -25,8 +25,8 @@ from ..compare.faults import Fault
 from ..compare.footprint import Footprints
 from ..compare.lighting import COARSE, FULL, GLANCING, Lighting
 from ..compare.metric import VISIBLE, broad_loss, largest, small_loss
+from ..compare.paired import PairedSamples
 from ..compare.pixels import STANDARD_ERRORS, blocks
-from ..compare.sides import Sides
 from .lattice import lattice
 from .rounds import Steps, run_together
 from .scale import Scale
@@ -81,11 +81,11 @@ class Outcome:
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    even: Sides
+    even: PairedSamples
     """At every fourth of the `points`, or at the only one if both sides are constant."""
     points: Points
     """Evenly spread, on the surface as `read` takes it."""
-    read: Callable[[Points, int], Steps[Sides | None]]
+    read: Callable[[Points, int], Steps[PairedSamples | None]]
     """Both sides at other points. So many of them in a row make one footprint."""
     scale: Scale
     is_proven: Callable[[], bool]
@@ -146,10 +146,10 @@ class Survey:
 
     def _lit(self, points: Points) -> Steps[tuple[Points, np.ndarray]]:
         """Those that lie on the material, and a rough loss at each."""
-        if (sides := (yield from self.read(points, 1))) is None:
+        if (paired := (yield from self.read(points, 1))) is None:
             return points.take(slice(0)), np.zeros(0)
-        losses = yield from self._rough_losses(sides, Footprints.whole(len(sides.points), 1))
-        return points.take(sides.indices), losses
+        losses = yield from self._rough_losses(paired, Footprints.whole(len(paired.points), 1))
+        return points.take(paired.indices), losses
 
     def _suspects(self, at_points: np.ndarray, count: int) -> Points:
         """The worst even points. For the sake of the blame, also the worst of each input, and one
@@ -177,8 +177,8 @@ class Survey:
         found = (yield from self._footprints(centres, count)) if len(centres) > room else None
         if found is None:
             return centres.take(slice(room))
-        centres, sides, footprints = found
-        return centres.take(largest((yield from self._rough_losses(sides, footprints)), room))
+        centres, paired, footprints = found
+        return centres.take(largest((yield from self._rough_losses(paired, footprints)), room))
 
     def _final(
         self,
@@ -193,42 +193,46 @@ class Survey:
         # A face that is narrower than a pixel has no footprint, and is judged at its points.
         for size in (count, 1):
             if found := (yield from self._footprints(centres, size)):
-                centres, sides, footprints = found
+                centres, paired, footprints = found
                 loss, faults, losses = yield from self._judged(
-                    sides, footprints, statistic, lighting
+                    paired, footprints, statistic, lighting
                 )
                 return loss, faults, (centres, losses)
         return 0.0, [], None
 
     def _footprints(
         self, centres: Points, count: int
-    ) -> Steps[tuple[Points, Sides, Footprints] | None]:
+    ) -> Steps[tuple[Points, PairedSamples, Footprints] | None]:
         """Those that lie on the material: their centres, and both sides at their points."""
-        sides = yield from self.read(footprint.spread(centres, self.scale.detail, count), count)
-        if sides is None:
+        paired = yield from self.read(footprint.spread(centres, self.scale.detail, count), count)
+        if paired is None:
             return None
-        footprints, kept, found = Footprints.found(len(centres), count, sides.indices)
-        return (centres.take(kept), sides.take(found), footprints) if len(kept) else None
+        footprints, kept, found = Footprints.found(len(centres), count, paired.indices)
+        return (centres.take(kept), paired.take(found), footprints) if len(kept) else None
 
     def _judged(
-        self, sides: Sides, footprints: Footprints, statistic: Statistic, lighting: Lighting = FULL
+        self,
+        paired: PairedSamples,
+        footprints: Footprints,
+        statistic: Statistic,
+        lighting: Lighting = FULL,
     ) -> Steps[tuple[float, list[Fault], np.ndarray]]:
         errors = _SURE if lighting is GLANCING else STANDARD_ERRORS
-        comparison = Comparison(sides, footprints, lighting, self.stand_in, errors)
-        if sides.is_exact and statistic is small_loss and small_loss(comparison.losses) < VISIBLE:
+        comparison = Comparison(paired, footprints, lighting, self.stand_in, errors)
+        if paired.is_exact and statistic is small_loss and small_loss(comparison.losses) < VISIBLE:
             return small_loss(comparison.losses), [], comparison.losses  # nothing to account for
         faults = comparison.faults(statistic)
-        if not sides.is_exact:
+        if not paired.is_exact:
             yield None
         return statistic(comparison.losses), faults(), comparison.losses
 
-    def _rough_losses(self, sides: Sides, footprints: Footprints) -> Steps[np.ndarray]:
+    def _rough_losses(self, paired: PairedSamples, footprints: Footprints) -> Steps[np.ndarray]:
         losses, waiting = np.zeros(len(footprints)), []
-        differing = np.flatnonzero(footprints.grouped(sides.may_differ).any(axis=1))
+        differing = np.flatnonzero(footprints.grouped(paired.may_differ).any(axis=1))
         for chosen in blocks(differing, footprints.size, COARSE):
             some, points = footprints.take(chosen)
-            comparison = Comparison(sides.take(points), some, COARSE, self.stand_in)
-            if sides.is_exact:
+            comparison = Comparison(paired.take(points), some, COARSE, self.stand_in)
+            if paired.is_exact:
                 losses[chosen] = comparison.losses
             else:
                 waiting.append((chosen, comparison))

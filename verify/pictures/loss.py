@@ -9,8 +9,8 @@ from ...probe.query import Sample
 from ..compare.faults import Fault, FaultKind
 from ..compare.lighting import COARSE
 from ..compare.metric import SMALL_WEIGHT, VISIBLE
+from ..compare.paired import PairedSamples, foreign_inputs
 from ..compare.pixels import formula_losses
-from ..compare.sides import Sides, foreign_inputs
 from ..measure.scene import Measured
 
 _MARK = 1.5  # a small thing's radius, in steps from one point to the next
@@ -25,7 +25,7 @@ def point_losses(sample: Sample, measured: Measured) -> np.ndarray:
     most = measured.loss
     if most < VISIBLE / 10:  # too little to change a heat map's colour
         return np.zeros(len(sample.points))
-    losses = by_formulas(Sides.of(sample, measured.surface.material, measured.relief))
+    losses = by_formulas(PairedSamples.of(sample, measured.surface.material, measured.relief))
     for fault in measured.faults:
         if fault.kind == FaultKind.SHADER:
             # The nearest glTF material shows where other shaders differ, if it shows most of it.
@@ -52,10 +52,10 @@ def with_small_things(
     return losses
 
 
-def by_formulas(sides: Sides) -> np.ndarray:
-    losses, differing = np.zeros(len(sides.points)), np.flatnonzero(sides.may_differ)
+def by_formulas(paired: PairedSamples) -> np.ndarray:
+    losses, differing = np.zeros(len(paired.points)), np.flatnonzero(paired.may_differ)
     if len(differing):
-        wanted, held = (p.take(differing) for p in (sides.wanted, sides.held))
+        wanted, held = (p.take(differing) for p in (paired.wanted, paired.held))
         losses[differing] = formula_losses(wanted, held, lighting=COARSE)
     return losses
 

@@ -50,7 +50,7 @@ _BREACHES = (DefectKind.OUT_OF_RANGE, DefectKind.COLORS_OUT_OF_RANGE, DefectKind
 
 
 @dataclass(frozen=True)
-class Need:
+class Requirements:
     engine: Engine
     fields: frozenset[str] = frozenset()
     """Those that may be wrong. The ones that turn out to be right are left as they are."""
@@ -88,7 +88,7 @@ class Need:
         is_set = self.alpha_mode is not None or self.double_sided is not None
         return is_set or self.volume or self.tangent_space or self.tangents
 
-    def with_relief(self, relief: Relief) -> "Need":
+    def with_relief(self, relief: Relief) -> "Requirements":
         more = changed_by(relief)
         return replace(self, relief=relief, fields=self.fields | more, forced=self.forced | more)
 
@@ -115,16 +115,16 @@ class Need:
         return self.fold(p) if self.fold else p
 
 
-def need_of(checked: CheckedMaterial, engine: Engine) -> Need:
+def requirements_of(checked: CheckedMaterial, engine: Engine) -> Requirements:
     """Nothing, unless the user has been warned of something that a repair can mend."""
     measured, shader = checked.measurement.measured, checked.shader
     findings = checked.result.findings
     if checked.broken or not (shader and measured) or any(m.surface.is_piece for m in measured):
-        return Need(engine)
+        return Requirements(engine)
     # The look from one middling angle is no cure, but it is far nearer than what is exported.
     is_angled = any(defect.kind is DefectKind.VIEW_DEPENDENT for defect in checked.defects)
     if not any(f.severity != "note" and (f.fixable or is_angled) for f in findings):
-        return Need(engine)
+        return Requirements(engine)
 
     ignored = {f.input for f in findings if f.severity == "note" and f.loss > 1}
     ignored -= {f.input for f in findings if f.severity != "note"}
@@ -148,7 +148,7 @@ def need_of(checked: CheckedMaterial, engine: Engine) -> Need:
     p = nearest_parameters(first.sample)
     ior = float(np.median(p.ior))
     is_unlit = first.surface.material.at(first.sample.points).unlit
-    need = Need(
+    required = Requirements(
         engine,
         fields=frozenset() if is_fitted and distant else with_dependants(fields) - distant,
         forced=frozenset(forced),
@@ -167,25 +167,25 @@ def need_of(checked: CheckedMaterial, engine: Engine) -> Need:
             (d.double_sided for d in checked.defects if d.double_sided is not None), None
         ),
     )
-    return _for_target(need, measured)
+    return _for_target(required, measured)
 
 
-def _for_target(need: Need, measured: Sequence[Measured]) -> Need:
+def _for_target(required: Requirements, measured: Sequence[Measured]) -> Requirements:
     """Adds what it takes for the engine to show the values that are written."""
-    engine, worst = need.engine, max(measured, key=lambda part: part.loss)
-    if not engine.loader or need.is_unlit:
-        return need
-    fold = folding(need.best(worst.sample, specified(worst.surface.material)), engine)
-    fields = need.fields | with_dependants(fold.fields)
+    engine, worst = required.engine, max(measured, key=lambda part: part.loss)
+    if not engine.loader or required.is_unlit:
+        return required
+    fold = folding(required.best(worst.sample, specified(worst.surface.material)), engine)
+    fields = required.fields | with_dependants(fold.fields)
     if fold.fields and engine.uv_sets:
         fields = fields.union(*(part.surface.material.textures for part in measured))
     is_mapped = any(part.surface.material.textures.keys() & DIRECTIONS for part in measured)
     return replace(
-        need,
+        required,
         fields=fields,
-        forced=need.forced | fold.fields,
-        leaves_loss=need.leaves_loss or fold.loss > _HOPELESS,
-        volume=need.volume and "thickness" not in fold.lost,
+        forced=required.forced | fold.fields,
+        leaves_loss=required.leaves_loss or fold.loss > _HOPELESS,
+        volume=required.volume and "thickness" not in fold.lost,
         tangents=engine.needs_tangents and is_mapped,
         fold=fold,
     )

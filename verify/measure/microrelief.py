@@ -22,7 +22,7 @@ from ..compare.footprint import Footprints
 from ..compare.lamp import Lamp
 from ..compare.lighting import GLANCING, UP, Frame, at_each_pixel
 from ..compare.metric import rms_difference
-from ..compare.relief import Relief, is_even_grain, lean_of
+from ..compare.relief import Relief, is_uniform_noise, lean_of
 from .rounds import Steps, sample_at
 
 if TYPE_CHECKING:
@@ -34,14 +34,14 @@ _GLINTS = Lamp(0.1)
 
 
 @dataclass(frozen=True)
-class Grain:
+class Microrelief:
     start: Relief
     """Roughness alone, for a fit to start from."""
     distance: Callable[[Relief], float]
     """From Cycles, on a ball under the sky."""
 
 
-def grain_of(one: "Measured", stand_in: Reflector) -> Steps[Grain | None]:
+def microrelief_of(one: "Measured", stand_in: Reflector) -> Steps[Microrelief | None]:
     """None unless the surface's relief is finer than a pixel, and alike all over."""
     centres, size = scatter(one.query.points.instance, _PLACES), footprint.POINTS
     points = footprint.spread(centres, one.scale.detail)
@@ -53,10 +53,12 @@ def grain_of(one: "Measured", stand_in: Reflector) -> Steps[Grain | None]:
     sample = sample.take(found)
     p = nearest_parameters(sample)
     lean = lean_of(p.normal, sample.points.normal)
-    if p.transmission.any() or not is_even_grain(lean, footprints):
+    if p.transmission.any() or not is_uniform_noise(lean, footprints):
         return None
     variance = float(dot(lean, lean).mean())
-    return Grain(Relief(variance, is_flat=True, lean=variance**0.5), _distance(sample, stand_in))
+    return Microrelief(
+        Relief(variance, is_flat=True, lean=variance**0.5), _distance(sample, stand_in)
+    )
 
 
 def _distance(sample: Sample, stand_in: Reflector) -> Callable[[Relief], float]:
@@ -76,8 +78,8 @@ def _distance(sample: Sample, stand_in: Reflector) -> Callable[[Relief], float]:
     closures = _GLINTS.soften_closures(
         list(map(flat(rough)[1].closure, reflectors(rough.closures())))
     )
-    directions = (each.repeat(_LIT_PLACES, axis=1) for each in (light, view))
-    traced = stand_in.reflect(closures, UP, *directions, with_shadows=True)()
+    lights, views = (each.repeat(_LIT_PLACES, axis=1) for each in (light, view))
+    traced = stand_in.reflect(closures, UP, lights, views, with_shadows=True)()
     wanted = picture(traced.reshape(3, count, _LIT_PLACES))
     p, frame = flat(sample.take(firsts))
     p = frame.parameters(p)

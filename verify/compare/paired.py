@@ -21,7 +21,7 @@ from .relief import Relief
 
 
 @dataclass(frozen=True)
-class Sides:
+class PairedSamples:
     """`wanted` is the original and `held` the file's material, at the same points."""
 
     points: Points
@@ -36,7 +36,9 @@ class Sides:
     """`wanted` is all that there is to say of the original, so the formulas alone can judge."""
 
     @classmethod
-    def of(cls, sample: Sample, material: Material, relief: Relief | None = None) -> "Sides":
+    def of(
+        cls, sample: Sample, material: Material, relief: Relief | None = None
+    ) -> "PairedSamples":
         """With `relief`, that stands in for the original's own."""
         closures = sample.closures()
         if main := main_closure(closures):
@@ -56,7 +58,7 @@ class Sides:
         held = blame.without_consequences(wanted, held)
         return cls(sample.points, material, wanted, held, sample.indices, sample, is_exact)
 
-    def take(self, chosen: np.ndarray) -> "Sides":
+    def take(self, chosen: np.ndarray) -> "PairedSamples":
         sample = self.sample and self.sample.take(chosen)
         return replace(
             self,

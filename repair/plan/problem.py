@@ -9,16 +9,16 @@ from ...gltf.properties import PROPERTIES
 from ...probe.material.shader import ShaderGraph
 from ..options import FixOptions
 from ..textures.baker import Size
-from ..textures.files import TextureFile, Version
+from ..textures.files import Candidate, TextureFile
 from ..textures.packing import channel_count, pack_of, packed
 from .effort import affordable_width
 from .forecast import Forecast
 from .inputs import feeding
-from .needs import Need
 from .own_images import OwnImages
 from .parts import Part, Values
 from .permissions import Permissions
-from .price import Stakes
+from .price import Objective
+from .requirements import Requirements
 
 LEAST = 128
 """A texture smaller than this would save next to nothing."""
@@ -30,11 +30,11 @@ Fields = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Brief:
-    need: Need
+class Problem:
+    required: Requirements
     parts: Sequence[Part]
     forecast: Forecast
-    stakes: Stakes
+    objective: Objective
     options: FixOptions
     permissions: Permissions
     own_images: OwnImages
@@ -43,7 +43,7 @@ class Brief:
 
     @property
     def goal(self) -> float:
-        return self.stakes.goal
+        return self.objective.goal
 
     @property
     def shader(self) -> ShaderGraph:
@@ -54,7 +54,7 @@ class Brief:
         affordable = min(affordable_width(feeding(self.shader, fields)), LARGEST)
         return self.options.size or self.options.max_size or affordable
 
-    def texture(self, planes: Values, least_size: Size | None) -> tuple[Version, Values]:
+    def texture(self, planes: Values, least_size: Size | None) -> tuple[Candidate, Values]:
         """The image of some baked fields, and the factors to read it with."""
         rows = [PROPERTIES[field] for field in planes]
         idle = frozenset(
@@ -62,7 +62,7 @@ class Brief:
             for field in pack_of(rows[0].field)
             if not any(copy.means[field].any() for part in self.parts for copy in part.copies)
         )
-        codes, factors = packed(planes, idle, self.need.engine.scales_normals)
+        codes, factors = packed(planes, idle, self.required.engine.scales_normals)
         name = f"{self.shader.material.name} {' '.join(row.label for row in rows)}"
         is_color = any(row.is_color for row in rows)
         return TextureFile(name, codes, is_color, least_size).master, factors
