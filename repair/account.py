@@ -165,7 +165,7 @@ def _repair(
         steps = [*recodings, refusal]
     else:
         steps = list(recodings)
-    held = () if any(e.animation for e in edits) else held_fields(before, repaired.before.document)
+    held = () if any(e.animation for e in edits) else held_fields(before)
     if before.result.verdict == after.result.verdict == "fail" and held:
         labels = ", ".join(row.label for field, row in PROPERTIES.items() if field in held)
         steps[-1] = f"Left as exported, since the file's animation depends on them: {labels}."

@@ -48,6 +48,7 @@ def repair(
         basis.encoder()
     trials = Trials(stock, replace(options, against=None), part(progress, 0, 0.15))
     before, was = trials.checked, trials.results
+    permissions = replace(permissions, animates=stock.options.get("export_animations", True))
     planner = Planner(before, options.tolerance, fix, permissions)
     requirements = {
         checked.result.name: requirements_of(checked, engine) for checked in before.materials

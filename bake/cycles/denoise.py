@@ -1,13 +1,16 @@
 """Open Image Denoise for any image, through Blender's compositor."""
 
+from itertools import product
 from typing import Any
 
 import bpy
 import numpy as np
 
 from ...nodes.graph.build import add_node
-from .render import float_image, new_camera, rendered, saved
+from .render import float_image, has_denoiser, new_camera, rendered, saved
 
+_EDGE = 0.1
+"""A step in the guides across which hardly any light is smoothed."""
 _DOUBTS = {4: 3, 0: 5}
 """By a patch's radius: how many times as strong as the noise a change must be to be believed. The
 noise is itself an estimate, and a lone texel that is believed by chance shows as a speck."""
@@ -18,6 +21,8 @@ def denoised(light: np.ndarray, *guides: np.ndarray) -> np.ndarray:
 
     Those are colours that tell regions apart, and then normals.
     """
+    if not has_denoiser():
+        return smoothed(light, *guides) if guides else light
     scene = bpy.data.scenes.new("Denoise")
     scene.camera = new_camera()
     scene.render.engine = "CYCLES"  # It renders nothing, but the others would want a GPU.
@@ -37,6 +42,19 @@ def denoised(light: np.ndarray, *guides: np.ndarray) -> np.ndarray:
     clean = saved(rendered(scene), scene, "OPEN_EXR", "32")[:3]
     bpy.data.batch_remove([*images, scene.camera, scene])
     return np.maximum(clean, 0)
+
+
+def smoothed(light: np.ndarray, *guides: np.ndarray) -> np.ndarray:
+    """The edge-avoiding à-trous filter (Dammertz et al. 2010), one axis at a time."""
+    guide = np.concatenate(guides)
+    for step, axis in product((1, 2, 4), (1, 2)):
+        total, weights = 2 * light, 2.0
+        for shift in (-step, step):
+            unlikeness = np.square(np.roll(guide, shift, axis) - guide).sum(axis=0)
+            weight = np.exp(unlikeness / -(_EDGE**2))
+            total, weights = total + np.roll(light, shift, axis) * weight, weights + weight
+        light = total / weights
+    return light
 
 
 def denoised_faithfully(

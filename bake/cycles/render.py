@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,11 @@ from ...nodes.color_spaces import in_rec709
 from ...probe.cycles.portal import read_channels
 
 
+def has_denoiser() -> bool:
+    """Debian and Ubuntu build Blender without Open Image Denoise."""
+    return bool(import_module("_cycles").with_openimagedenoise)
+
+
 def take_over(scene: Any) -> None:
     """Turns off whatever would make a render write files, or show anything but Cycles' light."""
     settings, cycles = scene.render, scene.cycles
@@ -24,7 +30,8 @@ def take_over(scene: Any) -> None:
     settings.use_motion_blur = settings.use_persistent_data = False
     settings.resolution_percentage, settings.dither_intensity = 100, 0
     cycles.time_limit, cycles.use_layer_samples = 0, "IGNORE"
-    cycles.denoiser, cycles.denoising_use_gpu = "OPENIMAGEDENOISE", False
+    if has_denoiser():
+        cycles.denoiser, cycles.denoising_use_gpu = "OPENIMAGEDENOISE", False
     cycles.denoising_input_passes, cycles.denoising_prefilter = "RGB_ALBEDO_NORMAL", "FAST"
     cycles.denoising_quality = "BALANCED"
     for layer in scene.view_layers:
@@ -40,7 +47,7 @@ def render(
     scene.camera = camera
     scene.timeline_markers.clear()  # A marker would switch to its own camera.
     scene.render.resolution_x, scene.render.resolution_y = width, height
-    scene.cycles.samples, scene.cycles.use_denoising = samples, denoise
+    scene.cycles.samples, scene.cycles.use_denoising = samples, denoise and has_denoiser()
     if scene.world and (sampling := scene.world.cycles).sampling_method == "AUTOMATIC":
         # Left to itself, Cycles spends seconds on a map of the world's light, for every render.
         sampling.sampling_method, sampling.sample_map_resolution = "MANUAL", 1024

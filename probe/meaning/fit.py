@@ -94,6 +94,11 @@ def _filled(share: Scalar, is_seen: np.ndarray, otherwise: float) -> Scalar:
     return np.where(is_seen, share, share[is_seen].mean() if is_seen.any() else otherwise)
 
 
+def needs_normals(shader: ShaderGraph) -> bool:
+    """Whether they have a part in its other values, as they do where a coat may trade places."""
+    return any(np.any(leaf.inputs.get("Coat IOR", 1.5) != 1.5) for leaf in shader.leaves)
+
+
 def _with_coat_folded(p: Parameters, closure: Closure) -> Parameters:
     """Moves the effects of Coat Tint and Coat IOR into parameters that glTF has."""
     if closure.kind != PRINCIPLED or not np.any(p.clearcoat):

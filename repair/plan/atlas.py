@@ -10,6 +10,7 @@ from ...gltf.surface import Points
 from ...imaging import uv
 from ...imaging.raster import Hits
 from ...imaging.unwrap import unwrap
+from ...probe.meaning.fit import needs_normals
 from ...probe.query import Query, Sample
 from ...probe.scene.pose import Pose
 from ..tasks import Task
@@ -39,11 +40,7 @@ class AtlasLayout:
         return [self._chart(part, fields, required) for part in self.corners]
 
     def _chart(self, part: Part, fields: Sequence[str], required: Requirements) -> Chart:
-        # Whether a coat may trade places with what is under it depends on their normals.
-        has_coat = any(
-            np.any(leaf.inputs.get("Coat IOR", 1.5) != 1.5) for leaf in part.survey.shader.leaves
-        )
-        with_normals = has_coat or not set(fields).isdisjoint(DIRECTIONS)
+        with_normals = needs_normals(part.survey.shader) or not set(fields).isdisjoint(DIRECTIONS)
 
         def query(hits: Hits) -> tuple[Query, Pose]:
             points = Points(part.instance, hits.triangles, hits.weights)

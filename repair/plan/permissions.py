@@ -1,4 +1,4 @@
-"""What a plan may do to meshes, which depends on where it is to be carried out."""
+"""What a plan may do beside materials, which depends on where it is to be carried out."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,6 +18,7 @@ class Permissions:
     takes_first_uv_set: bool = True
     """New UVs replace the first set where no texture uses that."""
     divides_faces: bool = True
+    animates: bool = True
 
 
 IN_A_FILE = Permissions()

@@ -77,7 +77,7 @@ class Planner:
         check = self._check
         sound = {c.result.name: c for c in check.materials if c.shader and not c.broken}
         work = [
-            stilled(c, requirements[name], check.document, check.prober)
+            stilled(c, requirements[name], check.document, check.prober, self._permissions.animates)
             for name, c in sound.items()
         ]
         stills = dict(zip(sound, tasks.run(check.prober, work), strict=True))

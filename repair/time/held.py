@@ -3,8 +3,6 @@
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from ...gltf.animated import driven_fields
-from ...gltf.document import Document
 from ...gltf.properties import PROPERTIES
 from ...verify.compare.blame import REFLECTANCE
 from ...verify.explain.findings import CheckedMaterial
@@ -22,12 +20,12 @@ _NEEDED_BY = {
 }
 
 
-def held_fields(checked: CheckedMaterial, document: Document) -> frozenset[str]:
+def held_fields(checked: CheckedMaterial) -> frozenset[str]:
     """The fields that channels drive, with those that they need or that are written with them."""
-    driven = document.once(("driven fields",), lambda: driven_fields(document.json))
-    indices = {part.surface.material.index for part in checked.measurement.measured}
     held: set[str] = set()
-    more = {field for index, fields in driven.items() if index in indices for field in fields}
+    more = {
+        field for part in checked.measurement.measured for field in part.surface.material.driven
+    }
     while more := more - held:
         held |= more
         more = {partner for field in more for partner in _partners(field)}

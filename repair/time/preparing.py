@@ -39,11 +39,15 @@ class Still:
 
 
 def stilled(
-    checked: CheckedMaterial, required: Requirements, document: Document, prober: "Prober"
+    checked: CheckedMaterial,
+    required: Requirements,
+    document: Document,
+    prober: "Prober",
+    may_animate: bool,
 ) -> Task[Still]:
     """Where no channels can be written, it is the artist's frame, and the file's own are spared."""
     measured, timeline, shader = checked.measurement.measured, prober.timeline, checked.shader
-    spared, load = sparing(required, held_fields(checked, document)), cache(required.engine.read)
+    spared, load = sparing(required, held_fields(checked)), cache(required.engine.read)
     if checked.result.frame is None or not (required and shader):
         return Still(measured, spared)
 
@@ -58,7 +62,7 @@ def stilled(
     indices, channels = {one.surface.material.index for one in measured}, channels_of(document)
     clips = {one.clip for index, own in channels.items() if index in indices for one in own}
     course, sockets = None, patterns_behind(shader, frozenset(signals))
-    if signals and required.engine.plays_pointers and len(clips) < 2:
+    if signals and may_animate and required.engine.plays_pointers and len(clips) < 2:
         course = yield from follow(
             measured, required, np.vstack([*signals.values()]), sockets, at_frame
         )

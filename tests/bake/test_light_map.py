@@ -9,6 +9,7 @@ from gltf_files import File, sphere
 from look_scenes import box, lamp, paint, solid, world
 
 from gltf_brdf.bake.cycles import panorama
+from gltf_brdf.bake.cycles.denoise import smoothed
 from gltf_brdf.bake.cycles.irradiance import Meter
 from gltf_brdf.bake.cycles.render import take_over
 from gltf_brdf.bake.lightmap.baker import bake_light_map
@@ -166,3 +167,10 @@ def test_a_panorama_holds_the_power_of_a_lamp_of_no_size_in_its_direction(scene,
         (power * v).sum() for v in (-np.cos(round_) * across, np.sin(round_) * across, np.cos(down))
     ]
     assert towards == pytest.approx(np.array([1, 2, 2]) / 3 * expected, rel=0.1)
+
+
+def test_without_the_denoiser_noise_is_smoothed_up_to_the_edges_of_charts():
+    charts = np.broadcast_to(np.arange(64) // 32, (3, 64, 64)).astype(np.float32)
+    truth = 0.1 + 5 * charts
+    noisy = truth * np.random.default_rng(0).normal(1, 0.2, truth.shape)
+    assert np.abs(smoothed(noisy, charts) / truth - 1).max() < 0.12

@@ -127,3 +127,10 @@ def test_for_a_target_that_plays_nothing_the_exporters_channels_are_spared(fix):
     _, file, channels = fix(export_options=POINTER, target="three")
     assert channels["roughnessFactor"].values[0, [0, -1]] == pytest.approx([0.45, 0.5])
     assert "base_color" in materials.read(file, 0).textures
+
+
+def test_no_channel_is_written_for_one_who_has_turned_animation_off(fix):
+    MATERIALS["pulse"]()
+    result, file, _ = fix(export_options={"export_animations": False})
+    assert "animations" not in file.json
+    assert "Animation is off" in result.before.materials[0].findings[0].message

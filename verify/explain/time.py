@@ -33,11 +33,15 @@ def with_time_explained(
             found.input,
             loss=found.loss,
             area=found.area,
-            fixable=found.fixable and engine.plays_pointers,
+            fixable=found.fixable and engine.plays_pointers and not _is_off(export_options),
         )
 
     findings = (replace(explained(f), node_path=f.node_path) for f in result.findings)
     return replace(checked, result=replace(result, findings=settled(findings, ())))
+
+
+def _is_off(export_options: Mapping[str, Any]) -> bool:
+    return not export_options.get("export_animations", True)
 
 
 def _reason(channels: list[Channel], export_options: Mapping[str, Any], engine: Engine) -> str:
@@ -47,6 +51,8 @@ def _reason(channels: list[Channel], export_options: Mapping[str, Any], engine: 
         return f"The file's channels do not follow that, or {engine.tells(departure)}."
     if channels:
         return "The file's channels do not follow that."
+    if _is_off(export_options):
+        return "Animation is off in the export settings."
     if not export_options.get("export_pointer_animation"):
         return "Animation Pointer is off in the export settings."
     if export_options.get("export_animation_mode") not in _POINTER_MODES:
