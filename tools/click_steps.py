@@ -134,6 +134,22 @@ def follow_live() -> Step:
     yield from click("live", 0.8)
 
 
+def go_to_the_worst_frame() -> Step:
+    obj = bpy.context.view_layer.objects.active = bpy.data.objects["Rough Gold"]
+    roughness = obj.active_material.node_tree.nodes["Principled BSDF"].inputs["Roughness"]
+    usual = roughness.default_value
+    for frame, value in ((1, usual), (40, 1.0), (80, usual)):
+        roughness.default_value = value
+        roughness.keyframe_insert("default_value", frame=frame)
+    yield from finish("Verify an animation", (yield from click("gltf_brdf.verify")))
+    results.choose(obj.active_material.name)
+    yield from click("go_to_frame", 0.5)
+    assert bpy.context.scene.frame_current == 40
+    yield from screenshot("10-worst-frame")
+    bpy.context.scene.frame_set(1)
+    obj.active_material.node_tree.animation_data_clear()
+
+
 def ignore_on_the_file() -> Step:
     """The exporter does not apply modifiers unless it is told to."""
     floor = bpy.data.objects["Floor Tiles"]
@@ -224,8 +240,15 @@ def bake_each() -> Step:
         if name == "bake_look":  # It writes a folder, and loads no image.
             last = bpy.context.window_manager.operator_properties_last(f"gltf_brdf.{name}")
             last.light_size, last.samples = 64, 4
+            page = Path(bpy.path.abspath(last.output), "index.html")  # a run frees `last`
+            written = page.stat().st_mtime
+            yield from click(name)
+            yield from until(lambda: foreground.run.step.share > 0.1)
+            yield from driver.press(main_window(), "ESC", 400, 500)
+            yield from until(lambda: not foreground.run, seconds=5)
+            assert page.stat().st_mtime == written, "the demo's own page is still there"
             yield from finish(name, (yield from click(name)))
-            assert Path(bpy.path.abspath(last.output), "index.html").is_file()
+            assert page.stat().st_mtime > written
         elif name.startswith("bake"):
             images = len(bpy.data.images)
             yield from finish(name, (yield from click(name)))
@@ -260,8 +283,8 @@ def apply_many_repairs() -> Step:
 
 STEPS = (
     *(verify_and_look, fix_and_undo, cancel, work_meanwhile, edit_and_verify_one, follow_live),
-    *(ignore_on_the_file, export_in_each_mode, open_another_file_meanwhile, bake_each),
-    apply_many_repairs,
+    *(go_to_the_worst_frame, ignore_on_the_file, export_in_each_mode),
+    *(open_another_file_meanwhile, bake_each, apply_many_repairs),
 )
 
 

@@ -14,7 +14,7 @@ from ...imaging.images import png_bytes, write_compact_exr, write_image
 from ...progress import Progress, part
 from ..cycles import panorama
 from ..cycles.irradiance import Meter
-from ..cycles.render import render, render_result, saved, take_over
+from ..cycles.render import has_denoiser, render, render_result, saved, take_over
 from ..lightmap.baker import bake_light_map
 from ..lightmap.painter import LightMap
 from ..lightmap.surface import Tracer
@@ -106,7 +106,8 @@ def _write_render(camera: Any, path: Path, options: LookOptions) -> None:
     scene = bpy.context.scene
     size = np.array([scene.render.resolution_x, scene.render.resolution_y])
     width, height = np.maximum(np.rint(size * min(_RENDER_SIDE / size.max(), 1)), 4).astype(int)
-    render(camera, width, height, math.ceil(options.samples / 4), denoise=True)
+    samples = math.ceil(options.samples / 4) if has_denoiser() else options.samples
+    render(camera, width, height, samples, denoise=True)
     pixels = saved(render_result(), scene, "PNG", "8")
     path.write_bytes(png_bytes(pixels if scene.render.film_transparent else pixels[:3]))
 

@@ -27,6 +27,8 @@ _THRIFTY = (40, 60)
 
 _THRIFT = 4
 """Whoever asks for WebP wants a small file, and so pays this many times more for a byte."""
+_INVISIBLE = 0.05
+"""A cost so small that no search could win anything by it."""
 _UNASKED = 3.0
 """The cost of a PNG where KTX2 was asked for. Only a failure is worse."""
 
@@ -72,11 +74,19 @@ class Search:
         plain = [[PNG]] if asked == "png" or file.has_alpha else [jpeg, [PNG]]
         if asked == "ktx2":
             return self._cheapest([_KTX2, [PNG]], price, is_tight)
-        best = file.master if file.own and not is_tight else self._cheapest(plain, price, is_tight)
+        best = (not is_tight and self._foregone()) or self._cheapest(plain, price, is_tight)
         if asked != "webp":
             return best
         webp = [*(Format("webp", quality) for quality in thrifty), *_WEBP]
         return self._cheapest([webp, _EXACT_WEBP], _THRIFT * price, is_tight, incumbent=best)
+
+    def _foregone(self) -> Candidate | None:
+        """The user's own file, or a PNG whose size is settled and whose bytes hardly count."""
+        file = self._file
+        if file.own:
+            return file.master
+        exact = file.candidate(capped(file.size, self._options.max_size), PNG)
+        return exact if not file.least_size and BYTE * exact.file_bytes < _INVISIBLE else None
 
     def _cheapest(
         self,
