@@ -25,8 +25,9 @@ _KTX2 = [Format("etc1s", 100), Format("uastc", 100)]
 _THRIFTY = (40, 60)
 """Qualities that show their blocks from close by, for a tight budget only."""
 
-_THRIFT = 4
-"""Whoever asks for WebP wants a small file, and so pays this many times more for a byte."""
+_THRIFT, _CARE = 4, 1 / 64
+"""Whoever asks for WebP wants a small file that passes. So a byte counts for this many times more,
+and the look from close by for this much."""
 _INVISIBLE = 0.05
 """A cost so small that no search could win anything by it."""
 _UNASKED = 3.0
@@ -156,7 +157,8 @@ class Search:
         return any(loss > use.objective.limit for use, loss in pairs)
 
     def _measure_closeness(self, candidate: Candidate) -> float:
-        return sum(use.objective.distortion(use.close_loss(candidate)) for use in self._uses)
+        care = _CARE if self._options.textures == "webp" else 1
+        return care * sum(use.objective.distortion(use.close_loss(candidate)) for use in self._uses)
 
     def _measure_losses(self, candidate: Candidate) -> list[float]:
         return [use.loss(candidate) for use in self._uses]
