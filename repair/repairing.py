@@ -22,6 +22,9 @@ from .trials import Trials
 if TYPE_CHECKING:
     from .stock import StockExport
 
+_WORTH_A_CHANGE = 0.7
+"""Of the loss of a material that passes. For less of a gain, the artist's own values stay."""
+
 
 @dataclass(frozen=True)
 class RepairedExport:
@@ -106,6 +109,8 @@ def _is_better(after: MaterialResult | None, before: MaterialResult, share: floa
     now, then = after.export_loss or 0, before.export_loss or 0
     if (after.verdict == "fail") != (before.verdict == "fail"):
         return after.verdict != "fail"
+    if before.verdict == "pass":
+        share = min(share, _WORTH_A_CHANGE)
     # One fault that cannot be repaired may hide the gain on the others.
     return now < share * then or (now <= 1.02 * then + 0.1 and _faults(after) < _faults(before))
 

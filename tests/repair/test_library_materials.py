@@ -193,3 +193,10 @@ def test_a_whole_asset_passes_and_stays_small(fix, tmp_path, name, most_bytes):
     result, _ = fix()
     assert result.check.verdicts == {"pass"}
     assert (tmp_path / "out.glb").stat().st_size < most_bytes
+
+
+def test_a_material_that_passes_keeps_its_values_for_a_slight_gain(fix):
+    assets.ASSETS["radio"]()
+    bpy.data.batch_remove([obj for obj in bpy.data.objects if obj.active_material.name != "Grille"])
+    result, material = fix()
+    assert (result.check.verdicts, material.factor("roughness")) == ({"pass"}, pytest.approx(0.2))
