@@ -291,10 +291,13 @@ def _remainder(after: CheckedMaterial, plan: MaterialPlan, tolerance: float) -> 
             "What remains is no still texture with animated factors, a moving transform or a "
             f"moving cutoff. It shows most at frame {after.result.frame}."
         )
-    size = max((max(some.texture.size) for some in plan.maps if some.texture), default=0)
+    widths = {some: max(some.texture.size) for some in plan.maps if some.texture}
+    size = max(widths.values(), default=0)
     # A loss that the forecast did not see is none of the textures', unless they could not grow.
     is_unforeseen = plan.loss() < 0.5 * min(after.result.export_loss or 0, 2 * tolerance)
-    is_capped = size == (options.size or options.max_size) and not plan.problem.required.leaves_loss
+    is_capped = not plan.problem.required.leaves_loss and any(
+        width >= plan.problem.most_width(some.fields) for some, width in widths.items()
+    )
     if not (size or plan.kept) or (is_unforeseen and not is_capped):
         label = plan.problem.required.engine.label
         return f"This is the nearest {label} material. The final check shows what it still lacks."

@@ -169,7 +169,7 @@ def summary(files: Sequence[FileResult]) -> str:
     """The counts behind the headline."""
     materials = [material for file in files for material in file.materials]
     counts = Counter(material.verdict for material in materials)
-    text = "No material was checked"
+    text = "0 materials"
     if materials:
         reserves = ", ".join(_caveat_counts(materials))
         passed = f"{counts['pass']} passed" + f" ({reserves})" * bool(reserves)

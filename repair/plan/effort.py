@@ -17,14 +17,14 @@ _BAKE, _EDGES = 150e6, 20e6
 
 
 def affordable_width(outputs: Iterable[Output]) -> int:
-    return 2 ** int(math.log2(_BAKE / _microseconds(outputs)) / 2)
+    return 2 ** int(math.log2(_BAKE / microseconds(outputs)) / 2)
 
 
 def affordable_edge_samples(outputs: Iterable[Output]) -> int:
-    return int(_EDGES / _microseconds(outputs))
+    return int(_EDGES / microseconds(outputs))
 
 
-def _microseconds(outputs: Iterable[Output]) -> float:
+def microseconds(outputs: Iterable[Output]) -> float:
     """For one sample. A bump shades its height at three places."""
     outputs = list(outputs)
     nodes = {output.node for output in outputs}

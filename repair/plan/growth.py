@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 
 from ...imaging.formats import PNG, Format
 from ...imaging.resizing import halved
+from .effort import microseconds
+from .inputs import feeding
 from .maps import Map
 from .price import BYTE, GPU_BYTE
 from .problem import LARGEST, Problem
@@ -16,8 +18,8 @@ _BEST_GAIN = 0.35
 """What is left of a loss after one doubling, at best."""
 _HOPED_GAIN = 0.5
 _BYTES_GROWTH = 3
-_WAIT = 0.5 / LARGEST**2
-"""The cost of the time that a texel takes to bake."""
+_WAIT = 0.06e-6
+"""The cost of a microsecond. A plain bake of 2048² comes to a loss of a half."""
 _USUAL = Format("jpeg", 90)
 
 
@@ -54,12 +56,13 @@ def doublings(problem: Problem, maps: Sequence[Map], prospects: Prospects) -> in
     )
     gpu_bytes = sum(candidate.gpu_bytes for candidate in candidates)
     width = max(max(candidate.size) for candidate in candidates)
+    wait = _WAIT * microseconds(feeding(problem.shader, (f for m in maps for f in m.fields)))
 
     def cost(steps: int, loss: float, close: float) -> float:
         distortion = objective.distortion(close) + objective.penalty(
             loss * prospects.crowding / _ROOM
         )
-        distortion += _WAIT * (width << steps) ** 2 if steps else 0
+        distortion += wait * (width << steps) ** 2 if steps else 0
         return distortion + BYTE * (
             file_bytes * _BYTES_GROWTH**steps + GPU_BYTE * gpu_bytes * 4**steps
         )

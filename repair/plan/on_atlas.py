@@ -18,6 +18,7 @@ from .effort import affordable_edge_samples
 from .growth import Prospects, doublings
 from .inputs import feeding, lookups
 from .maps import Map
+from .parts import Values
 from .problem import LARGEST, Fields, Problem, by_field
 
 _DRAFT = 256
@@ -134,19 +135,25 @@ class _Bakes:
         canvas = yield from bake(charts, len(channels), size, edge_samples=samples, draft=draft)
         self._last = canvas, channels
 
-        planes, maps = dict(by_field(canvas.image[:count], fields)), {}
+        raw = by_field(canvas.image[:count], fields)
+        planes, maps = dict(raw), {}
         edges = prefilter.metal_edges(planes, canvas.image[count:]) if has_metal else {}
         if not problem.options.size:  # at a chosen size, each texel is the value at its place
             planes = {f: np.stack(list(map(prefilter.sharpened, p))) for f, p in planes.items()}
         planes |= edges
-        if problem.required.relief and "normal" in planes:
-            planes["normal"] = prefilter.calmed(by_field(canvas.image[:count], fields)["normal"])
         for pack in packs:
-            side = _least_width(problem, atlas, pack)
-            least = None if problem.options.size else (side, side // atlas.aspect)
-            texture, factors = problem.texture({name: planes[name] for name in pack}, least)
-            maps[pack] = Map(pack, dict.fromkeys(problem.parts, factors), atlas.layout, texture)
+            maps[pack] = self._map({name: planes[name] for name in pack})
+            is_relief = problem.required.relief and pack == ("normal",)
+            if is_relief and not problem.forecast.beats_no_normals(maps[pack]):
+                maps[pack] = self._map({"normal": prefilter.calmed(raw["normal"])})
         return maps
+
+    def _map(self, planes: Values) -> Map:
+        problem, atlas, pack = self._problem, self._atlas, tuple(planes)
+        side = _least_width(problem, atlas, pack)
+        least = None if problem.options.size else (side, side // atlas.aspect)
+        texture, factors = problem.texture(planes, least)
+        return Map(pack, dict.fromkeys(problem.parts, factors), atlas.layout, texture)
 
 
 def _with_weights(chart: Chart, fields: Fields) -> Chart:

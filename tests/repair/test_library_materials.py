@@ -13,7 +13,11 @@ from gltf_brdf.brdf.color import cielab, delta_e
 from gltf_brdf.brdf.iridescence import film_fresnel
 from gltf_brdf.gltf import materials
 from gltf_brdf.gltf.document import load
+from gltf_brdf.probe.material.shader import ShaderGraph
+from gltf_brdf.probe.snapshot.material import read_material
 from gltf_brdf.repair.options import FixOptions
+from gltf_brdf.repair.plan.effort import affordable_width
+from gltf_brdf.repair.plan.inputs import feeding
 from gltf_brdf.verify.blend import verify_blend
 from gltf_brdf.verify.options import VerifyOptions
 
@@ -200,3 +204,13 @@ def test_a_material_that_passes_keeps_its_values_for_a_slight_gain(fix):
     bpy.data.batch_remove([obj for obj in bpy.data.objects if obj.active_material.name != "Grille"])
     result, material = fix()
     assert (result.check.verdicts, material.factor("roughness")) == ({"pass"}, pytest.approx(0.2))
+
+
+def test_slow_nodes_lower_the_size_to_which_a_bake_may_grow(scene):
+    def shader(g):
+        cells = g.out("TexVoronoi", {"Detail": 15, "Scale": g.out("TexVoronoi", {"Detail": 15})})
+        return g.bsdf(Roughness=g.out("TexNoise"), Normal=g.out("Bump", {"Height": cells}))
+
+    graph = ShaderGraph(read_material(look("Slow", shader)))
+    widths = [affordable_width(feeding(graph, [field])) for field in ("normal", "roughness")]
+    assert widths[0] < 2048 <= widths[1]

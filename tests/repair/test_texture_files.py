@@ -7,6 +7,7 @@ from gltf_brdf.gltf.codecs.plain import decode
 from gltf_brdf.imaging.formats import PNG, Format, encode
 from gltf_brdf.repair.textures.files import TextureFile
 from gltf_brdf.repair.textures.packing import packed
+from gltf_brdf.repair.textures.prefilter import calmed
 
 
 def noise(channels, side=16):
@@ -44,3 +45,14 @@ def test_gentle_slopes_use_all_of_their_bits_where_scale_is_read(scales_normals,
     read = (codes / 127.5 - 1) * [scale, scale, 1]  # as the specification has it
     cosines = (read * normals.transpose(1, 2, 0)).sum(axis=2) / np.linalg.norm(read, axis=2)
     assert least <= np.degrees(np.arccos(cosines.min())) < most
+
+
+def test_calming_finds_a_broad_slope_under_steep_noise_and_spares_a_clean_one():
+    angles = np.random.default_rng(0).uniform(0, 2 * np.pi, (64, 64))
+    noisy = np.stack([0.2 + 0.7 * np.cos(angles), 0.7 * np.sin(angles), 0.3 + 0 * angles])
+    x, y, z = 2 * calmed(noisy / 2 + 0.5) - 1
+    assert (x.mean(), y.mean()) == pytest.approx((0.2, 0), abs=0.03)
+    assert z.min() > 0.75
+    ramp = np.broadcast_to(np.linspace(-0.5, 0.5, 64), (64, 64))
+    clean = np.stack([ramp, 0 * ramp, np.sqrt(1 - ramp**2)]) / 2 + 0.5
+    assert calmed(clean) == pytest.approx(clean, abs=1e-3)

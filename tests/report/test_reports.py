@@ -184,7 +184,7 @@ def test_a_finding_on_the_file_is_in_every_form():
 
 def test_no_materials_is_no_success():
     report = report_of(FileResult("bare.blend", findings=(EMPTY,)))
-    assert text.render(report).endswith("No material was checked\n")
+    assert text.render(report).endswith("No material was checked\n0 materials\n")
     assert ElementTree.fromstring(junit.render(report)).get("errors") == "1"
 
 
