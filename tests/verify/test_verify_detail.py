@@ -13,7 +13,7 @@ from scenes import save
 from gltf_brdf.gltf.document import load
 from gltf_brdf.probe.meaning.fit import nearest_parameters
 from gltf_brdf.probe.prober import Prober
-from gltf_brdf.repair.plan.reference import Yardstick, probe_reference
+from gltf_brdf.repair.plan.reference import Scorer, probe_reference
 from gltf_brdf.verify.blend import verify_blend
 from gltf_brdf.verify.check import check_export
 from gltf_brdf.verify.measure.rounds import run_together
@@ -223,8 +223,8 @@ def test_a_reference_holds_the_small_things_and_prices_as_a_check_does(scene, tm
     ):
         exported = part.surface.material.at(reference.points)
         wanted = nearest_parameters(reference.sample)
-        assert Yardstick(reference, wanted).loss(wanted) == 0
-        assert Yardstick(reference, wanted).loss(exported) == pytest.approx(part.loss, 0.25)
+        assert Scorer(reference, wanted).loss(wanted) == 0
+        assert Scorer(reference, wanted).loss(exported) == pytest.approx(part.loss, 0.25)
 
 
 @pytest.mark.parametrize("shape", ["monkey", "stretched"])
