@@ -32,9 +32,10 @@ from .explain.whole_file import (
 )
 from .match.matching import Match, match
 from .match.surfaces import Surface, posed_instances, without_twins
+from .measure.microrelief import reconsider_microrelief
 from .measure.over_time import split_by_time, suspect_frames
 from .measure.playback import Playback
-from .measure.scene import Measurement, carry_on, glance_at, reconsider_microrelief
+from .measure.scene import Measurement, carry_on, glance_at
 from .options import VerifyOptions, ignored_on, require_names
 from .result import Finding
 

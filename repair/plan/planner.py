@@ -94,9 +94,8 @@ class Planner:
         fits = [_relief(problem, check.prober.stand_in) for problem in problems.values()]
         reliefs = dict(zip(problems, run_together(fits, check.prober), strict=True))
         if fine := {name: requirements[name].with_relief(v) for name, v in reliefs.items() if v}:
-            for name, problem in self._problems(
-                fine, measured
-            ).items():  # no texture removes the rest
+            refitted = self._problems(fine, measured)
+            for name, problem in refitted.items():  # no texture removes what the fit leaves
                 goal = max(problem.goal, 1.2 * problem.forecast.loss([]))
                 problems[name] = replace(problem, objective=replace(problem.objective, goal=goal))
         self._decide(list(problems.values()), part(progress, 0.2, 1))
@@ -112,10 +111,10 @@ class Planner:
         for name, miss in misses.items():
             problem, maps = self.plans[name].problem, self.plans[name].maps
             baked = {m.fields: max(m.texture.size) for m in maps if m.texture and not m.tile}
-            faulty = {
-                f: width for f, width in baked.items() if miss.field in pack_of(f[0])
-            } or baked
-            growing = [width for f, width in faulty.items() if width < problem.most_width(f)]
+            faulty = [fields for fields in baked if miss.field in pack_of(fields[0])] or [*baked]
+            growing = [
+                baked[fields] for fields in faulty if baked[fields] < problem.most_width(fields)
+            ]
             if growing or not baked:
                 width = min(min(growing, default=0) * (2 if miss.excess < 3 else 4), LARGEST)
                 problems.append(replace(problem, least_width=max(width, problem.least_width)))
@@ -181,10 +180,8 @@ class Planner:
         self, one: Part, required: Requirements, share: float, is_first: bool
     ) -> Steps[Reference]:
         """Small things decide whether a field needs a texture, and how fine that must be."""
-        unseen = feeding(
-            one.survey.shader,
-            (f for f in required.fields if not one.varying.intersection(pack_of(f))),
-        )
+        even = (field for field in required.fields if one.varying.isdisjoint(pack_of(field)))
+        unseen = feeding(one.survey.shader, even)
         is_searched = patterns(unseen) or lookups(unseen) or (is_first and not self._options.size)
         places = max(round(_PLACES * share), _LEAST_PLACES)
         return probe_reference(one.measured, places, bool(is_searched))
@@ -237,10 +234,9 @@ def _relief(problem: Problem, stand_in: Reflector) -> Steps[Relief | None]:
     relief = problem.forecast.relief(problem.goal, math.sqrt(area / _USUAL_FILL) / LARGEST, fixed)
     if relief and relief.is_flat and problem.forecast.loss_with(relief) > problem.goal:
         largest = max(problem.parts, key=lambda one: one.instance.area).measured
-        if largest.even.is_exact and (
-            microrelief := (yield from microrelief_of(largest, stand_in))
-        ):
-            return fitted(microrelief.distance, microrelief.start, fixed)[0]
+        found = (yield from microrelief_of(largest, stand_in)) if largest.even.is_exact else None
+        if found:
+            return fitted(found.distance, found.start, fixed)[0]
     return relief
 
 

@@ -13,7 +13,8 @@ from gltf_brdf.gltf.scene import Instance
 from gltf_brdf.gltf.surface import scatter
 from gltf_brdf.gltf.walk import walk
 from gltf_brdf.verify.compare.footprint import SIGMA, Footprints, spread
-from gltf_brdf.verify.compare.pixels import formula_losses
+from gltf_brdf.verify.compare.lighting import GLANCING
+from gltf_brdf.verify.compare.pixels import Pixels, formula_losses
 from gltf_brdf.verify.measure.scale import Scale
 
 PLASTIC = Parameters.of(base_color=(0.4, 0.4, 0.4), metallic=0, roughness=0.5)
@@ -80,3 +81,26 @@ def test_an_edge_may_move_by_a_small_part_of_a_pixel(shift, passes):
 def test_relief_counts_and_a_slight_shift_of_it_does_not():
     assert worst(lambda x, y: ripples(x, 0.4), lambda x, y: ripples(x + 0.1, 0.4)) < 1.5
     assert worst(lambda x, y: ripples(x, 0.4), lambda x, y: PLASTIC) > 6
+
+
+def speckled(seed, count):
+    rng = np.random.default_rng(seed)
+    color, metallic, roughness = (rng.random((*s, count), np.float32) for s in ((3,), (), ()))
+    return Parameters(color, metallic=metallic, roughness=roughness)
+
+
+@pytest.mark.parametrize("points", [1, 8])
+def test_materials_that_are_lit_in_a_row_lose_what_each_does_alone(points):
+    wanted, other = speckled(0, 4 * points), speckled(1, 4 * points)
+    pixels = Pixels(Footprints.whole(4, points), wanted, GLANCING)
+    swaps = [replace(pixels.wanted, **{f: getattr(other, f)}) for f in ("base_color", "roughness")]
+    swaps.append(replace(pixels.wanted, ior=np.float32([2])))
+    alone = np.array([pixels.loss_of(swap) for swap in swaps])
+    assert np.array([*pixels.losses_of(swaps)]) == pytest.approx(alone, abs=1e-3)
+    assert alone.max(axis=1).min() > 0.1
+
+
+def test_one_normal_for_all_points_gathers_the_same_light_as_one_for_each():
+    shared = speckled(0, 50)
+    each = replace(shared, normal=shared.normal.repeat(50, axis=1))
+    assert GLANCING.under_sky(shared) == pytest.approx(GLANCING.under_sky(each), abs=1e-5)

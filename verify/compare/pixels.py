@@ -166,4 +166,5 @@ class Pixels:
 
 def _is_smooth(p: Parameters, surface: Vector | None) -> bool:
     normals = (p.normal, p.clearcoat_normal) if p.clearcoat.any() else (p.normal,)
-    return surface is not None and all(np.array_equal(normal, surface) for normal in normals)
+    is_plain = surface is not None and all(np.array_equal(normal, surface) for normal in normals)
+    return is_plain and not p.anisotropy.any()

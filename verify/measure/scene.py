@@ -20,9 +20,8 @@ from ..compare.gap import model_gap
 from ..compare.interior import interior_faults
 from ..compare.occlusion import occlusion_faults
 from ..compare.paired import PairedSamples
-from ..compare.relief import Relief, fitted
+from ..compare.relief import Relief
 from ..match.surfaces import Surface, posed_instances
-from .microrelief import microrelief_of
 from .proof import is_proven
 from .rounds import Steps, run_together, sample_at
 from .scale import Scale
@@ -53,7 +52,7 @@ class Measured:
     scale: Scale
     outcome: Outcome
     relief: Relief | None = None
-    """What stands in for grain that no glTF material can hold."""
+    """What stands in for microrelief that no glTF material can hold."""
 
     @property
     def area(self) -> float:
@@ -148,40 +147,11 @@ def carry_on(
         own.measured = [replace(one, outcome=outcomes[surveys[one]]) for one in own.measured]
 
 
-def reconsider_microrelief(measurement: Measurement, tolerance: float, prober: "Prober") -> None:
-    """A material that has failed passes after all, if its file holds a flat material in place of
-    steep grain, and no other comes closer by the tolerance. The rest is then model gap."""
-    if measurement.loss <= tolerance or not any(map(_may_hold_a_fit, measurement.measured)):
-        return
-    refitted = run_together([_refitted(one, prober) for one in measurement.measured], prober)
-    second = Measurement([one for one, _, _ in refitted])
-    if max(avoidable for _, avoidable, _ in refitted) <= tolerance:
-        carry_on([second], tolerance, prober)
-        if second.loss <= tolerance:
-            measurement.measured = [
-                replace(one, outcome=replace(one.outcome, loss=max(one.loss, avoidable)))
-                for one, (_, avoidable, _) in zip(second.measured, refitted, strict=True)
-            ]
-            measurement.gap = max(measurement.gap or 0, *(gap for _, _, gap in refitted))
-
-
-def _may_hold_a_fit(one: Measured) -> bool:
-    even = one.even
-    is_flattened = "normal" in even.gaps and "normal" not in even.material.textures
-    return is_flattened and even.is_exact and Relief.between(even.wanted, even.held).variance > 1e-3
-
-
-def _refitted(one: Measured, prober: "Prober") -> Steps[tuple[Measured, float, float]]:
-    """A glance with the file's own stand-in, how much closer the best comes, and what it leaves."""
-    if not (
-        _may_hold_a_fit(one) and (microrelief := (yield from microrelief_of(one, prober.stand_in)))
-    ):
-        return one, 0.0, 0.0
-    relief = replace(Relief.between(one.even.wanted, one.even.held), lean=microrelief.start.lean)
-    own, best = microrelief.distance(relief), fitted(microrelief.distance, microrelief.start)[1]
+def with_relief(one: Measured, relief: Relief, prober: "Prober") -> Steps[Measured]:
+    """A fresh glance, with `relief` in place of the original's own."""
     one = replace(one, even=_even(one.sample, one.surface, relief), relief=relief)
     outcome = yield from _survey(one, prober).glance(_bodily_faults(one, prober))
-    return replace(one, outcome=outcome), max(own - best, 0), min(own, best)
+    return replace(one, outcome=outcome)
 
 
 def _even(sample: Sample, surface: Surface, relief: Relief | None = None) -> PairedSamples:
