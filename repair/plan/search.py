@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 from ...imaging import basis
 from ...imaging.formats import PNG, Format
@@ -32,6 +33,14 @@ _INVISIBLE = 0.05
 """A cost so small that no search could win anything by it."""
 _UNASKED = 3.0
 """The cost of a PNG where KTX2 was asked for. Only a failure is worse."""
+
+
+class _Prices(NamedTuple):
+    byte: float
+    is_tight: bool
+    """A budget has raised the price of a byte, and must be met even if that fails."""
+    care: float = 1.0
+    """What the look from close by counts for."""
 
 
 class Use:
@@ -70,16 +79,17 @@ class Search:
     def best(self, scarcity: float = 1.0) -> Candidate:
         """A budget makes bytes scarce, which multiplies their price."""
         file, asked, is_tight = self._file, self._options.textures, scarcity > 1
-        price, thrifty = scarcity * BYTE, _THRIFTY * is_tight
+        prices, thrifty = _Prices(scarcity * BYTE, is_tight), _THRIFTY * is_tight
         jpeg = [*(Format("jpeg", quality) for quality in thrifty), *_JPEG]
         plain = [[PNG]] if asked == "png" or file.has_alpha else [jpeg, [PNG]]
         if asked == "ktx2":
-            return self._cheapest([_KTX2, [PNG]], price, is_tight)
-        best = (not is_tight and self._foregone()) or self._cheapest(plain, price, is_tight)
+            return self._cheapest([_KTX2, [PNG]], prices)
+        best = (not is_tight and self._foregone()) or self._cheapest(plain, prices)
         if asked != "webp":
             return best
         webp = [*(Format("webp", quality) for quality in thrifty), *_WEBP]
-        return self._cheapest([webp, _EXACT_WEBP], _THRIFT * price, is_tight, incumbent=best)
+        prices = _Prices(_THRIFT * prices.byte, is_tight, _CARE)
+        return self._cheapest([webp, _EXACT_WEBP], prices, incumbent=best)
 
     def _foregone(self) -> Candidate | None:
         """The user's own file, or a PNG whose size is settled and whose bytes hardly count."""
@@ -90,22 +100,19 @@ class Search:
         return exact if not file.least_size and BYTE * exact.file_bytes < _INVISIBLE else None
 
     def _cheapest(
-        self,
-        families: Sequence[Family],
-        price: float,
-        is_tight: bool,
-        incumbent: Candidate | None = None,
+        self, families: Sequence[Family], prices: _Prices, incumbent: Candidate | None = None
     ) -> Candidate:
         """Branch and bound. No encoded candidate has less distortion than its size has unencoded.
 
         What takes the place of an `incumbent` has no more bytes than that.
         """
         file, most = self._file, incumbent.file_bytes if incumbent else math.inf
+        price, is_tight, care = prices
         best = incumbent or (file.master if file.own else None)
-        least = self._cost(best, price) if best else math.inf
-        for size in self._sizes(price, is_tight):
+        least = self._cost(best, prices) if best else math.inf
+        for size in self._sizes(prices):
             plain = file.candidate(size)
-            floor = self._distortion(plain)
+            floor = self._distortion(plain, care)
             may_lose = is_tight or not self._fails(plain)
             for family in families:
                 for candidate in (
@@ -116,49 +123,50 @@ class Search:
                     if floor + price * rate(candidate) >= least or candidate.file_bytes > most:
                         break
                     measured = plain if candidate.is_exact else candidate
-                    if self._closeness(measured) + price * rate(candidate) >= least:
+                    if care * self._closeness(measured) + price * rate(candidate) >= least:
                         continue
                     if not (is_tight or candidate.is_exact) and self._fails(candidate):
                         continue
-                    if (cost := self._cost(candidate, price)) < least:
+                    if (cost := self._cost(candidate, prices)) < least:
                         best, least = candidate, cost
         assert best
         return best
 
-    def _sizes(self, price: float, is_tight: bool) -> Iterator[Size]:
+    def _sizes(self, prices: _Prices) -> Iterator[Size]:
         """Those that could be the best, from the smallest, whose files are quick to try."""
         file, sizes = self._file, [capped(self._file.size, self._options.max_size)]
-        least = (1, 1) if is_tight else file.least_size or sizes[0]
+        least = (1, 1) if prices.is_tight else file.least_size or sizes[0]
         while (half := halved(sizes[-1])) != sizes[-1] and max(half) >= max(least):
             larger = file.candidate(sizes[-1], PNG)
-            saved = price * (GPU_BYTE * larger.gpu_bytes + larger.codes.size)  # at the very most
-            if (
-                self._distortion(file.candidate(half))
-                > self._distortion(file.candidate(sizes[-1])) + saved
-            ):
+            most_saved = prices.byte * (GPU_BYTE * larger.gpu_bytes + larger.codes.size)
+            now, then = (
+                self._distortion(file.candidate(s), prices.care) for s in (sizes[-1], half)
+            )
+            if then > now + most_saved:
                 break
             sizes.append(half)
         step = basis.BLOCK if self._options.textures == "ktx2" else 1
         return ((-(-w // step) * step, -(-h // step) * step) for w, h in reversed(sizes))
 
-    def _cost(self, candidate: Candidate, price: float) -> float:
+    def _cost(self, candidate: Candidate, prices: _Prices) -> float:
         is_unasked = self._options.textures == "ktx2" and not (
             candidate.format and candidate.format.is_ktx2
         )
         measured = self._file.candidate(candidate.size) if candidate.is_exact else candidate
-        return self._distortion(measured) + price * rate(candidate) + _UNASKED * is_unasked
+        cost = self._distortion(measured, prices.care) + prices.byte * rate(candidate)
+        return cost + _UNASKED * is_unasked
 
-    def _distortion(self, candidate: Candidate) -> float:
+    def _distortion(self, candidate: Candidate, care: float) -> float:
         pairs = zip(self._uses, self._losses(candidate), strict=True)
-        return self._closeness(candidate) + sum(use.objective.penalty(loss) for use, loss in pairs)
+        penalty = sum(use.objective.penalty(loss) for use, loss in pairs)
+        return care * self._closeness(candidate) + penalty
 
     def _fails(self, candidate: Candidate) -> bool:
         pairs = zip(self._uses, self._losses(candidate), strict=True)
         return any(loss > use.objective.limit for use, loss in pairs)
 
     def _measure_closeness(self, candidate: Candidate) -> float:
-        care = _CARE if self._options.textures == "webp" else 1
-        return care * sum(use.objective.distortion(use.close_loss(candidate)) for use in self._uses)
+        return sum(use.objective.distortion(use.close_loss(candidate)) for use in self._uses)
 
     def _measure_losses(self, candidate: Candidate) -> list[float]:
         return [use.loss(candidate) for use in self._uses]

@@ -97,7 +97,7 @@ def test_materials_that_are_lit_in_a_row_lose_what_each_does_alone(points):
     swaps.append(replace(pixels.wanted, ior=np.float32([2])))
     alone = np.array([pixels.loss_of(swap) for swap in swaps])
     assert np.array([*pixels.losses_of(swaps)]) == pytest.approx(alone, abs=1e-3)
-    assert alone.max(axis=1).min() > 0.1
+    assert alone[:2].max(axis=1).min() > 1
 
 
 def test_one_normal_for_all_points_gathers_the_same_light_as_one_for_each():
