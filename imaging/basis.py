@@ -5,7 +5,6 @@ from types import ModuleType
 import numpy as np
 
 from ..errors import BrdfError
-from ..gltf.textures import plane_of
 from .resizing import halved, resized
 
 BLOCK = 4
@@ -27,6 +26,8 @@ def encoder() -> ModuleType:
 
 def encode(texels: np.ndarray, codec: str, quality: int, is_color: bool) -> bytes:
     """`texels` are (height, width, channels) bytes, and `codec` is etc1s or uastc."""
+    from ..gltf.textures import plane_of  # a tenth of a second that a table's bake need not pay
+
     levels = [np.dstack([plane_of(texels, channel).astype(np.uint8) for channel in "RGBA"])]
     height, width, _ = texels.shape
     size = width, height
