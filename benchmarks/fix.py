@@ -22,10 +22,12 @@ def row(name, loop, ours):
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        path = build("objects:200", folder)
-        whole = run([*GLTF_BRDF, "fix", path, "-o", Path(folder, "out.glb"), "--size", 128])
-        loop = stage_seconds("bake_loop", path, 128)
-        rows = [row("200 objects at 128², the whole command", loop, whole.seconds)]
+        rows = []
+        for scene in ("spheres:200", "objects:200"):
+            path, model = build(scene, folder), Path(folder, "out.glb")
+            whole = run([*GLTF_BRDF, "fix", path, "-o", model, "--size", 128], statuses=(0, 1))
+            loop = stage_seconds("bake_loop", path, 128)
+            rows.append(row(f"{scene} at 128², the whole command", loop, whole.seconds))
         for scene, name in (("objects:1", "noise of detail 2"), ("detailed", "noise of detail 10")):
             path = build(scene, folder)
             times = (stage_seconds(job, path, 2048) for job in ("bake_loop", "our_baking"))
