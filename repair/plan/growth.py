@@ -56,7 +56,9 @@ def doublings(problem: Problem, maps: Sequence[Map], prospects: Prospects) -> in
     )
     gpu_bytes = sum(candidate.gpu_bytes for candidate in candidates)
     width = max(max(candidate.size) for candidate in candidates)
-    wait = _WAIT * microseconds(feeding(problem.shader, (f for m in maps for f in m.fields)))
+    # Slow nodes are no reason to leave a failure, which has only `most` for its bound.
+    fields = (field for some in maps for field in some.fields) if loss <= objective.goal else ()
+    wait = _WAIT * microseconds(feeding(problem.shader, fields))
 
     def cost(steps: int, loss: float, close: float) -> float:
         distortion = objective.distortion(close) + objective.penalty(
