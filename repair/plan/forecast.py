@@ -108,24 +108,26 @@ class Forecast:
         It must either pass, or be too fine for texels that are `texel` metres wide.
         """
 
-        loss = self.loss_with
         part, reference = next(iter(self._references.items()))
         footprints, points = reference.footprints.take(np.flatnonzero(reference.is_even)[:_FITTED])
         rough = self.wanted[part].take(points)
-        if np.median(smoothed(rough, footprints)[1]) < 1e-4 or loss(Relief(0.0)) <= goal / 2:
+        if (
+            np.median(smoothed(rough, footprints)[1]) < 1e-4
+            or self.loss_with(Relief(0.0)) <= goal / 2
+        ):
             return None
         is_flat = is_mere_noise(
             lean_of(rough.normal, reference.points.normal[:, points]), footprints
         )
         smooth = self._flattened(Relief(0.0, is_flat=is_flat))[part].take(points)
         relief = replace(fitted_by_formulas(rough, smooth, fixed), is_flat=is_flat)
-        if loss(flat := replace(relief, is_flat=True)) <= goal:
+        if self.loss_with(flat := replace(relief, is_flat=True)) <= goal:
             return flat
         is_lost = all(
             is_finer_than(texel / p.measured.scale.detail, self.wanted[p], r.footprints)
             for p, r in self._references.items()
         )
-        return relief if is_lost or loss(relief) <= goal else None
+        return relief if is_lost or self.loss_with(relief) <= goal else None
 
     def _flattened(self, relief: Relief) -> dict[Part, Parameters]:
         def smooth(p: Parameters, reference: Reference) -> Parameters:

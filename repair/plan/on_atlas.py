@@ -14,7 +14,6 @@ from ..textures import prefilter
 from ..textures.baker import BakedImage, Chart, bake
 from ..textures.packing import channel_count
 from .atlas import AtlasLayout, find_atlas
-from .effort import affordable_edge_samples
 from .growth import Prospects, doublings
 from .inputs import feeding, lookups
 from .maps import Map
@@ -68,9 +67,8 @@ def maps_on_atlas(
         crowding = forecast.loss(found) / max(*(group.loss for group in groups), 1e-6)
         for group, own in baked.items():
             is_angled = any(map(depends_on_view, feeding(problem.shader, group.fields)))
-            texels = (
-                2 if group.loss > problem.objective.limit else 1
-            )  # an edge takes two to a pixel
+            # An edge takes two texels to a pixel.
+            texels = 2 if group.loss > problem.objective.limit else 1
             sharp = min(texels * _pixel_width(problem, atlas), LARGEST / 2)
             prospects = Prospects(
                 most=math.log2(problem.most_width(group.fields) / width),
@@ -118,10 +116,8 @@ class _Bakes:
 
     def at(self, width: int, packs: Sequence[Fields]) -> Task[dict[Fields, Map]]:
         problem, atlas, fields = self._problem, self._atlas, sum(packs, ())
-        charts, size = (
-            atlas.charts(fields, problem.required),
-            (width, max(width // atlas.aspect, 1)),
-        )
+        charts = atlas.charts(fields, problem.required)
+        size = width, max(width // atlas.aspect, 1)
         channels = [name for name in fields for _ in range(channel_count(name))]
         count, has_metal = len(channels), set(prefilter.METAL_FIELDS) <= set(fields)
         if has_metal:
@@ -131,7 +127,7 @@ class _Bakes:
         draft = (
             last.only(np.isin(known, channels)) if last and set(channels) <= set(known) else None
         )
-        samples = affordable_edge_samples(feeding(problem.shader, fields))
+        samples = problem.edge_samples(fields)
         canvas = yield from bake(charts, len(channels), size, edge_samples=samples, draft=draft)
         self._last = canvas, channels
 

@@ -13,7 +13,6 @@ from ..tasks import Task
 from ..textures.baker import Size, bake
 from ..textures.files import TextureFile, capped
 from ..textures.packing import channel_count
-from .effort import affordable_edge_samples
 from .gains import Gains, ones, scaled, slopes, tints
 from .growth import Prospects, doublings
 from .inputs import feeding, has_bump, lookups, patterns
@@ -78,10 +77,8 @@ def map_on_tile(problem: Problem, tile: Tile, fields: Fields) -> Task[Map | None
 def _on_own_images(problem: Problem, tile: Tile, fields: Fields) -> Iterator[Map]:
     """The image that the exporter wrote for these fields, and the one behind them in Blender."""
     stock, outputs = problem.parts[0].stock, feeding(problem.shader, fields)
-    engine, is_steep = (
-        problem.required.engine,
-        "normal" in fields and np.max(stock.factor("normal")) > 1,
-    )
+    engine = problem.required.engine
+    is_steep = "normal" in fields and np.max(stock.factor("normal")) > 1
     if has_bump(outputs) or (is_steep and not engine.scales_normals):
         return
     found: list[TextureFile | None] = []
@@ -108,7 +105,7 @@ def _baked(problem: Problem, tile: Tile, fields: Fields, size: Size) -> Task[Val
     offsets = (-quarter, quarter) if is_on_steps else (0 * quarter,)
     channels, is_reduced = sum(map(channel_count, fields)), 2 * size[0] < tile.size[0]
     total = np.zeros((channels, *size[::-1]), np.float32)
-    samples = affordable_edge_samples(feeding(problem.shader, fields)) if is_reduced else 0
+    samples = problem.edge_samples(fields) if is_reduced else 0
     for offset in offsets:
         chart = tile_chart(tile, problem.parts, fields, problem.required, offset)
         total += (yield from bake([chart], channels, size, edge_samples=samples)).image

@@ -11,7 +11,7 @@ from ..options import FixOptions
 from ..textures.baker import Size
 from ..textures.files import Candidate, TextureFile
 from ..textures.packing import channel_count, pack_of, packed
-from .effort import affordable_width
+from .effort import affordable_edge_samples, affordable_width
 from .forecast import Forecast
 from .inputs import feeding
 from .own_images import OwnImages
@@ -51,8 +51,11 @@ class Problem:
 
     def most_width(self, fields: Fields) -> int:
         """Of an atlas."""
-        affordable = min(affordable_width(feeding(self.shader, fields)), LARGEST)
-        return self.options.size or self.options.max_size or affordable
+        chosen = self.options.size or self.options.max_size
+        return chosen or min(affordable_width(feeding(self.shader, fields)), LARGEST)
+
+    def edge_samples(self, fields: Fields) -> int:
+        return affordable_edge_samples(feeding(self.shader, fields))
 
     def texture(self, planes: Values, least_size: Size | None) -> tuple[Candidate, Values]:
         """The image of some baked fields, and the factors to read it with."""

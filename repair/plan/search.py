@@ -47,11 +47,8 @@ class Use:
     """What the candidates of one map's texture do to its material."""
 
     def __init__(self, plan: MaterialPlan, used: Map | KeptMap) -> None:
-        self._used, self._forecast, self.objective = (
-            used,
-            plan.problem.forecast,
-            plan.problem.objective,
-        )
+        self._used, self._forecast = used, plan.problem.forecast
+        self.objective = plan.problem.objective
         self._others = [other for other in plan.all_maps if other is not used]
         self._least, self._textures = plan.loss(), sum(bool(m.texture) for m in plan.all_maps)
         if self._least > self.objective.limit:  # a loss that stays anyway must not hide this one's

@@ -128,6 +128,10 @@ class Comparison:
         values: dict[str, Any] = {field: getattr(self._held, field) for field in fields}
         return replace(self._wanted, **values)
 
+    @cached_property
+    def _reflectance_losses(self) -> np.ndarray:
+        return self._pixels.loss_of(self._swapped(*blame.REFLECTANCE))
+
     def _field_faults(self, statistic: Statistic) -> Iterator[Fault]:
         """Between two files, whose inputs go by glTF's names."""
         fields = blame.gaps(self._wanted, self._held)
@@ -150,7 +154,7 @@ class Comparison:
         each = self._pixels.losses_of([swap.parameters for swap in swaps])
         for swap, losses in zip(swaps, each, strict=True):
             if swap.field in blame.REFLECTANCE:
-                losses = np.minimum(losses, self._pixels.loss_of(self._swapped(*blame.REFLECTANCE)))
+                losses = np.minimum(losses, self._reflectance_losses)
             loss = statistic(losses)
             if outside := self._outside_cause(swap.field, shader):
                 kind, leaf = outside

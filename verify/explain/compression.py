@@ -69,7 +69,7 @@ def scaled_down(
 ) -> Cause | None:
     if min(np.subtract(texture.size, size)) >= 0:
         return None
-    sizes = (" × ".join(map(str, paired)) for paired in (size, texture.size))
+    sizes = (" × ".join(map(str, sides)) for sides in (size, texture.size))
     return Cause("LOW_RESOLUTION", node, f"{title} was scaled down from {' to '.join(sizes)}.")
 
 
